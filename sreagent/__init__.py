@@ -1,0 +1,1 @@
+"""Investigates an alert on its own and leaves every change to a person."""

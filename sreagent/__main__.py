@@ -1,0 +1,3 @@
+from sreagent.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module per family of failures. A check registers itself with `@check`."""

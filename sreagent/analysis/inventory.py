@@ -1,0 +1,129 @@
+"""A namespace's workloads with their pods and events: the index that most checks start from."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sreagent.analysis.view import View, need
+from sreagent.contracts.clock import parse_time
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.target import Subject
+
+CONTROLLERS = {
+    "deployments": "Deployment",
+    "statefulsets": "StatefulSet",
+    "daemonsets": "DaemonSet",
+    "cronjobs": "CronJob",
+    "jobs": "Job",
+}
+
+
+def dig(data: Any, *path: str, default: Any = None) -> Any:
+    """A nested field; the API leaves out, or nulls, whatever is empty."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return default if data is None else data
+
+
+def name_of(item: KubeObject) -> str:
+    return str(dig(item, "metadata", "name", default=""))
+
+
+def labels_of(item: KubeObject) -> dict[str, str]:
+    return dict(dig(item, "metadata", "labels", default={}))
+
+
+def controller_of(item: KubeObject) -> tuple[str, str] | None:
+    """The kind and name of the owner. A static pod's owner is its node, which is no controller."""
+    owners = [
+        owner for owner in dig(item, "metadata", "ownerReferences", default=[]) if owner["kind"] != "Node"
+    ]
+    owner = next((owner for owner in owners if owner.get("controller")), owners[0] if owners else None)
+    return (owner["kind"], owner["name"]) if owner else None
+
+
+def pod_controller(pod: KubeObject) -> tuple[str, str]:
+    """Follows a ReplicaSet to its Deployment by name, since phase A cannot see old ReplicaSets."""
+    kind, name = controller_of(pod) or ("Pod", name_of(pod))
+    labels = labels_of(pod)
+    for label, owner in (("pod-template-hash", "Deployment"), ("rollouts-pod-template-hash", "Rollout")):
+        if kind == "ReplicaSet" and label in labels and name.endswith(f"-{labels[label]}"):
+            return owner, name.removesuffix(f"-{labels[label]}")
+    return kind, name
+
+
+def event_time(event: KubeObject) -> datetime | None:
+    """When it last happened, in either of the two event formats."""
+    return parse_time(
+        dig(event, "series", "lastObservedTime")
+        or event.get("lastTimestamp")
+        or event.get("eventTime")
+        or dig(event, "metadata", "creationTimestamp")
+    )
+
+
+@dataclass(frozen=True)
+class Workload:
+    kind: str
+    name: str
+    namespace: str
+    # Empty when the controller is of a kind that was not listed; then its pods speak for it.
+    controller: KubeObject
+    pods: list[KubeObject] = field(default_factory=list)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject.workload(self.namespace, self.name)
+
+    @property
+    def template(self) -> KubeObject:
+        """The pod template, with `metadata` and `spec`."""
+        spec = dig(self.controller, "spec", "jobTemplate", "spec") or dig(self.controller, "spec")
+        return dict(dig(spec, "template") or (self.pods[0] if self.pods else {}))
+
+    @property
+    def containers(self) -> list[KubeObject]:
+        return list(dig(self.template, "spec", "containers", default=[]))
+
+
+@dataclass(frozen=True)
+class Inventory:
+    namespace: str
+    workloads: list[Workload]
+    by_pod: dict[str, Workload]
+    # Keyed by the kind and name of the object that they are about.
+    events: dict[tuple[str, str], list[KubeObject]]
+
+    def events_about(self, kind: str, item: KubeObject) -> list[KubeObject]:
+        return self.events.get((kind, name_of(item)), [])
+
+
+def inventory(view: View, namespace: str) -> Inventory:
+    """Raises Unseen if the pods cannot be listed."""
+    return view.derived(_build, namespace)
+
+
+def _build(view: View, namespace: str) -> Inventory:
+    kinds = ["pods", "events", *CONTROLLERS]
+    listed = dict(zip(kinds, view.each(lambda kind: view.objects(kind, namespace), kinds), strict=True))
+    workloads: dict[tuple[str, str], Workload] = {}
+    cron_owner = {}
+    for plural, kind in CONTROLLERS.items():
+        for item in listed[plural] or []:
+            owner = controller_of(item)
+            if kind == "Job" and owner and owner[0] == "CronJob":
+                cron_owner[kind, name_of(item)] = owner
+            else:
+                workloads[kind, name_of(item)] = Workload(kind, name_of(item), namespace, item)
+    by_pod = {}
+    for pod in need(listed["pods"]):
+        key = pod_controller(pod)
+        key = cron_owner.get(key, key)
+        workload = workloads.setdefault(key, Workload(*key, namespace, {}))
+        workload.pods.append(pod)
+        by_pod[name_of(pod)] = workload
+    events = defaultdict(list)
+    for event in listed["events"] or []:
+        events[dig(event, "involvedObject", "kind"), dig(event, "involvedObject", "name")].append(event)
+    return Inventory(namespace, list(workloads.values()), by_pod, dict(events))

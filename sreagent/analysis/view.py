@@ -1,0 +1,168 @@
+"""A check's window on the world. Every read goes through the gateway, once per run."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.reading import (
+    Completeness,
+    Gap,
+    HelmRevision,
+    KubeObject,
+    LogStream,
+    Reading,
+    Series,
+    Silence,
+)
+from sreagent.contracts.target import Target
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+Reader = Callable[[str, dict[str, Any]], Reading[Any]]
+
+PARALLEL_READS = 8
+
+
+class Unseen(Exception):
+    """Data that the check cannot do without is missing. The view has already noted the gap."""
+
+
+def need(value: T | None) -> T:
+    if value is None:
+        raise Unseen
+    return value
+
+
+@dataclass
+class Trail:
+    """What one check read, and what it could not."""
+
+    evidence: dict[str, None] = field(default_factory=dict)
+    gaps: dict[Gap, None] = field(default_factory=dict)
+
+    def extend(self, other: "Trail") -> None:
+        self.evidence.update(other.evidence)
+        self.gaps.update(other.gaps)
+
+
+class _Memo:
+    """Computes each key once, however many threads ask at the same time."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._results: dict[Hashable, Future[Any]] = {}
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._lock:
+            first = key not in self._results
+            result: Future[T] = self._results.setdefault(key, Future())
+        if first:
+            try:
+                result.set_result(compute())
+            except BaseException as error:
+                result.set_exception(error)
+        return result.result()
+
+
+@dataclass(frozen=True)
+class View:
+    """A read gives None, and notes a gap, when the data could not be had. Empty means there are none."""
+
+    page: Page
+    target: Target
+    # knowledge/thresholds/*.yaml
+    thresholds: Mapping[str, float]
+    read: Reader
+    trail: Trail = field(default_factory=Trail)
+    memo: _Memo = field(default_factory=_Memo)
+
+    @property
+    def now(self) -> datetime:
+        return self.target.window.end
+
+    def branch(self) -> "View":
+        """The same data with a trail of its own."""
+        return View(self.page, self.target, self.thresholds, self.read, Trail(), self.memo)
+
+    def namespaces(self) -> list[str] | None:
+        return self._fetch("namespaces", "k8s.namespaces")
+
+    def objects(self, kind: str, namespace: str = "") -> list[KubeObject] | None:
+        """Current state only: no old ReplicaSets, revision annotations or rollout events."""
+        return self._fetch(_within(kind, namespace), "k8s.list", kind=kind, namespace=namespace)
+
+    def history(self, kind: str, namespace: str) -> list[KubeObject] | None:
+        """The same objects with their deploy history left in. Phase B opens this."""
+        return self._fetch(_within(kind, namespace), "k8s.history", kind=kind, namespace=namespace)
+
+    def custom_kinds(self, namespace: str) -> list[str] | None:
+        return self._fetch("custom resources", "k8s.custom_kinds", namespace=namespace)
+
+    def logs(self, namespace: str, pod: str, container: str, *, previous: bool = False) -> str | None:
+        what = f"{'previous ' if previous else ''}logs of {namespace}/{pod}"
+        return self._fetch(
+            what, "k8s.logs", namespace=namespace, pod=pod, container=container, previous=previous
+        )
+
+    def search_logs(self, expression: str) -> list[LogStream] | None:
+        return self._fetch("Loki", "logs.search", expression=expression)
+
+    def signal(self, name: str, namespace: str = "") -> list[Series] | None:
+        return self._fetch(f"metric {name}", "metrics.signal", name=name, namespace=namespace)
+
+    def query(self, expression: str) -> list[Series] | None:
+        return self._fetch(f"query {expression}", "metrics.query", expression=expression)
+
+    def alerts(self) -> list[Alert] | None:
+        return self._fetch("other firing alerts", "alerts.firing")
+
+    def silences(self) -> list[Silence] | None:
+        return self._fetch("silences", "alerts.silences")
+
+    def topology(self) -> dict[str, dict[str, list[str]]] | None:
+        return self._fetch("service topology", "topology.get")
+
+    def helm_history(self, namespace: str, release: str) -> list[HelmRevision] | None:
+        return self._fetch(f"Helm history of {release}", "helm.history", namespace=namespace, release=release)
+
+    def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(view, *arguments)`, worked out once for all the checks that want it."""
+
+        def traced() -> tuple[T | Unseen, Trail]:
+            branch = self.branch()
+            try:
+                return compute(branch, *arguments), branch.trail
+            except Unseen as unseen:
+                return unseen, branch.trail
+
+        value, trail = self.memo.get((compute, arguments), traced)
+        self.trail.extend(trail)
+        if isinstance(value, Unseen):
+            raise Unseen
+        return value
+
+    def each(self, fetch: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+        """Map side by side: on a live cluster every read is a round trip."""
+        with ThreadPoolExecutor(PARALLEL_READS) as pool:
+            return list(pool.map(fetch, items))
+
+    def _fetch(self, what: str, action: str, **parameters: Hashable) -> Any | None:
+        key = (action, tuple(parameters.items()))
+        reading = self.memo.get(key, lambda: self.read(action, parameters))
+        if reading.evidence_id:
+            self.trail.evidence[reading.evidence_id] = None
+        if reading.completeness is not Completeness.COMPLETE:
+            why = (
+                f"{reading.completeness}: {reading.reason}" if reading.reason else reading.completeness.value
+            )
+            self.trail.gaps[Gap(what, why)] = None
+        return reading.value
+
+
+def _within(kind: str, namespace: str) -> str:
+    return f"{kind} in {namespace}" if namespace else kind

@@ -1,0 +1,1 @@
+"""Commands and terminal views. A command imports what it needs when it runs."""

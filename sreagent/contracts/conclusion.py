@@ -1,0 +1,98 @@
+"""What an investigation concludes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.target import Subject
+
+
+class Outcome(StrEnum):
+    SUCCESS = "success"
+    PARTIAL = "partial"
+    INSUFFICIENT_EVIDENCE = "insufficient_evidence"
+    DENIED = "denied"
+    TIMEOUT = "timeout"
+    FAILURE = "failure"
+
+
+class Verdict(StrEnum):
+    FAULT = "fault"
+    NO_FAULT = "no_fault"
+    UNKNOWN = "unknown"
+
+
+class Status(StrEnum):
+    HYPOTHESIS = "hypothesis"
+    ROOT_CAUSE_CANDIDATE = "root_cause_candidate"
+    CONFIRMED_ROOT_CAUSE = "confirmed_root_cause"
+    UNKNOWN = "unknown"
+    INSUFFICIENT_EVIDENCE = "insufficient_evidence"
+    CONFLICTING_EVIDENCE = "conflicting_evidence"
+    STALE = "stale"
+
+
+class Confidence(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Role(StrEnum):
+    """How a candidate stands to the alert and to the first candidate."""
+
+    # It would explain the alert. The first is the diagnosis, later ones are alternatives.
+    CAUSE = "cause"
+    # It follows from a candidate that ranks higher.
+    CONSEQUENCE = "consequence"
+    # A separate fault: real, but with no path to the alert's object or to the first candidate.
+    SEPARATE = "separate"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    cause: str
+    subject: Subject
+    summary: str
+    confidence: Confidence
+    evidence: tuple[str, ...]
+    contradicting: tuple[str, ...] = ()
+    role: Role = Role.CAUSE
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What the findings add up to."""
+
+    verdict: Verdict
+    status: Status
+    # One sentence for the top of the screen.
+    headline: str
+    candidates: tuple[Candidate, ...] = ()
+    # Ids of the symptoms tied to the alert or, for no fault, of the signs of health.
+    observations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    outcome: Outcome
+    judgement: Judgement
+    ruled_out: tuple[str, ...] = ()
+    open_hypotheses: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    # Ids of what changed near the onset, and of other context.
+    context: tuple[str, ...] = ()
+    # Things the reader must know about the run itself: a budget ended, the model was down.
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Usage:
+    raw_tokens: int = 0
+    main_context_tokens: int = 0
+    largest_fork_tokens: int = 0
+    model_tokens: int = 0
+    cost_usd: float = 0.0
+    steps: int = 0
+    calls: int = 0
+    seconds: float = 0.0

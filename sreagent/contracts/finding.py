@@ -1,0 +1,66 @@
+"""What a check says about one object."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.target import Subject
+
+
+class Stance(StrEnum):
+    # Something is wrong with the subject; the finding does not say why.
+    SYMPTOM = "symptom"
+    FOR = "for"
+    AGAINST = "against"
+    # Positive evidence that the subject works.
+    HEALTHY = "healthy"
+    # Neither for nor against, such as a deploy that does not line up with the onset.
+    CONTEXT = "context"
+
+
+class Strength(StrEnum):
+    # Computed from the objects or measured: no node fits, the port is not served.
+    DIRECT = "direct"
+    # Reported by something else, or merely consistent: an event's message, a log line.
+    CORROBORATING = "corroborating"
+
+
+@dataclass(frozen=True)
+class Spark:
+    """A series thinned out for a sparkline."""
+
+    label: str
+    values: tuple[float, ...]
+    start: datetime
+    end: datetime
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: Subject
+    stance: Stance
+    # One sentence that an engineer can read out, with the names and numbers in it.
+    summary: str
+    # An id from knowledge/causes.yaml, for FOR and AGAINST.
+    cause: str = ""
+    strength: Strength = Strength.DIRECT
+    # Real lines from the cluster: an event, a log line, a field and its value.
+    proof: tuple[str, ...] = ()
+    since: datetime | None = None
+    # Objects whose trouble follows from this cause, so that they rank below it.
+    explains: tuple[Subject, ...] = ()
+    # Values that a runbook or workflow needs: kind, container, port, revision.
+    facts: dict[str, str] = field(default_factory=dict)
+    spark: Spark | None = None
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    check: str
+    findings: tuple[Finding, ...]
+    gaps: tuple[Gap, ...]
+    # False when data that the check cannot do without was missing, so it rules nothing out.
+    conclusive: bool
+    # Ids of the stored readings that it used.
+    based_on: tuple[str, ...] = ()

@@ -1,0 +1,74 @@
+"""One incident, as the store keeps it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from sreagent.contracts.alert import Page
+from sreagent.contracts.conclusion import Conclusion, Usage
+from sreagent.contracts.session import Environment, HostName, Phase
+from sreagent.contracts.target import Subject, Target
+
+
+class IncidentState(StrEnum):
+    # Also what an interrupted run leaves behind; `resume` continues it.
+    INVESTIGATING = "investigating"
+    DIAGNOSED = "diagnosed"
+    CONFIRMED = "confirmed"
+    CLOSED = "closed"
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A person's word on the cause. Only this opens phase C."""
+
+    cause: str
+    subject: Subject
+    by: str
+    at: datetime
+    overruled: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A command for a person to run. The harness never executes one."""
+
+    intent: str
+    command: str
+    origin: str
+    # What the command gate says about it.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Incident:
+    id: str
+    created_at: datetime
+    page: Page
+    target: Target
+    host: HostName
+    environment: Environment
+    # The folder that was replayed; empty for a live cluster.
+    snapshot: str = ""
+    state: IncidentState = IncidentState.INVESTIGATING
+    phase: Phase = Phase.INVESTIGATE
+    # Skill name to why the resolver chose it, in order.
+    skills: dict[str, str] = field(default_factory=dict)
+    # Skill, policy and product name to the version or digest that was used.
+    versions: dict[str, str] = field(default_factory=dict)
+    conclusion: Conclusion | None = None
+    # What the verifier found wrong with the report; empty when it passed.
+    report_faults: tuple[str, ...] = ()
+    confirmation: Confirmation | None = None
+    drafts: tuple[Draft, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class Event:
+    """One line of an incident's history; also what live progress and `stream-json` show."""
+
+    at: datetime
+    # started, phase, check, fork, notice, concluded, confirmed, closed
+    kind: str
+    text: str

@@ -1,0 +1,81 @@
+"""What a source returns. Failed, forbidden, truncated and empty are four different results."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+KubeObject = dict[str, Any]
+
+
+class Completeness(StrEnum):
+    COMPLETE = "complete"
+    # A value came back, but something is missing from it.
+    PARTIAL = "partial"
+    NOT_RECORDED = "not recorded"
+    NOT_REPLAYABLE = "not replayable"
+    NOT_CONFIGURED = "not configured"
+    FORBIDDEN = "forbidden"
+    DENIED = "denied by policy"
+    TIMEOUT = "timed out"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Reading(Generic[T]):
+    value: T | None
+    completeness: Completeness = Completeness.COMPLETE
+    reason: str = ""
+    # Set by the gateway once the reading is stored.
+    evidence_id: str = ""
+
+
+def missing(completeness: Completeness, reason: str = "") -> Reading[Any]:
+    return Reading(None, completeness, reason)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that could not be seen."""
+
+    what: str
+    why: str
+    # A read command that would show it.
+    command: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.why}" + (f" (try: {self.command})" if self.command else "")
+
+
+@dataclass(frozen=True)
+class Series:
+    labels: dict[str, str]
+    # Unix seconds and value, oldest first. Never NaN or infinite.
+    points: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class LogStream:
+    labels: dict[str, str]
+    # One entry a line, oldest first, each starting with its RFC 3339 time.
+    text: str
+
+
+@dataclass(frozen=True)
+class Silence:
+    matchers: str
+    ends_at: str
+    created_by: str
+    comment: str
+
+
+@dataclass(frozen=True)
+class HelmRevision:
+    release: str
+    revision: int
+    updated: str
+    status: str
+    chart: str
+    app_version: str
+    description: str

@@ -1,0 +1,20 @@
+"""The few words that the config, the hooks and the harness all use."""
+
+from enum import StrEnum
+
+
+class HostName(StrEnum):
+    RULES = "rules"
+    CLAUDE = "claude"
+
+
+class Environment(StrEnum):
+    DEV = "dev"
+    STAGING = "staging"
+    PROD = "prod"
+
+
+class Phase(StrEnum):
+    INVESTIGATE = "A"
+    DECIDE = "B"
+    OPERATE = "C"

@@ -1,0 +1,50 @@
+"""What the gateway reads from: a live system or a snapshot. Nothing above it can tell which."""
+
+from typing import Protocol
+
+from sreagent.contracts.alert import Alert
+from sreagent.contracts.reading import HelmRevision, KubeObject, LogStream, Reading, Series, Silence
+from sreagent.contracts.target import Window
+
+
+class Source(Protocol):
+    """Methods are called from several threads, and report trouble in the Reading instead of raising."""
+
+    @property
+    def name(self) -> str:
+        """`live` or `snapshot`."""
+
+    @property
+    def known_gaps(self) -> tuple[str, ...]:
+        """What the source lacks as a whole, such as the gaps that a snapshot declares."""
+
+    def namespaces(self) -> Reading[list[str]]: ...
+
+    def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
+        """`kind` is a lower-case plural, with its group for a custom resource.
+
+        An empty namespace means cluster-scoped objects, or those of every namespace.
+        A Secret comes with its keys and blank values. A kind that the cluster does not serve is empty.
+        """
+
+    def custom_kinds(self, namespace: str) -> Reading[list[str]]:
+        """The namespaced custom resources that `objects` can list, as `plural.group`."""
+
+    def logs(self, namespace: str, pod: str, container: str, previous: bool, lines: int) -> Reading[str]:
+        """The last `lines` lines of one container."""
+
+    def search_logs(self, expression: str, window: Window, lines: int) -> Reading[list[LogStream]]: ...
+
+    def signal(self, name: str, namespace: str, window: Window) -> Reading[list[Series]]:
+        """A named signal such as `service:cpu_cores`; with no namespace, all of its series."""
+
+    def query(self, expression: str, window: Window) -> Reading[list[Series]]: ...
+
+    def alerts(self) -> Reading[list[Alert]]: ...
+
+    def silences(self) -> Reading[list[Silence]]: ...
+
+    def topology(self) -> Reading[dict[str, dict[str, list[str]]]]:
+        """Namespace, then caller, then callees. A callee elsewhere is written `name.namespace`."""
+
+    def helm_history(self, namespace: str, release: str) -> Reading[list[HelmRevision]]: ...

@@ -1,0 +1,57 @@
+"""Where and when an investigation looks."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class Scope(StrEnum):
+    WORKLOAD = "workload"
+    NODE = "node"
+    NAMESPACE = "namespace"
+
+
+@dataclass(frozen=True, order=True)
+class Subject:
+    """What a finding is about. A workload is named by its controller, never by a pod."""
+
+    scope: Scope
+    name: str
+    namespace: str = ""
+
+    @classmethod
+    def workload(cls, namespace: str, name: str) -> "Subject":
+        return cls(Scope.WORKLOAD, name, namespace)
+
+    @classmethod
+    def node(cls, name: str) -> "Subject":
+        return cls(Scope.NODE, name)
+
+    @classmethod
+    def of_namespace(cls, name: str) -> "Subject":
+        return cls(Scope.NAMESPACE, name, name)
+
+    def __str__(self) -> str:
+        if self.scope is Scope.WORKLOAD:
+            return f"{self.namespace}/{self.name}" if self.namespace else self.name
+        return f"{self.scope} {self.name}"
+
+
+@dataclass(frozen=True)
+class Window:
+    start: datetime
+    end: datetime
+
+
+@dataclass(frozen=True)
+class Target:
+    context: str
+    # Ends at "now": the capture time in a replay, `--at` if given.
+    window: Window
+    namespaces: tuple[str, ...] = ()
+    # Namespaces that hold something the alert's namespaces call.
+    related_namespaces: tuple[str, ...] = ()
+    # The objects that the alert names. Empty for an alert about a whole namespace.
+    focus: tuple[Subject, ...] = ()
+    # How the scope was inferred, when the alert did not state it.
+    inferred: str = ""

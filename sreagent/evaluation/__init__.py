@@ -1,0 +1,1 @@
+"""Replays cases through the real triage path and scores them."""

@@ -1,0 +1,1 @@
+"""What the fast shell hooks call. Every import here is paid on each tool call."""

@@ -1,0 +1,1 @@
+"""Spec, Loop and Fork, with the report and its verifier."""

@@ -1,0 +1,1 @@
+"""Who picks the next step: the debug trees, or a model."""

@@ -1,0 +1,1 @@
+"""Skills, knowledge, and the resolver that picks them for an alert."""

@@ -1,0 +1,1 @@
+"""What may be read and run: the action registry, the policy table, phases and redaction."""

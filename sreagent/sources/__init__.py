@@ -1,0 +1,1 @@
+"""Readers of clusters, monitoring systems, snapshots and alerts."""

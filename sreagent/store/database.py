@@ -1,0 +1,68 @@
+"""Opens the SQLite file: private to the user, migrated, and safe to share between threads."""
+
+import fcntl
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlite_utils
+
+from sreagent.contracts.errors import SreagentError
+from sreagent.paths import private_folder
+from sreagent.store import DATABASE_FILE
+from sreagent.store.migrations import migrations
+
+BUSY_SECONDS = 15
+
+
+class Database:
+    def __init__(self, home: Path) -> None:
+        self.path = private_folder(home) / DATABASE_FILE
+        self.path.touch(mode=0o600)
+        self._lock = threading.RLock()
+        self._connection = sqlite3.connect(
+            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        with self._reporting_errors(), (home / ".migration.lock").open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            self._connection.executescript(
+                "pragma auto_vacuum = full; pragma journal_mode = wal; pragma synchronous = normal;"
+                " pragma foreign_keys = on; pragma secure_delete = fast"
+            )
+            self._migrate()
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with self._lock, self._reporting_errors():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once, so that a read and the write that follows it are one step."""
+        with self._lock, self._reporting_errors():
+            if self._connection.in_transaction:
+                yield
+                return
+            with self._connection:
+                self._connection.execute("begin immediate")
+                yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _migrate(self) -> None:
+        db = sqlite_utils.Database(self._connection, execute_plugins=False)
+        known = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
+        if any(migration.name not in known for migration in migrations.applied(db)):
+            raise SreagentError(f"{self.path} was written by a newer sreagent; upgrade to open it")
+        migrations.apply(db)
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise SreagentError(f"cannot use {self.path}: {error}") from error

@@ -1,0 +1,67 @@
+"""Incidents and their history. The store, not plan.md, is the authority on the phase."""
+
+import shutil
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.incident import Event, Incident
+from sreagent.store.database import Database
+
+
+class Incidents:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def folder(self, incident_id: str) -> Path:
+        """Holds the incident's plan.md and report.md."""
+        return self._db.path.parent / "incidents" / incident_id
+
+    def add(self, incident: Incident) -> None:
+        self._db.query(
+            "insert into incidents values (?, ?, ?, ?)",
+            (incident.id, rfc3339(incident.created_at), incident.phase, _encode(incident)),
+        )
+
+    def get(self, incident_id: str) -> Incident:
+        rows = self._db.query("select document from incidents where id = ?", (incident_id,))
+        if not rows:
+            raise UsageError(f"there is no incident {incident_id!r}; `sreagent list` shows them")
+        return msgspec.json.decode(rows[0][0], type=Incident)
+
+    def update(self, incident_id: str, change: Callable[[Incident], Incident]) -> Incident:
+        """Apply a change to the stored incident, so that two processes never undo each other."""
+        with self._db.transaction():
+            incident = change(self.get(incident_id))
+            self._db.query(
+                "update incidents set phase = ?, document = ? where id = ?",
+                (incident.phase, _encode(incident), incident_id),
+            )
+        return incident
+
+    def newest_first(self) -> list[Incident]:
+        rows = self._db.query("select document from incidents order by created_at desc, rowid desc")
+        return [msgspec.json.decode(document, type=Incident) for (document,) in rows]
+
+    def add_event(self, incident_id: str, event: Event) -> None:
+        self._db.query("insert into events values (?, ?)", (incident_id, _encode(event)))
+
+    def events(self, incident_id: str) -> list[Event]:
+        rows = self._db.query("select document from events where incident = ? order by rowid", (incident_id,))
+        return [msgspec.json.decode(document, type=Event) for (document,) in rows]
+
+    def delete_before(self, moment: datetime) -> list[str]:
+        """Remove older incidents with their evidence and files, and return their ids."""
+        rows = self._db.query("select id from incidents where created_at < ?", (rfc3339(moment),))
+        for (incident_id,) in rows:
+            shutil.rmtree(self.folder(incident_id), ignore_errors=True)
+            self._db.query("delete from incidents where id = ?", (incident_id,))
+        return [incident_id for (incident_id,) in rows]
+
+
+def _encode(value: object) -> str:
+    return msgspec.json.encode(value).decode()
