@@ -1,0 +1,108 @@
+"""Cluster-wide look-ups, for an alert that does not say which namespace it means."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from sreagent.analysis.clues import Clue
+from sreagent.analysis.inventory import dig, labels_of, name_of, pod_controller
+from sreagent.analysis.referents import APP_LABELS, owner_names
+from sreagent.analysis.view import View
+from sreagent.contracts.reading import KubeObject
+
+# How many namespaces are read one by one for a user who may not list across the cluster.
+MAX_SEARCHED = 30
+
+_NAMED_KINDS = ("pods", "deployments", "statefulsets", "daemonsets", "cronjobs", "services")
+_LISTED_KINDS = ("jobs", "horizontalpodautoscalers", "persistentvolumeclaims", "poddisruptionbudgets")
+_HOST = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:[^/@]*@)?(?:\[([0-9a-f:]+)\]|([^:/?]*))")
+
+
+def namespace_of(item: KubeObject) -> str:
+    return str(dig(item, "metadata", "namespace", default=""))
+
+
+def everywhere(view: View, kind: str) -> list[KubeObject]:
+    items = view.objects(kind)
+    if items is not None:
+        return items
+    listed = view.each(
+        lambda namespace: view.objects(kind, namespace), (view.namespaces() or [])[:MAX_SEARCHED]
+    )
+    return [item for some in listed for item in some or []]
+
+
+def homes(view: View, clue: Clue) -> list[str]:
+    """The namespaces that may hold what the clue names."""
+    if clue.kind == "persistentvolumes":
+        volumes = [item for item in view.objects(clue.kind) or [] if name_of(item) == clue.name]
+        return [found for item in volumes if (found := dig(item, "spec", "claimRef", "namespace"))]
+    if clue.kind in (*_LISTED_KINDS, "ingresses"):
+        exact = {namespace_of(item) for item in everywhere(view, clue.kind) if name_of(item) == clue.name}
+        if exact:
+            return sorted(exact)
+    known = view.derived(_names)
+    return next((sorted(known[name]) for name in (clue.name, *owner_names(clue.name)) if name in known), [])
+
+
+def _names(view: View) -> dict[str, set[str]]:
+    known = defaultdict(set)
+    listed = view.each(lambda kind: everywhere(view, kind), _NAMED_KINDS)
+    for kind, items in zip(_NAMED_KINDS, listed, strict=True):
+        for item in items:
+            names = [name_of(item)]
+            if kind == "pods":
+                names += [pod_controller(item)[1], *filter(None, map(labels_of(item).get, APP_LABELS))]
+            for name in names:
+                known[name].add(namespace_of(item))
+    return dict(known)
+
+
+def host_of(address: str) -> str:
+    """The host in `10.0.0.7:9100`, `[fd00::7]:9100` or a URL."""
+    match = _HOST.match(address)
+    return (match[1] or match[2]) if match else ""
+
+
+def node_names(view: View) -> dict[str, str] | None:
+    """Each node's name, short name and addresses, with the name that they stand for."""
+    nodes = view.objects("nodes")
+    if nodes is None:
+        return None
+    aliases = {}
+    for node in nodes:
+        addresses = [entry["address"].lower() for entry in dig(node, "status", "addresses", default=[])]
+        short = name_of(node).partition(".")[0]
+        aliases |= dict.fromkeys(addresses if short.isdigit() else [short, *addresses], name_of(node))
+    return aliases | {name_of(node): name_of(node) for node in nodes}
+
+
+def pod_at(pods: Iterable[KubeObject], address: str) -> KubeObject | None:
+    """A finished pod keeps an address that another may hold by now."""
+    return next(
+        (
+            pod
+            for pod in pods
+            if dig(pod, "status", "podIP") == address
+            and dig(pod, "status", "phase") not in ("Succeeded", "Failed")
+        ),
+        None,
+    )
+
+
+def ingresses_serving(view: View, host: str) -> list[KubeObject]:
+    return [
+        ingress
+        for ingress in everywhere(view, "ingresses")
+        if any(rule.get("host") == host for rule in dig(ingress, "spec", "rules", default=[]))
+    ]
+
+
+def unhealthy_by_namespace(pods: Iterable[KubeObject]) -> Counter[str]:
+    return Counter(namespace_of(pod) for pod in pods if _unhealthy(pod))
+
+
+def _unhealthy(pod: KubeObject) -> bool:
+    conditions = dig(pod, "status", "conditions", default=[])
+    ready = any(entry["type"] == "Ready" and entry["status"] == "True" for entry in conditions)
+    return not ready and dig(pod, "status", "phase") != "Succeeded"

@@ -1,0 +1,145 @@
+"""From a name in an alert to the workloads behind it, within one namespace."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from sreagent.analysis.clues import Clue
+from sreagent.analysis.inventory import Inventory, Workload, controller_of, dig, inventory, labels_of, name_of
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.reading import KubeObject
+
+APP_LABELS = ("app", "app.kubernetes.io/name", "k8s-app")
+
+# Generated names are drawn from an alphabet with no vowels, so that they spell no words.
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
+_POD_ENDINGS = (
+    re.compile(rf"-{_RANDOM}{{6,10}}-{_RANDOM}{{5}}$"),  # of a Deployment
+    re.compile(rf"-\d{{8,}}(?:-{_RANDOM}{{5}})?$"),  # of a CronJob, or its Job
+    re.compile(r"-\d{1,4}$"),  # of a StatefulSet
+    re.compile(rf"-{_RANDOM}{{5,10}}$"),  # of a DaemonSet or a Job, or a ReplicaSet's own name
+    re.compile(r"-[a-z0-9]{5,10}-[a-z0-9]{5}$"),
+)
+
+
+def owner_names(generated: str) -> list[str]:
+    """What the controller of a pod, ReplicaSet or Job of this name may be called, likeliest first."""
+    return [generated[: match.start()] for ending in _POD_ENDINGS if (match := ending.search(generated))]
+
+
+@dataclass(frozen=True)
+class _Namespace:
+    view: View
+    index: Inventory
+
+    def get(self, kind: str, name: str) -> KubeObject:
+        items = self.view.objects(kind, self.index.namespace) or []
+        return next((item for item in items if name_of(item) == name), {})
+
+    def where(self, wanted: Callable[[Workload], object]) -> list[str]:
+        return [workload.name for workload in self.index.workloads if wanted(workload)]
+
+    def workload(self, name: str) -> list[str]:
+        return self.where(lambda workload: workload.name == name)
+
+    def owner(self, generated: str) -> list[str]:
+        return next(filter(None, map(self.workload, owner_names(generated))), [])
+
+    def pod(self, name: str) -> list[str]:
+        """A pod that is gone has left its controller's name in its own."""
+        known = self.index.by_pod.get(name)
+        return [known.name] if known else self.owner(name) or self.workload(name)
+
+    def job(self, name: str) -> list[str]:
+        owner = controller_of(self.get("jobs", name))
+        return [owner[1]] if owner and owner[0] == "CronJob" else self.workload(name) or self.owner(name)
+
+    def autoscaler(self, name: str) -> list[str]:
+        scaled = dig(self.get("horizontalpodautoscalers", name), "spec", "scaleTargetRef", "name")
+        return [scaled] if scaled else self.workload(name)
+
+    def claim(self, name: str) -> list[str]:
+        return self.where(lambda workload: _uses_claim(workload, name))
+
+    def volume(self, name: str) -> list[str]:
+        volumes = self.view.objects("persistentvolumes") or []
+        bound = next((dig(item, "spec", "claimRef") for item in volumes if name_of(item) == name), None)
+        return self.claim(bound["name"]) if dig(bound, "namespace") == self.index.namespace else []
+
+    def budget(self, name: str) -> list[str]:
+        selector = dig(self.get("poddisruptionbudgets", name), "spec", "selector", "matchLabels")
+        return self._selected(selector) or self.workload(name)
+
+    def service(self, name: str) -> list[str]:
+        """A Service whose selector is the fault selects nothing, so its name counts too."""
+        return self._selected(dig(self.get("services", name), "spec", "selector")) or self.app(name)
+
+    def ingress(self, name: str) -> list[str]:
+        return [
+            found for service in _backends(self.get("ingresses", name)) for found in self.service(service)
+        ]
+
+    def app(self, name: str) -> list[str]:
+        return self.workload(name) or self.where(
+            lambda workload: name in map(labels_of(workload.template).get, APP_LABELS)
+        )
+
+    def container(self, name: str) -> list[str]:
+        """A sidecar's name points at no workload in particular."""
+        found = self.where(lambda workload: any(item["name"] == name for item in workload.containers))
+        return found if len(found) == 1 else []
+
+    def word(self, name: str) -> list[str]:
+        return self.workload(name) or self.pod(name) or self.service(name)
+
+    def _selected(self, selector: dict[str, str] | None) -> list[str]:
+        wanted = (selector or {}).items()
+        return self.where(
+            lambda workload: (
+                wanted
+                and any(wanted <= labels_of(pod).items() for pod in (workload.template, *workload.pods))
+            )
+        )
+
+
+_FOLLOWERS: dict[str, Callable[[_Namespace, str], list[str]]] = {
+    "workload": _Namespace.workload,
+    "jobs": _Namespace.job,
+    "replicasets": _Namespace.owner,
+    "horizontalpodautoscalers": _Namespace.autoscaler,
+    "persistentvolumeclaims": _Namespace.claim,
+    "persistentvolumes": _Namespace.volume,
+    "poddisruptionbudgets": _Namespace.budget,
+    "pods": _Namespace.pod,
+    "services": _Namespace.service,
+    "ingresses": _Namespace.ingress,
+    "app": _Namespace.app,
+    "container": _Namespace.container,
+    "word": _Namespace.word,
+}
+
+
+def workloads_behind(view: View, namespace: str, clue: Clue) -> list[str]:
+    """The names of the controllers that the clue leads to; none if it leads nowhere here."""
+    try:
+        index = inventory(view, namespace)
+    except Unseen:
+        return []
+    return _FOLLOWERS[clue.kind](_Namespace(view, index), clue.name)
+
+
+def _uses_claim(workload: Workload, claim: str) -> bool:
+    pods = (workload.template, *workload.pods)
+    volumes = (volume for pod in pods for volume in dig(pod, "spec", "volumes", default=[]))
+    templates = dig(workload.controller, "spec", "volumeClaimTemplates", default=[])
+    return any(dig(volume, "persistentVolumeClaim", "claimName") == claim for volume in volumes) or any(
+        f"{name_of(template)}-{workload.name}" == claim.rpartition("-")[0] for template in templates
+    )
+
+
+def _backends(ingress: KubeObject) -> Iterator[str]:
+    rules = dig(ingress, "spec", "rules", default=[])
+    backends = [path.get("backend") for rule in rules for path in dig(rule, "http", "paths", default=[])]
+    for backend in (*backends, dig(ingress, "spec", "defaultBackend")):
+        if name := dig(backend, "service", "name"):
+            yield name

@@ -1,0 +1,230 @@
+"""Decides where a triage looks. The `default` namespace is never assumed: a guess is made and shown."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from sreagent.analysis import directory
+from sreagent.analysis.clues import NAMESPACE_NAME, Clue, Clues, clues_of
+from sreagent.analysis.inventory import dig, name_of
+from sreagent.analysis.referents import workloads_behind
+from sreagent.analysis.view import View
+from sreagent.contracts.alert import Alert
+from sreagent.contracts.documents import suggestion
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.target import Subject, Target
+from sreagent.contracts.text import one_line
+
+MAX_NAMESPACES = 10
+MAX_WORDS = 300
+MAX_REASONS = 4
+
+_WORD = re.compile(r"[a-z0-9]+(?:[.-]+[a-z0-9]+)*")
+_SERVICE_HOST = re.compile(r"([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b")
+_LINK = re.compile(r"https?://(?![^\s/]*\.svc\b)\S+")
+# `default` is an everyday word, and so are the names in an alert's own boilerplate.
+_DEFAULT_MEANT = re.compile(
+    r"(?:namespace|\bns|-n|\bin)\W{1,3}default\b|\bdefault(?:/\w| namespace)|\.default\b"
+)
+_NEVER_RUN_PODS = ("kube-public", "kube-node-lease")
+
+
+def locate(view: View, namespace: str) -> Target:
+    """`namespace` is the `-n` option or empty. It wins over whatever the alerts say."""
+    search = _Search(view, _checked(view, namespace))
+    firing = [alert for alert in view.page.alerts if not alert.resolved_at] or list(view.page.alerts)
+    for clues in dict.fromkeys(map(clues_of, firing)):
+        search.follow_labels(clues)
+    if not search.focus:
+        search.follow_words(_words_of(firing))
+    if not search.namespaces:
+        search.add_neighbours() if search.focus else search.sweep()
+    return search.target()
+
+
+def _checked(view: View, namespace: str) -> str:
+    if not namespace:
+        return ""
+    shown = one_line(namespace, 70)
+    if not NAMESPACE_NAME.fullmatch(namespace):
+        raise UsageError(f"-n {shown!r} is not a namespace's name: use lower-case letters, digits and '-'")
+    known = _all_namespaces(view)
+    if known and namespace not in known:
+        hint = one_line(suggestion(namespace, known), 200)
+        raise UsageError(f"there is no namespace {shown!r} in {view.target.context or 'the cluster'}; {hint}")
+    return namespace
+
+
+def _all_namespaces(view: View) -> list[str] | None:
+    """None unless the list is whole. Not being allowed to look is no gap in the triage."""
+    aside = view.branch()
+    known = aside.namespaces()
+    return None if aside.trail.gaps else known
+
+
+def _words_of(alerts: list[Alert]) -> list[str]:
+    texts = (
+        text
+        for alert in alerts
+        for text in (
+            alert.name,
+            *(alert.annotations.get(key, "") for key in ("summary", "description", "message")),
+        )
+    )
+    text = _LINK.sub(" ", "\n".join(dict.fromkeys(texts)).lower())
+    words = dict.fromkeys(part for word in _WORD.findall(text) for part in (word, *word.split(".")[:2]))
+    if not _DEFAULT_MEANT.search(text):
+        words.pop("default", None)
+    return list(words)[:MAX_WORDS]
+
+
+@dataclass
+class _Search:
+    """What has been found so far. The dicts are ordered sets."""
+
+    view: View
+    chosen: str
+    namespaces: dict[str, None] = field(default_factory=dict)
+    focus: dict[Subject, None] = field(default_factory=dict)
+    reasons: dict[str, None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.chosen:
+            self.namespaces[self.chosen] = None
+
+    def follow_labels(self, clues: Clues) -> None:
+        namespace = self.chosen or clues.namespace
+        if namespace:
+            self._note_stated(clues.namespace)
+            self.namespaces[namespace] = None
+        if len(self.namespaces) > MAX_NAMESPACES:
+            return
+        for clue in clues.objects:
+            if self._follow(clue, namespace):
+                return
+            if clue.kind == "workload" and namespace and namespace == clues.namespace:
+                # It may have been deleted, which is worth finding out.
+                self.focus[Subject.workload(namespace, clue.name)] = None
+                return
+        for clue in clues.machines:
+            if self._follow_machine(clue, namespace, clues.of_a_node):
+                return
+
+    def follow_words(self, words: list[str]) -> None:
+        if not words:
+            return
+        if not self.namespaces:
+            known = self.view.namespaces() or []
+            for word in filter(known.__contains__, words):
+                self.namespaces[word] = self.reasons[f"the text names namespace {word}"] = None
+        for namespace in list(self.namespaces)[:MAX_NAMESPACES] or [""]:
+            for word in words:
+                if self._follow(Clue("word", word, ""), namespace):
+                    self.reasons[f"the text names {word}"] = None
+        if not self.focus:
+            nodes = directory.node_names(self.view.branch()) or {}
+            for node in (nodes[word] for word in words if word in nodes):
+                self.focus[Subject.node(node)] = self.reasons[f"the text names node {node}"] = None
+
+    def add_neighbours(self) -> None:
+        """The focus is on nodes: look at what runs there, the ailing first."""
+        nodes = {subject.name for subject in self.focus}
+        pods = [
+            pod for pod in directory.everywhere(self.view, "pods") if dig(pod, "spec", "nodeName") in nodes
+        ]
+        ailing, sizes = directory.unhealthy_by_namespace(pods), Counter(map(directory.namespace_of, pods))
+        self.namespaces = dict.fromkeys(sorted(sizes, key=lambda name: (-ailing[name], -sizes[name], name)))
+        listed = ", ".join(sorted(nodes)) if len(nodes) <= MAX_REASONS else f"the {len(nodes)} nodes"
+        self.reasons[f"the namespaces with pods on {listed}" if pods else f"no pods seen on {listed}"] = None
+
+    def sweep(self) -> None:
+        pods = directory.everywhere(self.view, "pods")
+        ailing, sizes = directory.unhealthy_by_namespace(pods), Counter(map(directory.namespace_of, pods))
+        known = [name for name in self.view.namespaces() or sizes if name not in _NEVER_RUN_PODS]
+        if not known:
+            raise UsageError(
+                "the alert names no namespace, and the cluster's namespaces cannot be listed; pass -n NAMESPACE"
+            )
+        known.sort(key=lambda name: (-ailing[name], -sizes[name], name))
+        if len(known) <= MAX_NAMESPACES:
+            swept = "every namespace"
+        elif ailing:
+            known, swept = [name for name in known if ailing[name]], "the namespaces with unhealthy pods"
+        else:
+            swept = "the largest namespaces, as no unhealthy pod was seen"
+        self.namespaces = dict.fromkeys(known)
+        self.reasons[f"nothing in the alert points to a namespace, so this is a sweep of {swept}"] = None
+
+    def target(self) -> Target:
+        namespaces = tuple(self.namespaces)[:MAX_NAMESPACES]
+        reasons = list(self.reasons)
+        if len(reasons) > MAX_REASONS:
+            reasons[MAX_REASONS - 1 :] = [f"{len(reasons) - MAX_REASONS + 1} more like these"]
+        if left_out := len(self.namespaces) - len(namespaces):
+            reasons.append(f"{left_out} of {len(self.namespaces)} namespaces left out (choose one with -n)")
+        focus = tuple(subject for subject in self.focus if subject.namespace in ("", *namespaces))
+        inferred = "; ".join(one_line(reason, 200) for reason in reasons)
+        return replace(self.view.target, namespaces=namespaces, focus=focus, inferred=inferred)
+
+    def _note_stated(self, stated: str) -> None:
+        if self.chosen and stated not in ("", self.chosen):
+            self.reasons[f"-n {self.chosen} overrides the alert's namespace {stated}"] = None
+        elif not self.chosen and stated not in (_all_namespaces(self.view) or [stated]):
+            where = self.view.target.context or "the cluster"
+            self.reasons[f"the alert's namespace {stated} is not in {where}: is this the right cluster?"] = (
+                None
+            )
+
+    def _follow(self, clue: Clue, namespace: str) -> bool:
+        """Within the namespace, or with none wherever the name is found."""
+        if clue.label == "job" and "/" in clue.name:
+            # The Prometheus operator names a PodMonitor's job NAMESPACE/NAME.
+            clue = replace(clue, name=clue.name.partition("/")[2])
+        if namespace:
+            return self._take(clue, namespace)
+        homes = directory.homes(self.view, clue)
+        found = [home for home in homes[: directory.MAX_SEARCHED] if self._take(clue, home)]
+        if not found and clue.kind not in ("word", "app", "container"):
+            found = homes
+        if found:
+            self.namespaces |= dict.fromkeys(found)
+        if found and clue.label:
+            self.reasons[f"{clue} is in {', '.join(found)}"] = None
+        return bool(found)
+
+    def _take(self, clue: Clue, namespace: str) -> bool:
+        names = workloads_behind(self.view, namespace, clue)
+        self.focus |= dict.fromkeys(Subject.workload(namespace, name) for name in names)
+        return bool(names)
+
+    def _follow_machine(self, clue: Clue, namespace: str, of_a_node: bool) -> bool:
+        host = directory.host_of(clue.name)
+        nodes = directory.node_names(self.view.branch())
+        node = (nodes or {}).get(host) or (
+            host if clue.kind == "node" and (of_a_node or nodes is None) else ""
+        )
+        if not node and clue.kind == "address":
+            return self._follow_address(clue, host, namespace, of_a_node)
+        if node:
+            self.focus[Subject.node(node)] = None
+        if node and node != clue.name:
+            self.reasons[f"{clue} is node {node}"] = None
+        return bool(node)
+
+    def _follow_address(self, clue: Clue, host: str, namespace: str, of_a_node: bool) -> bool:
+        pods = self.view.objects("pods", namespace) if namespace else directory.everywhere(self.view, "pods")
+        if service := _SERVICE_HOST.search(host):
+            leads = [("services", service[1], service[2])]
+        elif pod := directory.pod_at(pods or [], host):
+            if of_a_node and (node := dig(pod, "spec", "nodeName")):
+                self.focus[Subject.node(node)] = self.reasons[f"{clue} is on node {node}"] = None
+                return True
+            leads = [("pods", name_of(pod), directory.namespace_of(pod))]
+        else:
+            serving = [] if namespace else directory.ingresses_serving(self.view, host)
+            leads = [("ingresses", name_of(item), directory.namespace_of(item)) for item in serving]
+        leads = [lead for lead in leads if self.chosen in ("", lead[2])]
+        for kind, name, home in leads:
+            self._take(Clue(kind, name, clue.label), home)
+            self.namespaces[home] = self.reasons[f"{clue} is {home}/{name}"] = None
+        return bool(leads)
