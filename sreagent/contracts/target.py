@@ -41,6 +41,8 @@ class Subject:
 class Window:
     start: datetime
     end: datetime
+    # True when the end lies in the past, so that whatever happened later must stay unseen.
+    closed: bool = False
 
 
 @dataclass(frozen=True)

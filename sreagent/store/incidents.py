@@ -10,6 +10,7 @@ import msgspec
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import Event, Incident
+from sreagent.contracts.session import Phase
 from sreagent.store.database import Database
 
 
@@ -32,6 +33,10 @@ class Incidents:
         if not rows:
             raise UsageError(f"there is no incident {incident_id!r}; `sreagent list` shows them")
         return msgspec.json.decode(rows[0][0], type=Incident)
+
+    def phase(self, incident_id: str) -> Phase:
+        rows = self._db.query("select phase from incidents where id = ?", (incident_id,))
+        return Phase(rows[0][0]) if rows else Phase.INVESTIGATE
 
     def update(self, incident_id: str, change: Callable[[Incident], Incident]) -> Incident:
         """Apply a change to the stored incident, so that two processes never undo each other."""

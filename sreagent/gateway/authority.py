@@ -1,0 +1,97 @@
+"""Decides afresh, for every call, whether it may happen, and writes the decision to the audit log."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.session import Phase
+from sreagent.contracts.text import one_line
+from sreagent.gateway.grant import Grant
+from sreagent.policy import phases
+from sreagent.policy.redaction import redact_text
+from sreagent.policy.registry import ACTIONS, Action, load_registry, registry_entries
+from sreagent.policy.table import Policy
+from sreagent.store.audit import AuditLog
+from sreagent.store.revocations import Revocations
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@functools.cache
+def checked_registry() -> dict[str, Action]:
+    schema = Draft202012Validator(json.loads(ACTIONS.with_name("action.schema.json").read_bytes()))
+    for entry in registry_entries():
+        if error := best_match(schema.iter_errors(entry)):
+            raise SreagentError(f"action {entry.get('id')} is wrongly registered: {error.message}")
+    return load_registry()
+
+
+def mismatch(schema: Mapping[str, Any], value: object) -> str:
+    """Why the value does not fit the schema; empty if it does."""
+    error = best_match(Draft202012Validator(schema).iter_errors(value))
+    return one_line(f"{error.json_path}: {error.message}", 300) if error else ""
+
+
+@dataclass(frozen=True)
+class Authority:
+    """Rights are what the registry, the grant, the phase, the policy and revocations all leave."""
+
+    incident_id: str
+    # From the operating system, never from an alert, a skill or a model.
+    identity: str
+    current_phase: Callable[[], Phase]
+    policy: Policy
+    revocations: Revocations
+    audit: AuditLog
+
+    def authorize(
+        self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int = 0
+    ) -> Action:
+        """Raises Refused, or SreagentError if the decision cannot be audited."""
+        record = functools.partial(
+            self.audit.append,
+            incident=self.incident_id,
+            identity=self.identity,
+            caller=grant.caller,
+            run=grant.run_id,
+            parent_run=grant.parent_run_id,
+            action=one_line(redact_text(action_id), 80),
+            parameters=digest(json.dumps(parameters, sort_keys=True, default=str).encode()),
+        )
+        try:
+            action = self._decide(action_id, parameters, grant, approvers)
+        except Refused as refusal:
+            reason = redact_text(str(refusal))
+            record("call.refused", reason=reason, policy=self.policy.version)
+            raise Refused(reason) from None
+        record("call.allowed", policy=self.policy.version)
+        return action
+
+    def _decide(self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int) -> Action:
+        action = checked_registry().get(action_id)
+        if action is None or grant.caller not in action.callers:
+            raise Refused(f"{one_line(action_id, 80)} is not an action that a {grant.caller} may call")
+        if revoked := self.revocations.covering(self.incident_id, action.id):
+            raise Refused(f"{revoked.by} revoked {revoked.scope} at {revoked.at}")
+        if not grant.seconds_left:
+            raise Refused("the deadline has passed")
+        if problem := mismatch(action.input, parameters):
+            raise Refused(f"bad parameters for {action.id}: {problem}")
+        needed, phase = phases.call_phase(action.id, action.phase, parameters), self.current_phase()
+        if not phases.is_open(needed, phase):
+            raise Refused(f"{action.id} is locked in phase {phase}: {phases.HOW_TO_OPEN[needed]}")
+        namespace = parameters.get("namespace", "")
+        if not grant.covers(namespace):
+            raise Refused(f"namespace {namespace} is outside this incident's scope")
+        if (wanted := self.policy.approvers_needed(action, namespace)) > approvers:
+            raise Refused(f"{action.id} needs the approval of {wanted} and has {approvers}")
+        return action

@@ -1,0 +1,53 @@
+"""Which call of a source each registered read action stands for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sreagent.analysis.inventory import dig, name_of
+from sreagent.contracts.reading import KubeObject, Reading
+from sreagent.contracts.source import Source
+from sreagent.contracts.target import Window
+from sreagent.gateway.history import without_history
+
+
+@dataclass(frozen=True)
+class Call:
+    source: Source
+    window: Window
+    parameters: Mapping[str, Any]
+    limits: Mapping[str, int]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.parameters.get(name, "")
+
+
+def _objects(call: Call, *, history: bool) -> Reading[list[KubeObject]]:
+    reading = call.source.objects(call["kind"], call["namespace"])
+    if reading.value is None:
+        return reading
+    # History goes first: among a single ReplicaSet, an old one would pass for the newest.
+    items = reading.value if history else without_history(call["kind"], reading.value)
+    if name := call["name"]:
+        items = [item for item in items if name in (name_of(item), dig(item, "involvedObject", "name"))]
+    return replace(reading, value=items)
+
+
+EXECUTORS: dict[str, Callable[[Call], Reading[Any]]] = {
+    "k8s.namespaces": lambda call: call.source.namespaces(),
+    "k8s.list": lambda call: _objects(call, history=False),
+    "k8s.history": lambda call: _objects(call, history=True),
+    "k8s.custom_kinds": lambda call: call.source.custom_kinds(call["namespace"]),
+    "k8s.logs": lambda call: call.source.logs(
+        call["namespace"], call["pod"], call["container"], bool(call["previous"]), call.limits["lines"]
+    ),
+    "logs.search": lambda call: call.source.search_logs(
+        call["expression"], call.window, call.limits["lines"]
+    ),
+    "metrics.signal": lambda call: call.source.signal(call["name"], call["namespace"], call.window),
+    "metrics.query": lambda call: call.source.query(call["expression"], call.window),
+    "alerts.firing": lambda call: call.source.alerts(),
+    "alerts.silences": lambda call: call.source.silences(),
+    "topology.get": lambda call: call.source.topology(),
+    "helm.history": lambda call: call.source.helm_history(call["namespace"], call["release"]),
+}

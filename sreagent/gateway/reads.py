@@ -1,0 +1,147 @@
+"""A read's whole way: authorize, fetch, bound, redact, store as evidence, audit."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+
+from sreagent.analysis.inventory import dig
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import Refused
+from sreagent.contracts.evidence import Evidence, EvidenceKind
+from sreagent.contracts.reading import Completeness, Reading, missing
+from sreagent.contracts.source import Source
+from sreagent.contracts.target import Window
+from sreagent.contracts.text import one_line
+from sreagent.gateway.authority import Authority, digest, mismatch
+from sreagent.gateway.executors import EXECUTORS, Call
+from sreagent.gateway.grant import Grant
+from sreagent.gateway.horizon import until
+from sreagent.gateway.scrub import scrub
+from sreagent.policy.registry import Action
+from sreagent.store.evidence import EvidenceLocker
+
+
+@dataclass
+class Meter:
+    """Counts one run's calls and the bytes that they brought."""
+
+    call_limit: int
+    calls: int = 0
+    bytes_read: int = 0
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def count_call(self) -> None:
+        with self._lock:
+            if self.calls >= self.call_limit:
+                raise Refused(f"the limit of {self.call_limit} calls is reached")
+            self.calls += 1
+
+    def count_bytes(self, size: int) -> None:
+        with self._lock:
+            self.bytes_read += size
+
+
+@dataclass(frozen=True)
+class Gateway:
+    authority: Authority
+    source: Source
+    window: Window
+    locker: EvidenceLocker
+    meter: Meter
+
+    def admit(self, action_id: str, parameters: Mapping[str, Any], grant: Grant) -> Action:
+        """Count and authorize a call that the caller carries out itself. Raises Refused."""
+        self.meter.count_call()
+        return self.authority.authorize(action_id, parameters, grant)
+
+    def read(self, action_id: str, parameters: Mapping[str, Any], grant: Grant) -> Reading[Any]:
+        """A refusal comes back as a reading without a value, like any other thing that cannot be seen."""
+        try:
+            action = self.admit(action_id, parameters, grant)
+        except Refused as refusal:
+            return missing(Completeness.DENIED, str(refusal))
+        reading = EXECUTORS[action.id](Call(self.source, self.window, parameters, action.limits))
+        if not grant.seconds_left:
+            self.authority.audit.append("call.late", incident=self.authority.incident_id, run=grant.run_id)
+            return missing(Completeness.TIMEOUT, "the answer came after the deadline")
+        reading = self._prepare(action, reading, grant)
+        return replace(reading, evidence_id=self._store(action, parameters, grant, reading))
+
+    def _prepare(self, action: Action, reading: Reading[Any], grant: Grant) -> Reading[Any]:
+        def visible(namespace: str) -> bool:
+            return not namespace or (
+                grant.covers(namespace) and not self.authority.policy.denies(action, namespace)
+            )
+
+        value = reading.value
+        reading = replace(reading, reason=one_line(scrub(reading.reason), 300))
+        if value is None:
+            return reading
+        if self.window.closed:
+            value = until(self.window.end, value)
+        if isinstance(value, list):
+            value = _within(visible, value)
+        return _bounded(replace(reading, value=scrub(value)), action.limits)
+
+    def _store(
+        self, action: Action, parameters: Mapping[str, Any], grant: Grant, reading: Reading[Any]
+    ) -> str:
+        payload = b""
+        if reading.value is not None:
+            sample = reading.value[:1] if isinstance(reading.value, list | str) else reading.value
+            if problem := mismatch(action.output, msgspec.to_builtins(sample)):
+                raise TypeError(f"{action.id} returned something other than it is registered to: {problem}")
+            payload = msgspec.json.encode(reading.value)
+        query = scrub({name: value for name, value in parameters.items() if value})
+        evidence = self.locker.add(
+            Evidence(
+                EvidenceKind.READING,
+                origin=action.id,
+                summary=" ".join([action.id, *(f"{name}={value}" for name, value in query.items())]),
+                phase=self.authority.current_phase(),
+                observed_at=self.window.end,
+                collected_at=utc_now(),
+                run_id=grant.run_id,
+                query=query,
+                completeness=reading.completeness,
+                reason=reading.reason,
+                sensitivity=action.sensitivity,
+                digest=digest(payload),
+            ),
+            payload,
+        )
+        self.meter.count_bytes(len(payload))
+        self.authority.audit.append(
+            "call.finished",
+            incident=self.authority.incident_id,
+            run=grant.run_id,
+            action=action.id,
+            source=self.source.name,
+            result=reading.completeness,
+            evidence=evidence.id,
+            digest=evidence.digest,
+        )
+        return evidence.id
+
+
+def _within(visible: Callable[[str], bool], items: list[Any]) -> list[Any]:
+    """A read that names no namespace must not return what a read that named one would be refused."""
+
+    def namespace(item: Any) -> str:
+        labels = getattr(item, "labels", {})
+        return str(dig(item, "metadata", "namespace") or labels.get("namespace", ""))
+
+    return [item for item in items if visible(namespace(item))]
+
+
+def _bounded(reading: Reading[Any], limits: Mapping[str, int]) -> Reading[Any]:
+    value: Any = reading.value
+    if isinstance(value, str) and len(value) > (limit := limits["characters"]):
+        tail = value[-limit:].partition("\n")[2]
+        return Reading(tail, Completeness.PARTIAL, f"only the last {limit} characters were read")
+    if isinstance(value, list) and len(value) > (limit := limits["items"]):
+        return Reading(value[:limit], Completeness.PARTIAL, f"only {limit} of {len(value)} were read")
+    return reading

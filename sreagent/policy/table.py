@@ -1,0 +1,83 @@
+"""The policy: the shipped table, less whatever the user's policy.yaml denies."""
+
+import functools
+import hashlib
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from sreagent.contracts.documents import convert, read_yaml
+from sreagent.contracts.errors import Refused, UsageError
+from sreagent.contracts.session import Environment
+from sreagent.policy.registry import Action
+
+TABLE = Path(__file__).with_name("table.yaml")
+
+
+@dataclass(frozen=True)
+class Denial:
+    """Patterns may hold `*`. A field that is left out matches anything."""
+
+    action: str = "*"
+    namespace: str = "*"
+    env: Environment | None = None
+
+    def covers(self, action: Action, namespace: str, environment: Environment) -> bool:
+        return (
+            fnmatchcase(action.id, self.action)
+            and fnmatchcase(namespace, self.namespace)
+            and self.env in (None, environment)
+        )
+
+
+@dataclass(frozen=True)
+class _UserPolicy:
+    deny: tuple[Denial, ...] = ()
+
+
+class Policy:
+    """One run's policy. It remembers every denial that it has seen, so an edit can only narrow it."""
+
+    def __init__(self, home: Path, environment: Environment) -> None:
+        self._file = home / "policy.yaml"
+        self._environment = environment
+        self._denials: frozenset[Denial] = frozenset()
+        self._reread()
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(repr((_rows(), sorted(map(repr, self._denials)))).encode()).hexdigest()[:12]
+
+    def approvers_needed(self, action: Action, namespace: str) -> int:
+        """How many different people must approve the call. Raises Refused if it may not run at all."""
+        try:
+            self._reread()
+        except UsageError as error:
+            raise Refused(f"the policy cannot be read: {error}") from None
+        if self.denies(action, namespace):
+            raise Refused(f"{self._file.name} denies {action.id}" + (f" in {namespace}" if namespace else ""))
+        traits = {
+            "capability": action.capability.value,
+            "sensitivity": action.sensitivity,
+            "output_form": action.output_form,
+            "resource_impact": action.resource_impact,
+            "scope": action.scope,
+            "env": self._environment,
+        }
+        for row in _rows():
+            if all(value in row.get(trait, [value]) for trait, value in traits.items()):
+                return int(row["approvers"])
+        raise Refused(f"no policy allows {action.id}")
+
+    def denies(self, action: Action, namespace: str) -> bool:
+        return any(denial.covers(action, namespace, self._environment) for denial in self._denials)
+
+    def _reread(self) -> None:
+        if self._file.exists():
+            self._denials |= set(convert(read_yaml(self._file), _UserPolicy, self._file).deny)
+
+
+@functools.cache
+def _rows() -> list[dict[str, Any]]:
+    return list(read_yaml(TABLE))

@@ -1,0 +1,213 @@
+"""A recorded cluster as a source. A `kubectl cluster-info dump` folder works as it is."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from sreagent.contracts.alert import Alert
+from sreagent.contracts.clock import parse_time
+from sreagent.contracts.documents import parse_yaml, read_text
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.reading import (
+    Completeness,
+    HelmRevision,
+    KubeObject,
+    LogStream,
+    Reading,
+    Series,
+    Silence,
+    missing,
+)
+from sreagent.contracts.target import Window
+from sreagent.sources.intake import alert_from_api
+
+T = TypeVar("T")
+
+FORMAT = 1
+LOG_START = "==== START logs for container {container} of pod {namespace}/{pod} ===="
+LOG_END = "==== END logs for container {container} of pod {namespace}/{pod} ===="
+_TIMESTAMP = re.compile(r'(?:Timestamp|Time|At)"?: *"([0-9]{4}-[0-9T:.+Z-]+)"')
+_SELECTOR = re.compile(r'\s*([\w:]+)\s*(?:\{((?:\s*\w+\s*=\s*"[^"\\]*"\s*,?)*)\s*\})?\s*')
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int = FORMAT
+    context: str | None = None
+    captured_at: str | None = None
+    gaps: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class _ObjectList:
+    items: list[KubeObject] | None
+    kind: str = "List"
+
+
+class SnapshotSource:
+    name = "snapshot"
+
+    def __init__(self, folder: Path) -> None:
+        nested = folder / "snapshot"
+        self.root = (nested if (nested / "snapshot.json").is_file() else folder).resolve()
+        if not self.root.is_dir():
+            raise UsageError(f"{folder} is not a folder")
+        manifest = self._load(Manifest, "snapshot.json")
+        if manifest.completeness is Completeness.FAILED:
+            raise UsageError(manifest.reason)
+        if manifest.value is None and not self._files_named("pods", "nodes"):
+            raise UsageError(
+                f"{folder} is not a snapshot: it has no snapshot.json, nodes.json or */pods.json"
+            )
+        self._manifest = manifest.value or Manifest()
+        if self._manifest.format > FORMAT:
+            raise UsageError(f"{folder} has format {self._manifest.format}; upgrade sreagent to open it")
+        self.context = self._manifest.context or "snapshot"
+        self.known_gaps = self._manifest.gaps or ()
+
+    @cached_property
+    def captured_at(self) -> datetime:
+        """A plain dump does not say when it was taken; the last thing that happened in it does."""
+        stated = self._manifest.captured_at
+        files = [] if stated else self._files_named("pods", "events", "nodes")
+        texts = (
+            [stated] if stated else [time for path in files for time in _TIMESTAMP.findall(read_text(path))]
+        )
+        moments = [moment for moment in map(parse_time, set(texts)) if moment]
+        if not moments:
+            raise UsageError(f"{self.root}/snapshot.json needs a captured_at like 2026-01-31T03:12:00Z")
+        return max(moments)
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self._manifest.captured_at)
+
+    def namespaces(self) -> Reading[list[str]]:
+        return Reading(sorted(path.name for path in self.root.iterdir() if path.is_dir()))
+
+    def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
+        listed = self._list(namespace, kind)
+        if namespace or listed.completeness is not Completeness.NOT_RECORDED:
+            return listed
+        parts = [self._list(name, kind) for name in self.namespaces().value or []]
+        broken = next((part for part in parts if part.completeness is Completeness.FAILED), None)
+        found = [part.value for part in parts if part.value is not None]
+        return broken or (Reading([item for items in found for item in items]) if found else listed)
+
+    def custom_kinds(self, namespace: str) -> Reading[list[str]]:
+        return Reading(sorted(path.stem for path in (self.root / namespace).glob("*.*.json")))
+
+    def logs(self, namespace: str, pod: str, container: str, previous: bool, lines: int) -> Reading[str]:
+        path = self._existing(namespace, pod, "logs.previous.txt" if previous else "logs.txt")
+        if path is None:
+            return missing(Completeness.NOT_RECORDED)
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        names = {"container": container, "namespace": namespace, "pod": pod}
+        _, started, rest = text.partition(LOG_START.format(**names) + "\n")
+        if not started and "==== START logs for container " in text:
+            return missing(Completeness.NOT_RECORDED)
+        section = rest.partition(LOG_END.format(**names))[0] if started else text
+        return Reading("\n".join(section.rsplit("\n", lines + 1)[-lines - 1 :]))
+
+    def search_logs(self, expression: str, window: Window, lines: int) -> Reading[list[LogStream]]:
+        recorded = self._load(dict[str, list[LogStream]], "log-searches.json").value or {}
+        return (
+            Reading(recorded[expression]) if expression in recorded else missing(Completeness.NOT_REPLAYABLE)
+        )
+
+    def signal(self, name: str, namespace: str, window: Window) -> Reading[list[Series]]:
+        if self._metrics.value is None:
+            return missing(self._metrics.completeness, self._metrics.reason)
+        if name not in self._metrics.value:
+            return missing(Completeness.NOT_RECORDED)
+        wanted = (
+            series
+            for series in self._metrics.value[name]
+            if not namespace or series.labels.get("namespace", namespace) == namespace
+        )
+        return Reading(list(wanted))
+
+    def query(self, expression: str, window: Window) -> Reading[list[Series]]:
+        """A query that was recorded, or a plain selector of a recorded series."""
+        recorded = self._load(dict[str, list[Series]], "queries.json").value or {}
+        if expression in recorded:
+            return Reading(recorded[expression])
+        selector = _SELECTOR.fullmatch(expression)
+        named = (self._metrics.value or {}).get(selector[1]) if selector else None
+        if selector is None or named is None:
+            return missing(Completeness.NOT_REPLAYABLE)
+        labels = dict(re.findall(r'(\w+)\s*=\s*"([^"]*)"', selector[2] or ""))
+        return Reading([series for series in named if labels.items() <= series.labels.items()])
+
+    def alerts(self) -> Reading[list[Alert]]:
+        return self._load(list[dict[str, Any]], "alerts.json", lambda items: [*map(alert_from_api, items)])
+
+    def silences(self) -> Reading[list[Silence]]:
+        return self._load(list[Silence], "silences.json")
+
+    def topology(self) -> Reading[dict[str, dict[str, list[str]]]]:
+        return self._load(dict[str, dict[str, list[str]]], "topology.json")
+
+    def helm_history(self, namespace: str, release: str) -> Reading[list[HelmRevision]]:
+        recorded = self._load(dict[str, list[HelmRevision]], "helm.json").value or {}
+        key = f"{namespace}/{release}"
+        return Reading(recorded[key]) if key in recorded else missing(Completeness.NOT_RECORDED)
+
+    @cached_property
+    def _metrics(self) -> Reading[dict[str, list[Series]]]:
+        return self._load(dict[str, Any], "metrics.json", _series_by_name)
+
+    def _list(self, namespace: str, kind: str) -> Reading[list[KubeObject]]:
+        name = f"{kind}.yaml" if self._existing(namespace, f"{kind}.yaml") else f"{kind}.json"
+
+        def items(listed: _ObjectList) -> list[KubeObject]:
+            # A dump leaves the kind off its items, and redaction knows a Secret by it.
+            item_kind = "Secret" if kind == "secrets" else listed.kind.removesuffix("List")
+            existed = filter(self._existed_at_capture, listed.items or [])
+            return [{"kind": item_kind, **item} if item_kind else item for item in existed]
+
+        return self._load(_ObjectList, str(Path(namespace, name)), items)
+
+    def _existed_at_capture(self, item: KubeObject) -> bool:
+        created = parse_time(item["metadata"].get("creationTimestamp"))
+        return not (self.is_dated and created and created > self.captured_at)
+
+    def _load(self, shape: Any, name: str, build: Callable[[Any], T] = lambda data: data) -> Reading[T]:
+        path = self._existing(name)
+        if path is None:
+            return missing(Completeness.NOT_RECORDED)
+        try:
+            text = read_text(path)
+            if path.suffix == ".yaml":
+                return Reading(build(msgspec.convert(parse_yaml(text, path), shape)))
+            return Reading(build(msgspec.json.decode(text, type=shape, strict=False)))
+        except (msgspec.MsgspecError, UsageError, LookupError, TypeError, ValueError) as error:
+            return missing(Completeness.FAILED, f"{name} in the snapshot is damaged ({error})")
+
+    def _existing(self, *parts: str) -> Path | None:
+        """Someone else's snapshot must not read this machine's files through a link."""
+        path = self.root.joinpath(*parts)
+        return path if path.is_file() and path.resolve().is_relative_to(self.root) else None
+
+    def _files_named(self, *kinds: str) -> list[Path]:
+        patterns = [
+            f"{folder}{kind}.{form}" for folder in ("", "*/") for kind in kinds for form in ("json", "yaml")
+        ]
+        return [path for pattern in patterns for path in self.root.glob(pattern)]
+
+
+def _series_by_name(response: dict[str, Any]) -> dict[str, list[Series]]:
+    by_name: dict[str, list[Series]] = {}
+    for result in response["data"]["result"]:
+        labels = dict(result["metric"])
+        points = ((float(at), float(value)) for at, value in result["values"])
+        series = Series(labels, tuple(point for point in points if math.isfinite(point[1])))
+        by_name.setdefault(labels.pop("__name__", ""), []).append(series)
+    return by_name

@@ -1,0 +1,105 @@
+"""Views for testing checks: a recorded case, or objects given in the test, behind the real executors."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from sreagent.analysis.view import View
+from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.reading import Completeness, Reading, missing
+from sreagent.contracts.target import Target, Window
+from sreagent.gateway.executors import EXECUTORS, Call
+from sreagent.gateway.scrub import scrub
+from sreagent.library.shelf import Library
+from sreagent.policy.registry import load_registry
+from sreagent.sources.intake import parse_page
+from sreagent.sources.snapshot import SnapshotSource
+
+NOW = datetime(2026, 3, 1, 3, 30, tzinfo=UTC)
+NOT_RECORDED = missing(Completeness.NOT_RECORDED)
+THRESHOLDS = Library(Path("/nonexistent")).thresholds
+
+
+def plural(kind):
+    lowered = kind.lower()
+    if lowered == "endpoints":
+        return lowered
+    return (
+        lowered[:-1] + "ies" if lowered.endswith("cy") else lowered + ("es" if lowered.endswith("s") else "s")
+    )
+
+
+class MemorySource:
+    """A kind with no object given is empty, unless it is named in `unseen`."""
+
+    name = "snapshot"
+    known_gaps = ()
+
+    def __init__(self, objects=(), *, unseen=(), logs=None, signals=None, queries=None, **rest):
+        self._objects, self._unseen, self._rest = list(objects), unseen, rest
+        self._logs, self._signals, self._queries = logs or {}, signals or {}, queries or {}
+
+    def namespaces(self):
+        return Reading(sorted({item["metadata"].get("namespace") for item in self._objects} - {None, ""}))
+
+    def objects(self, kind, namespace):
+        if kind in self._unseen:
+            return missing(Completeness.FORBIDDEN)
+        of_kind = [item for item in self._objects if plural(item["kind"]) == kind.partition(".")[0]]
+        return Reading([item for item in of_kind if namespace in ("", item["metadata"].get("namespace"))])
+
+    def custom_kinds(self, namespace):
+        return Reading(self._rest.get("custom_kinds", []))
+
+    def logs(self, namespace, pod, container, previous, lines):
+        """`logs` is keyed by pod name, or by `(pod, "previous")`."""
+        return self._given(self._logs, (pod, "previous") if previous else pod)
+
+    def search_logs(self, expression, window, lines):
+        return self._given(self._rest.get("searches", {}), expression)
+
+    def signal(self, name, namespace, window):
+        return self._given(self._signals, name)
+
+    def query(self, expression, window):
+        return self._given(self._queries, expression)
+
+    def alerts(self):
+        return self._given(self._rest, "alerts")
+
+    def silences(self):
+        return self._given(self._rest, "silences")
+
+    def topology(self):
+        return self._given(self._rest, "topology")
+
+    def helm_history(self, namespace, release):
+        return self._given(self._rest.get("helm", {}), release)
+
+    @staticmethod
+    def _given(table, key):
+        return Reading(table[key]) if key in table else NOT_RECORDED
+
+
+def view_over(source, page, target):
+    def read(action, parameters):
+        reading = EXECUTORS[action](Call(source, target.window, parameters, load_registry()[action].limits))
+        return Reading(scrub(reading.value), reading.completeness, reading.reason)
+
+    return View(page, target, THRESHOLDS, read)
+
+
+def view_with(*objects, namespaces=("shop",), related=(), focus=(), alert=None, now=NOW, **data):
+    """`data` goes to MemorySource: unseen, logs, signals, queries, alerts, silences, topology, helm."""
+    page = Page((alert or Alert("SomethingIsWrong"),), "file")
+    target = Target(
+        "test", Window(now - timedelta(hours=1), now), tuple(namespaces), tuple(related), tuple(focus)
+    )
+    return view_over(MemorySource(objects, **data), page, target)
+
+
+def view_of(case):
+    """The namespaces come from the alert's label; the focus is left empty."""
+    source = SnapshotSource(Path(case) / "snapshot")
+    page = parse_page((Path(case) / "alert.json").read_text(), "alert.json")
+    window = Window(source.captured_at - timedelta(hours=1), source.captured_at, closed=True)
+    return view_over(source, page, Target(source.context, window, page.label_values("namespace")))
