@@ -1,0 +1,1 @@
+"""How Kubernetes itself decides things, as pure functions on its objects."""

@@ -1,0 +1,140 @@
+"""From findings to a judgement: causes above their symptoms, and only those with a path to the alert."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sreagent.analysis.ranking.claims import LEVELS, Cited, Claim, Depth, cite, group, weaker
+from sreagent.analysis.ranking.health import signs_of_health
+from sreagent.analysis.ranking.relations import Relations
+from sreagent.analysis.view import View
+from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Role, Status, Verdict
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.finding import Stance
+
+CITED_SYMPTOMS = 3
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """A claim, and how it stands to the alert and to the other claims."""
+
+    claim: Claim
+    tied: bool
+    # On the very object that the alert names.
+    named: bool
+    # There long before the alert, so less likely to be what set it off.
+    chronic: bool
+    follows_from: list[Claim]
+    explained: int
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        claim = self.claim
+        return (
+            not self.tied,
+            bool(self.follows_from),
+            claim.confidence is Confidence.LOW,
+            self.chronic,
+            claim.depth is Depth.MANNER,
+            LEVELS.index(claim.confidence),
+            claim.depth,
+            not self.named,
+            -self.explained,
+            -len(claim.symptoms),
+            -len(claim.support),
+            claim.since.timestamp() if claim.since else float("inf"),
+            claim.subject,
+            claim.cause,
+        )
+
+
+def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
+    cited = cite(evidence, view.now - timedelta(minutes=view.thresholds["evidence_stale_minutes"]))
+    relations = Relations(view)
+    standings = sorted(_standings(view, relations, group(cited)), key=lambda standing: standing.order)
+    candidates = tuple(_candidate(standing, standings, relations) for standing in standings)
+    symptoms = [
+        item
+        for item in cited
+        if item.finding.stance is Stance.SYMPTOM
+        and relations.ties(item.finding.subject, item.finding.explains)
+    ]
+    symptoms.sort(key=lambda item: item.finding.subject not in relations.focus)
+    if standings and standings[0].tied:
+        return _diagnosis(standings[0].claim, candidates, symptoms)
+    if symptoms:
+        headline = f"No cause was found for this: {symptoms[0].finding.summary}"
+        return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates, _ids(symptoms))
+    if healthy := signs_of_health(view.page, view.target, cited):
+        headline = f"No fault was found: {healthy[0].finding.summary}"
+        return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, candidates, _ids(healthy))
+    headline = "Nothing that could be seen explains the alert, or shows it to be false."
+    return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates)
+
+
+def _standings(view: View, relations: Relations, claims: list[Claim]) -> list[_Standing]:
+    above = relations.causes_of(claims)
+    below: dict[Claim, set[Claim]] = {claim: set() for claim in claims}
+    for claim, causes in above.items():
+        for cause in causes:
+            below[cause].add(claim)
+    fired = min((alert.starts_at for alert in view.page.alerts if alert.starts_at), default=view.now)
+    long_ago = fired - timedelta(hours=view.thresholds["chronic_fault_hours"])
+    tied = {claim for claim in claims if relations.ties(claim.subject, claim.explains)}
+    standings = []
+    for claim in claims:
+        named = bool(relations.focus & {claim.subject, *claim.explains})
+        chronic = not named and claim.since is not None and claim.since < long_ago
+        on_path = claim in tied or bool(below[claim] & tied)
+        standings.append(_Standing(claim, on_path, named, chronic, above[claim], len(below[claim])))
+    return standings
+
+
+def _candidate(standing: _Standing, ranked: list[_Standing], relations: Relations) -> Candidate:
+    """The confidence is that the claim explains the alert, so a fault with no path to it gets low."""
+    claim = standing.claim
+    role = _role(standing, ranked[0], relations)
+    confidence = claim.confidence
+    if not standing.tied:
+        confidence = Confidence.LOW
+    elif standing.chronic or role is Role.CONSEQUENCE:
+        confidence = weaker(confidence, Confidence.MEDIUM)
+    return Candidate(
+        claim.cause,
+        claim.subject,
+        claim.support[0].finding.summary,
+        confidence,
+        _ids((*claim.support, *claim.symptoms[:CITED_SYMPTOMS])),
+        _ids(claim.opposition),
+        role,
+    )
+
+
+def _role(standing: _Standing, first: _Standing, relations: Relations) -> Role:
+    claim = standing.claim
+    if standing.follows_from and standing is not first:
+        return Role.CONSEQUENCE
+    if not standing.tied:
+        return Role.SEPARATE
+    # With no object named, everything is tied, and a firm fault elsewhere is a second fault.
+    elsewhere = claim.subject != first.claim.subject and claim.confidence is not Confidence.LOW
+    return Role.SEPARATE if elsewhere and not relations.focus else Role.CAUSE
+
+
+def _diagnosis(first: Claim, candidates: tuple[Candidate, ...], symptoms: list[Cited]) -> Judgement:
+    summary = candidates[0].summary
+    if first.stale:
+        verdict, status, headline = Verdict.UNKNOWN, Status.STALE, f"The evidence is out of date: {summary}"
+    elif first.contradicted:
+        verdict, status = Verdict.UNKNOWN, Status.CONFLICTING_EVIDENCE
+        headline = f"The evidence conflicts: {summary} Against that: {first.opposition[0].finding.summary}"
+    elif candidates[0].confidence is Confidence.LOW:
+        verdict, status, headline = Verdict.UNKNOWN, Status.HYPOTHESIS, f"Only a lead, not a cause: {summary}"
+    else:
+        verdict, status, headline = Verdict.FAULT, Status.ROOT_CAUSE_CANDIDATE, summary
+    return Judgement(verdict, status, headline, candidates, _ids(symptoms))
+
+
+def _ids(cited: Sequence[Cited]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.id for item in cited))

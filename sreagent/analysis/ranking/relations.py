@@ -1,0 +1,108 @@
+"""What depends on what: the paths along which a fault reaches the alert, or another fault."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from sreagent.analysis.dependencies import call_graph
+from sreagent.analysis.inventory import dig, inventory
+from sreagent.analysis.ranking.claims import Claim, Depth
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.conclusion import Confidence
+from sreagent.contracts.target import Scope, Subject
+
+
+class Relations:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._target = view.target
+        self._callees: dict[Subject, Iterable[Subject]] = {}
+        with suppress(Unseen):
+            self._callees = dict(call_graph(view))
+        # An alert about a whole namespace singles nothing out.
+        self.focus = frozenset(
+            subject for subject in self._target.focus if subject.scope is not Scope.NAMESPACE
+        )
+
+    def ties(self, subject: Subject, explains: Iterable[Subject] = ()) -> bool:
+        """Whether trouble with the subject has a path to what the alert is about."""
+        affected = set(explains)
+        if any(self._matters(other) for other in (subject, *affected)):
+            return True
+        if affected or subject.scope is Scope.WORKLOAD:
+            return False
+        if subject.scope is Scope.NAMESPACE:
+            return any(other.namespace == subject.name for other in self.focus)
+        return any(self._matters(resident) for resident in self._residents.get(subject, ()))
+
+    def causes_of(self, claims: Sequence[Claim]) -> dict[Claim, list[Claim]]:
+        """For each claim, the others that it follows from. A guess explains nothing firmer away."""
+        on_subject, explaining = defaultdict(list), defaultdict(list)
+        for claim in claims:
+            on_subject[claim.subject].append(claim)
+            for subject in claim.explains - {claim.subject}:
+                explaining[subject].append(claim)
+        found: dict[Claim, list[Claim]] = {}
+        for claim in claims:
+            above = [other for other in on_subject[claim.subject] if other.depth < claim.depth]
+            above += [other for other in explaining[claim.subject] if _can_explain(other, claim)]
+            if claim.caught_from_callees:
+                for callee in self._reach([claim.subject]) - {claim.subject}:
+                    upstream = (*on_subject.get(callee, ()), *explaining.get(callee, ()))
+                    above += [other for other in upstream if _can_reach_caller(other, claim)]
+            found[claim] = [
+                other
+                for other in above
+                if other.confidence is not Confidence.LOW or claim.confidence is Confidence.LOW
+            ]
+        # Two that each seem to follow from the other, as in a cycle of calls, are equals.
+        pairs = {(claim, other) for claim, above in found.items() for other in above}
+        return {
+            claim: [other for other in above if (other, claim) not in pairs] for claim, above in found.items()
+        }
+
+    def _matters(self, subject: Subject) -> bool:
+        if subject in self._needed:
+            return True
+        return not self.focus and (
+            not self._target.namespaces or subject.namespace in self._target.namespaces
+        )
+
+    @cached_property
+    def _needed(self) -> set[Subject]:
+        """What the alert is about, and everything that it calls."""
+        in_scope = (caller for caller in self._callees if caller.namespace in self._target.namespaces)
+        return self._reach(self.focus or in_scope)
+
+    @cached_property
+    def _residents(self) -> dict[Subject, set[Subject]]:
+        residents = defaultdict(set)
+        for namespace in (*self._target.namespaces, *self._target.related_namespaces):
+            with suppress(Unseen):
+                for workload in inventory(self._view, namespace).workloads:
+                    for pod in workload.pods:
+                        residents[Subject.node(dig(pod, "spec", "nodeName", default=""))].add(
+                            workload.subject
+                        )
+        return residents
+
+    def _reach(self, start: Iterable[Subject]) -> set[Subject]:
+        seen = set(start)
+        pending = list(seen)
+        while pending:
+            fresh = set(self._callees.get(pending.pop(), ())) - seen
+            seen |= fresh
+            pending += fresh
+        return seen
+
+
+def _can_explain(cause: Claim, effect: Claim) -> bool:
+    """A dead node accounts for its pods' crashes, and not for a wrong selector on their Service."""
+    if effect.depth is Depth.PLATFORM:
+        return cause.depth is Depth.PLATFORM
+    return effect.depth is not Depth.ROOT or cause.subject.scope is not Scope.NODE or not effect.direct
+
+
+def _can_reach_caller(cause: Claim, effect: Claim) -> bool:
+    return cause is not effect and cause.depth <= effect.depth
