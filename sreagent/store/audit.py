@@ -1,0 +1,230 @@
+"""The audit log: JSON lines, each naming the hash of the one before it.
+
+A chain cannot show that its own end was cut off, so a second file, `head`, holds the last record's
+number and hash. Locking that file also serialises writers. Hooks import this module: keep it light.
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from sreagent.contracts.clock import rfc3339, utc_now
+from sreagent.contracts.errors import SreagentError
+from sreagent.paths import private_folder
+
+MAX_FIELD_CHARACTERS = 1000
+GENESIS = "0" * 64
+PRUNED = "audit.pruned"
+
+
+class Record(NamedTuple):
+    seq: int
+    at: str
+    event: str
+    fields: dict[str, str | int]
+    prev: str
+    hash: str
+
+    def sealed(self) -> "Record":
+        return self._replace(hash=hashlib.sha256(json.dumps(self[:-1]).encode()).hexdigest())
+
+    def line(self) -> bytes:
+        return json.dumps(self._asdict()).encode() + b"\n"
+
+
+class Verification(NamedTuple):
+    records: int
+    last_hash: str
+    # Empty when the log is whole.
+    faults: tuple[str, ...]
+
+
+class _Head(NamedTuple):
+    seq: int = 0
+    hash: str = GENESIS
+    size: int = 0
+
+
+def digest(payload: str | bytes) -> str:
+    """What the log holds in place of a payload."""
+    data = payload.encode(errors="backslashreplace") if isinstance(payload, str) else payload
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+class AuditLog:
+    def __init__(self, home: Path) -> None:
+        self.path = home / "audit" / "log.jsonl"
+
+    def append(self, event: str, /, **fields: str | int) -> None:
+        """Callers redact free text first. A long value is cut, and its digest kept."""
+        with self._locked() as (head_file, log):
+            _append(head_file, log, event, fields)
+
+    def records(self) -> Iterator[Record]:
+        """Oldest first. A damaged line is an error, so that an export is never silently short."""
+        with self._snapshot() as (_, lines):
+            for number, line in enumerate(lines, 1):
+                record = _parse(line)
+                if record is None:
+                    raise SreagentError(
+                        f"{self.path}, line {number}, is damaged; run `sreagent audit verify`"
+                    )
+                yield record
+
+    def verify(self) -> Verification:
+        with self._snapshot() as (head, lines):
+            return _verify(head, lines)
+
+    def prune(self, before: datetime) -> int:
+        """Drop older records and return how many. A new record vouches for where the chain now starts."""
+        cutoff = rfc3339(before)
+        with self._locked() as (head_file, log):
+            head = _settled_head(head_file, log)
+            count, size, last = _expired(log, cutoff)
+            if last is None:
+                return 0
+            # Otherwise retention would wipe out the traces of an edit.
+            log.seek(0)
+            fault = next(iter(_verify(head, log).faults), "")
+            head = _append(head_file, log, PRUNED, {"records": count, "through": last.hash, "fault": fault})
+            log.seek(size)
+            draft = self.path.with_suffix(".draft")
+            with open(draft, "wb", opener=_open_private) as kept:
+                kept.writelines(log)
+                kept.flush()
+                os.fsync(kept.fileno())
+            draft.replace(self.path)
+            _write_head(head_file, head._replace(size=head.size - size))
+            return count
+
+    @contextmanager
+    def _locked(self) -> Iterator[tuple[int, BinaryIO]]:
+        try:
+            head_file = _open_private(private_folder(self.path.parent) / "head", os.O_RDWR | os.O_CREAT)
+            try:
+                fcntl.flock(head_file, fcntl.LOCK_EX)
+                with open(self.path, "a+b", opener=_open_private) as log:
+                    yield head_file, log
+            finally:
+                os.close(head_file)
+        except OSError as error:
+            raise SreagentError(f"cannot write the audit log {self.path}: {error.strerror}") from error
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[tuple[_Head, Iterator[bytes]]]:
+        """The log as it stands now. A slow reader, such as a pager, holds up no writer."""
+        with self._locked() as (head_file, log):
+            head = _settled_head(head_file, log)
+            size = log.seek(0, os.SEEK_END)
+            reader = self.path.open("rb")
+        with reader:
+            yield head, iter(lambda: reader.readline(size - reader.tell()), b"")
+
+
+def _open_private(path: str | Path, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _append(head_file: int, log: BinaryIO, event: str, fields: dict[str, str | int]) -> _Head:
+    head = _settled_head(head_file, log)
+    bounded = {name: _bounded(value) for name, value in fields.items()}
+    record = Record(head.seq + 1, rfc3339(utc_now()), event, bounded, head.hash, "").sealed()
+    log.seek(0, os.SEEK_END)
+    log.write(record.line())
+    log.flush()
+    head = _Head(record.seq, record.hash, log.tell())
+    _write_head(head_file, head)
+    return head
+
+
+def _bounded(value: str | int) -> str | int:
+    if isinstance(value, str) and len(value) > MAX_FIELD_CHARACTERS:
+        return f"{value[:MAX_FIELD_CHARACTERS]}... {digest(value)}"
+    return value
+
+
+def _write_head(head_file: int, head: _Head) -> None:
+    # Fixed width, so that one write replaces all of it.
+    os.pwrite(head_file, f"{head.seq:020} {head.hash} {head.size:020}\n".encode(), 0)
+
+
+def _settled_head(head_file: int, log: BinaryIO) -> _Head:
+    """The head, after making good an append that a crash or a full disk interrupted.
+
+    Any other mismatch stays: the next record chains to the head, and `verify` shows the break.
+    """
+    try:
+        seq, last_hash, size = os.pread(head_file, 128, 0).decode().split()
+        head = _Head(int(seq), last_hash, int(size))
+    except ValueError:
+        head = _Head()
+    end = log.seek(0, os.SEEK_END)
+    if end == head.size:
+        return head
+    log.seek(max(min(head.size, end) - 1, 0))
+    at_line_start = head.size == 0 or log.read(1) == b"\n"
+    extra = log.read()
+    record = _parse(extra)
+    if record and record.prev == head.hash:
+        head = _Head(record.seq, record.hash, end)
+        _write_head(head_file, head)
+    elif at_line_start and extra and b"\n" not in extra and not _parse(extra + b"\n"):
+        log.truncate(head.size)
+    elif end and os.pread(log.fileno(), 1, end - 1) != b"\n":
+        log.write(b"\n")
+        log.flush()
+    return head
+
+
+def _parse(line: bytes) -> Record | None:
+    try:
+        record = Record(**json.loads(line))
+    except (ValueError, TypeError):
+        return None
+    well_typed = tuple(map(type, record)) == (int, str, str, dict, str, str)
+    return record if well_typed and record.line() == line else None
+
+
+def _expired(log: BinaryIO, cutoff: str) -> tuple[int, int, Record | None]:
+    """How many lines and bytes at the start of the log are too old, and the last such record."""
+    count, size, last = 0, 0, None
+    log.seek(0)
+    for number, line in enumerate(log, 1):
+        if record := _parse(line):
+            if record.at >= cutoff:
+                break
+            count, size, last = number, log.tell(), record
+    return count, size, last
+
+
+def _verify(head: _Head, lines: Iterator[bytes]) -> Verification:
+    faults: list[str] = []
+    starts = {GENESIS}
+    first = last = None
+    number = 0
+    for number, line in enumerate(lines, 1):
+        record = _parse(line)
+        if record is None:
+            faults.append(f"line {number} is not an audit record")
+            continue
+        if record != record.sealed():
+            faults.append(f"record {record.seq} was edited")
+        elif last and record.prev != last.hash:
+            faults.append(f"records are missing or out of order between {last.seq} and {record.seq}")
+        if record.event == PRUNED:
+            starts.add(str(record.fields.get("through")))
+            if fault := record.fields.get("fault"):
+                faults.append(f"before the pruning of {record.at}: {fault}")
+        first, last = first or record, record
+    if first and first.prev not in starts:
+        faults.insert(0, f"the records before {first.seq} are missing")
+    last_seq, last_hash = (last.seq, last.hash) if last else (0, GENESIS)
+    if last_hash != head.hash:
+        faults.append(f"the log ends at record {last_seq}, but its head file expects record {head.seq}")
+    return Verification(number, last_hash, tuple(faults))
