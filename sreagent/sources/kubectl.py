@@ -1,0 +1,161 @@
+"""kubectl with a pinned context, so that every login plugin works and the command shown is the one run."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sreagent.contracts.documents import suggestion
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.reading import Completeness
+from sreagent.sources import process
+from sreagent.sources.process import Ending, Result
+from sreagent.sources.trouble import Trouble
+
+TIMEOUT_SECONDS = 15.0
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:-]{0,252}")
+# Options that would take a command to another cluster, or run it as someone else.
+_REDIRECTION = re.compile(r"-s.*|--(context|cluster|kubeconfig|server|user|token|as|as-\w+)(=.*)?", re.DOTALL)
+_LOG_LINE = re.compile(r"[EWI]\d{4} \d\d:|Warning: ")
+_REFUSED = re.compile(
+    r'cannot (\w+) resource "([^"]+)"(?: in API group "[^"]*")?( in the namespace "[^"]+")?'
+)
+_LOGIN = re.compile(
+    r"must be logged in|getting credentials|provide credentials|\(Unauthorized\)|enter Username",
+    re.IGNORECASE,
+)
+_UNREACHABLE = re.compile(
+    r"(?:Unable to connect to|The connection to) the server|Error in configuration|error loading config"
+    r"|(?:error: )?context .* does not exist|error: (?:no server found|invalid configuration)"
+)
+
+
+def checked_name(name: str, what: str = "name") -> str:
+    """A Kubernetes name. No option, path or list can stand in its place."""
+    if not _NAME.fullmatch(name):
+        raise UsageError(f"{name[:80]!r} is not a valid {what}")
+    return name
+
+
+@dataclass(frozen=True)
+class Context:
+    name: str
+    server: str
+    namespace: str = ""
+
+
+@dataclass(frozen=True)
+class Kubeconfig:
+    contexts: dict[str, Context]
+    current: str
+
+    def context(self, name: str) -> Context:
+        if name not in self.contexts:
+            raise UsageError(f"the kubeconfig has no context {name!r}; {suggestion(name, self.contexts)}")
+        if not self.contexts[name].server:
+            raise UsageError(f"the context {name!r} names no API server; log in to that cluster again")
+        return self.contexts[name]
+
+
+def read_kubeconfig(pass_env: Iterable[str] = ()) -> Kubeconfig:
+    """Touches no cluster. Raises UsageError if there is no kubectl or no context."""
+    argv = ["kubectl", "config", "view", "-o", "json"]
+    result = process.run(argv, environment=process.login_environment(pass_env), timeout=TIMEOUT_SECONDS)
+    if result.ending is Ending.NOT_INSTALLED:
+        raise UsageError("kubectl is not on PATH; install it, or triage a recording with --snapshot DIR")
+    if not result.ok:
+        raise UsageError(f"kubectl cannot read the kubeconfig: {trouble_of(result)}")
+    try:
+        view = json.loads(result.stdout)
+    except ValueError:
+        raise UsageError("`kubectl config view -o json` printed no JSON; is it the real kubectl?") from None
+    servers = {item["name"]: item["cluster"].get("server", "") for item in view.get("clusters") or []}
+    contexts = {
+        name: Context(name, servers.get(entry.get("cluster"), ""), entry.get("namespace", ""))
+        for name, entry in ((item["name"], item["context"]) for item in view.get("contexts") or [])
+    }
+    if not contexts:
+        raise UsageError(
+            "the kubeconfig has no contexts; log in to a cluster, set KUBECONFIG, "
+            "or triage a recording with --snapshot DIR"
+        )
+    return Kubeconfig(contexts, view.get("current-context", ""))
+
+
+class Kubectl:
+    def __init__(self, context: str, pass_env: Iterable[str] = ()) -> None:
+        if not context or context.startswith("-") or not context.isprintable():
+            raise UsageError(f"{context!r} is not a valid context")
+        self.context = context
+        self.pass_env = tuple(pass_env)
+
+    def command(self, argv: Sequence[str]) -> str:
+        """What a person would type for the same effect."""
+        return shlex.join(self._argv(argv))
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: str = "",
+        timeout: float = TIMEOUT_SECONDS,
+        max_bytes: int = process.MAX_OUTPUT_BYTES,
+    ) -> Result:
+        """A failure is in the Result, where `trouble_of` explains it. Pass names through `checked_name`."""
+        environment = process.login_environment(self.pass_env)
+        return process.run(
+            self._argv(argv), environment=environment, timeout=timeout, stdin=stdin, max_bytes=max_bytes
+        )
+
+    def server(self) -> str:
+        return read_kubeconfig(self.pass_env).context(self.context).server
+
+    def whoami(self, timeout: float = TIMEOUT_SECONDS) -> str:
+        """The user's name according to the cluster. Raises Trouble if it will not say."""
+        result = self.run(["auth", "whoami", "-o", "jsonpath={.status.userInfo.username}"], timeout=timeout)
+        if not result.ok:
+            raise trouble_of(result)
+        return result.stdout.strip()
+
+    def _argv(self, argv: Sequence[str]) -> list[str]:
+        for word in argv:
+            if _REDIRECTION.fullmatch(word) or "\0" in word:
+                raise UsageError(
+                    f"kubectl is pinned to {self.context}; {word.split('=')[0]!r} is not allowed"
+                )
+        return ["kubectl", "--context", self.context, *argv]
+
+
+def is_outage(result: Result) -> bool:
+    """Whether any other command would fail in the same way."""
+    message = _message(result)
+    return result.ending is Ending.NOT_INSTALLED or bool(
+        _UNREACHABLE.match(message) or _LOGIN.search(message)
+    )
+
+
+def trouble_of(result: Result) -> Trouble:
+    """Why kubectl, or Helm, failed."""
+    message = _message(result)
+    if result.ending is Ending.TIMED_OUT:
+        # A login plugin that waits for a person has said so by now.
+        return Trouble(message, Completeness.TIMEOUT)
+    if result.ending is Ending.TOO_MUCH_OUTPUT:
+        return Trouble("the answer is too large")
+    if refused := _REFUSED.search(message):
+        verb, resource, where = refused.groups("")
+        return Trouble(
+            f"this login may not {verb} {resource}{where}".replace('"', ""), Completeness.FORBIDDEN
+        )
+    if "(Forbidden)" in message:
+        return Trouble(message.partition("(Forbidden): ")[2], Completeness.FORBIDDEN)
+    if _LOGIN.search(message):
+        return Trouble(f"the login failed; log in to the cluster again ({message})")
+    return Trouble(message.removesuffix(" - did you specify the right host or port?").removeprefix("error: "))
+
+
+def _message(result: Result) -> str:
+    lines = dict.fromkeys(line for line in result.stderr.splitlines() if line and not _LOG_LINE.match(line))
+    return "; ".join(lines) or f"exit status {result.status}"

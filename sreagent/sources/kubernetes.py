@@ -1,0 +1,179 @@
+"""Reads of a live cluster. Lists go page by page through `get --raw`, so that they can stop at a limit."""
+
+import re
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+
+from sreagent.contracts.reading import Completeness, HelmRevision, KubeObject, Reading
+from sreagent.sources import process
+from sreagent.sources.discovery import DISCOVERY_ARGV, Catalogue, Resource
+from sreagent.sources.kubectl import TIMEOUT_SECONDS, Kubectl, checked_name, is_outage, trouble_of
+from sreagent.sources.process import Ending, Result
+from sreagent.sources.secret_keys import parse_secrets, secrets_argv
+from sreagent.sources.trouble import Breaker, Trouble, reading
+
+PAGE_ITEMS = 500
+MAX_ITEMS = 20_000
+MAX_LIST_BYTES = 128 * 2**20
+MAX_LIST_SECONDS = 45
+MAX_LOG_BYTES = 2 * 2**20
+MAX_HELM_REVISIONS = 20
+CONNECT_SECONDS = 10.0
+PROBE_SECONDS = 3.0
+
+_NO_LOGS_YET = re.compile(
+    r"previous terminated container .* not found|is waiting to start|have a host assigned"
+)
+# The kubelet sends these with status 200, in place of the log.
+_LOST_LOGS = ("unable to retrieve container logs for", "failed to try resolving symlinks")
+
+
+class Kubernetes:
+    """Every method may raise Trouble, or UsageError for a bad name."""
+
+    def __init__(self, kubectl: Kubectl) -> None:
+        self._kubectl = kubectl
+        self._breaker = Breaker()
+        self._connecting = threading.Lock()
+        self._catalogue: Catalogue | None = None
+
+    def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
+        checked_name(kind, "kind")
+        if namespace:
+            checked_name(namespace, "namespace")
+        resource = self._connect().find(kind)
+        if resource is None:
+            return Reading([], reason=f"the cluster does not serve {kind}")
+        # Whatever the spelling was, and whichever API group passes Secrets on.
+        if resource.plural == "secrets" and resource.kind == "Secret":
+            return self._secrets(resource, namespace)
+        return self._list(resource, namespace)
+
+    def custom_kinds(self) -> Reading[list[str]]:
+        resources = self._connect().resources
+        return Reading([f"{one.plural}.{one.group}" for one in resources if one.is_custom and one.namespaced])
+
+    def logs(self, namespace: str, pod: str, container: str, previous: bool, lines: int) -> Reading[str]:
+        argv = ["logs", checked_name(pod, "pod"), "-n", checked_name(namespace, "namespace"), "--timestamps"]
+        argv += ["-c", checked_name(container, "container")] if container else []
+        argv += ["--previous"] if previous else []
+        self._connect()
+        result = self._run([*argv, f"--tail={max(lines, 0)}"], CONNECT_SECONDS, MAX_LOG_BYTES)
+        if result.ending is Ending.TOO_MUCH_OUTPUT:
+            # What came is the oldest part, and the newest matters most.
+            fitting = max(result.stdout.count("\n") // 2, 1)
+            newest = self._run([*argv, f"--tail={fitting}"], CONNECT_SECONDS, MAX_LOG_BYTES)
+            if newest.ok:
+                return reading(newest.stdout, f"only the last {fitting} lines; {lines} were too large")
+            return reading(result.stdout, f"cut at {MAX_LOG_BYTES} bytes; the newest lines are missing")
+        if result.stdout.startswith(_LOST_LOGS):
+            raise Trouble("the node no longer has this container's log")
+        if not result.ok and not _NO_LOGS_YET.search(result.stderr):
+            raise trouble_of(result)
+        return Reading(result.stdout)
+
+    def helm_history(self, namespace: str, release: str) -> Reading[list[HelmRevision]]:
+        argv = [
+            "helm",
+            "history",
+            checked_name(release, "release"),
+            "-n",
+            checked_name(namespace, "namespace"),
+        ]
+        argv += ["--kube-context", self._kubectl.context, f"--max={MAX_HELM_REVISIONS}", "-o", "json"]
+        self._connect()
+        environment = process.login_environment(self._kubectl.pass_env)
+        result = process.run(argv, environment=environment, timeout=TIMEOUT_SECONDS)
+        if result.ending is Ending.NOT_INSTALLED:
+            raise Trouble(result.stderr, Completeness.NOT_CONFIGURED)
+        if "release: not found" in result.stderr:
+            return Reading([])
+        words = ("updated", "status", "chart", "app_version", "description")
+        return Reading(
+            [
+                HelmRevision(release, row["revision"], *(row.get(word, "") for word in words))
+                for row in _decoded(result)
+            ]
+        )
+
+    def _connect(self) -> Catalogue:
+        """One thread asks while the rest wait, so a dead cluster or an expired login is met once."""
+        with self._connecting:
+            self._breaker.check()
+            if self._catalogue is None:
+                result = self._kubectl.run(DISCOVERY_ARGV, timeout=CONNECT_SECONDS)
+                catalogue = Catalogue.parse(result)
+                if not catalogue.resources:
+                    raise self._breaker.trip(trouble_of(result))
+                self._catalogue = catalogue
+            return self._catalogue
+
+    def _run(
+        self, argv: Sequence[str], timeout: float = TIMEOUT_SECONDS, max_bytes: int = process.MAX_OUTPUT_BYTES
+    ) -> Result:
+        result = self._kubectl.run(argv, timeout=timeout, max_bytes=max_bytes)
+        if not result.ok and (is_outage(result) or (result.ending is Ending.TIMED_OUT and self._is_silent())):
+            raise self._breaker.trip(trouble_of(result))
+        return result
+
+    def _is_silent(self) -> bool:
+        """One slow read may be a dead node or a slow extension rather than the API server."""
+        return not self._kubectl.run(["get", "--raw", "/version"], timeout=PROBE_SECONDS).ok
+
+    def _list(self, resource: Resource, namespace: str) -> Reading[list[KubeObject]]:
+        items: list[KubeObject] = []
+        query: dict[str, object] = {"limit": PAGE_ITEMS}
+        size, end = 0, time.monotonic() + MAX_LIST_SECONDS
+        while True:
+            try:
+                result = self._run(["get", "--raw", f"{resource.path(namespace)}?{urlencode(query)}"])
+                page = _decoded(result)
+            except Trouble as trouble:
+                if not items:
+                    raise
+                return reading(items, f"only the first {len(items)} were listed, then: {trouble}")
+            items += (_tidied(item, resource) for item in page.get("items") or [])
+            size += len(result.stdout)
+            position = page.get("metadata") or {}
+            if not position.get("continue"):
+                return Reading(items)
+            if len(items) >= MAX_ITEMS or size >= MAX_LIST_BYTES or time.monotonic() > end:
+                rest = position.get("remainingItemCount", "some")
+                return reading(items, f"only the first {len(items)} were listed; {rest} more exist")
+            query["continue"] = position["continue"]
+
+    def _secrets(self, resource: Resource, namespace: str) -> Reading[list[KubeObject]]:
+        if resource.group:
+            raise Trouble(f"secrets.{resource.group} may hold values and is never read", Completeness.DENIED)
+        result = self._run(secrets_argv(namespace), MAX_LIST_SECONDS)
+        if not result.ok:
+            # A template's error can quote the data that it was given.
+            raise trouble_of(replace(result, stderr=result.stderr.partition("template")[0]))
+        secrets = parse_secrets(result.stdout)
+        return reading(secrets[:MAX_ITEMS], f"only the first {MAX_ITEMS}" if len(secrets) > MAX_ITEMS else "")
+
+
+def _decoded(result: Result) -> Any:
+    if not result.ok:
+        raise trouble_of(result)
+    try:
+        return msgspec.json.decode(result.stdout)
+    except msgspec.DecodeError:
+        raise Trouble("the answer is not JSON; a proxy or a login page may be in the way") from None
+
+
+def _tidied(item: KubeObject, resource: Resource) -> KubeObject:
+    """As `kubectl get` would print it. Who wrote when stays, since nothing else dates a ConfigMap's change."""
+    metadata = item.get("metadata", {})
+    if "managedFields" in metadata:
+        metadata["managedFields"] = [
+            {key: entry[key] for key in ("manager", "operation", "time") if key in entry}
+            for entry in metadata["managedFields"]
+        ]
+    return {"apiVersion": resource.api_version, "kind": resource.kind, **item}
