@@ -1,0 +1,1 @@
+"""What changed, and when. Only phase B can read the history that this needs."""

@@ -1,0 +1,1 @@
+"""Who is configured to talk to whom, and whether anything answers there."""

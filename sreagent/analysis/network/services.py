@@ -1,0 +1,80 @@
+"""A namespace's Services, joined to the workloads behind them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
+from sreagent.analysis.referents import owner_names
+from sreagent.analysis.view import View
+from sreagent.contracts.reading import KubeObject
+
+
+@dataclass(frozen=True)
+class Backed:
+    """A Service and what stands behind it."""
+
+    service: KubeObject
+    workloads: tuple[Workload, ...]
+
+    @property
+    def name(self) -> str:
+        return name_of(self.service)
+
+    @property
+    def headless(self) -> bool:
+        return bool(dig(self.service, "spec", "clusterIP") == "None")
+
+    @property
+    def ports(self) -> list[int]:
+        return sorted({port["port"] for port in dig(self.service, "spec", "ports", default=[])})
+
+    def refuses(self, port: int | None) -> bool:
+        """A headless or external name resolves past the Service, so its port list binds nobody."""
+        direct = self.headless or dig(self.service, "spec", "type") == "ExternalName"
+        return port is not None and not direct and bool(self.ports) and port not in self.ports
+
+
+@dataclass(frozen=True)
+class Services:
+    # False when the Services could not be listed, so that none can be called missing.
+    seen: bool
+    by_name: dict[str, Backed]
+    by_address: dict[str, Backed]
+    workloads: dict[str, Workload]
+    by_pod: dict[str, Workload]
+
+    def behind(self, name: str) -> tuple[Workload, ...]:
+        """The workloads that a name in a topology, a series or an alert stands for."""
+        if name in self.workloads:
+            return (self.workloads[name],)
+        if name in self.by_name:
+            return self.by_name[name].workloads
+        if name in self.by_pod:
+            return (self.by_pod[name],)
+        return tuple(self.workloads[owner] for owner in owner_names(name) if owner in self.workloads)[:1]
+
+
+def services(view: View, namespace: str) -> Services:
+    """Raises Unseen if the pods cannot be listed."""
+    return view.derived(_build, namespace)
+
+
+def _build(view: View, namespace: str) -> Services:
+    index = inventory(view, namespace)
+    listed = view.objects("services", namespace)
+    workloads = {workload.name: workload for workload in index.workloads}
+    carriers: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for workload in index.workloads:
+        for pod in (workload.template, *workload.pods):
+            for label in labels_of(pod).items():
+                carriers[label].add(workload.name)
+    by_name = {}
+    for service in listed or []:
+        selector = dig(service, "spec", "selector", default={})
+        matches = sorted((carriers[label] for label in selector.items()), key=len)
+        # A Service whose selector is broken still stands for the workload of its name.
+        names = (set.intersection(*matches) if matches else None) or {name_of(service)}
+        behind = tuple(workloads[name] for name in sorted(names) if name in workloads)
+        by_name[name_of(service)] = Backed(service, behind)
+    by_address = {dig(backed.service, "spec", "clusterIP"): backed for backed in by_name.values()}
+    return Services(listed is not None, by_name, by_address, workloads, index.by_pod)

@@ -1,0 +1,1 @@
+"""What logs and metrics say about workloads, read and worked out once."""

@@ -1,0 +1,107 @@
+"""An alerting rule's PromQL, taken apart: what it measures, against what, and the series beneath."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sreagent.contracts.alert import Alert
+from sreagent.contracts.reading import Series
+
+_COMPARISONS: dict[str, Callable[[float, float], bool]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
+
+
+@dataclass(frozen=True)
+class Rule:
+    # The expression without its threshold and side conditions, so that it has values before the alert.
+    measured: str
+    # The same without its aggregation, so that it has every label. Empty if there is none to remove.
+    detailed: str = ""
+    comparison: str = ""
+    threshold: float | None = None
+    # It fires when series are missing, so that an empty result is the healthy one.
+    on_absence: bool = False
+    # `and`, `or` or `unless` decide too, so that the threshold alone does not.
+    conditional: bool = False
+
+    def breached(self, value: float) -> bool:
+        return self.threshold is not None and _COMPARISONS[self.comparison](value, self.threshold)
+
+
+def parse_rule(expression: str) -> Rule | None:
+    """None if it is not PromQL."""
+    import promql_parser
+
+    try:
+        node = _bare(promql_parser.parse(expression))
+    except ValueError:
+        return None
+    conditional = False
+    while _operator(node) in ("and", "unless", "or"):
+        node, conditional = _bare(node.lhs), True
+    comparison, threshold = "", None
+    if _operator(node) in _COMPARISONS:
+        comparison, left, right = _operator(node), _bare(node.lhs), _bare(node.rhs)
+        if _constant(left) is not None:
+            comparison, left, right = _MIRRORED.get(comparison, comparison), right, left
+        node, threshold = left, _constant(right)
+    detailed = _unaggregated(node)
+    on_absence = _kind(node) == "Call" and node.func.name.startswith("absent")
+    return Rule(_text(node), detailed, comparison, threshold, on_absence, conditional)
+
+
+def own_series(alert: Alert, series: list[Series]) -> list[Series]:
+    """Those that agree with the alert on every label that both have."""
+    return [
+        item
+        for item in series
+        if item.points and all(alert.labels.get(name, value) == value for name, value in item.labels.items())
+    ]
+
+
+def _kind(node: Any) -> str:
+    return type(node).__name__
+
+
+def _text(node: Any) -> str:
+    return str(node).removesuffix("{}")
+
+
+def _bare(node: Any) -> Any:
+    return _bare(node.expr) if _kind(node) == "ParenExpr" else node
+
+
+def _operator(node: Any) -> str:
+    return str(node.op) if _kind(node) == "BinaryExpr" else ""
+
+
+def _constant(node: Any) -> float | None:
+    node = _bare(node)
+    if _kind(node) == "NumberLiteral":
+        return float(node.val)
+    combine = {"*": operator.mul, "/": operator.truediv, "+": operator.add, "-": operator.sub}
+    if _operator(node) not in combine:
+        return None
+    left, right = _constant(node.lhs), _constant(node.rhs)
+    return float(combine[_operator(node)](left, right)) if left is not None and right else None
+
+
+def _unaggregated(node: Any) -> str:
+    """In a ratio it is the numerator that tells who moved."""
+    node = _bare(node)
+    if _kind(node) == "AggregateExpr":
+        return _unaggregated(node.expr) or _text(_bare(node.expr))
+    if _operator(node):
+        return _unaggregated(node.lhs if _constant(node.lhs) is None else node.rhs)
+    if _kind(node) == "Call" and node.func.name == "histogram_quantile":
+        buckets = _unaggregated(node.args[1])
+        return f"histogram_quantile({node.args[0]}, {buckets})" if buckets else ""
+    return ""
