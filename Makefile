@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+DEMO_CASE := evals/cases/bad-rollout-crash
+
+.PHONY: demo test lint eval lab lab-install cases
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+# The scratch home stays, so that the report and the next commands on the screen still work.
+demo: $(INSTALLED)
+	@export SREAGENT_HOME="$${SREAGENT_HOME:-$$(mktemp -d "$${TMPDIR:-/tmp}/sreagent-demo.XXXXXX")}"; \
+	$(BIN)/sreagent triage $(DEMO_CASE) --host rules </dev/null && \
+	printf '\nTo go on with this incident: . $(BIN)/activate; export SREAGENT_HOME=%s\n' "$$SREAGENT_HOME"
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+eval: $(INSTALLED)
+	@export SREAGENT_HOME="$$(mktemp -d)"; trap 'rm -rf "$$SREAGENT_HOME"' EXIT; $(BIN)/sreagent eval $(ARGS)
+
+lab-install:
+	lab/install.sh
+
+lab: $(INSTALLED)
+	$(BIN)/python -m lab
+
+cases: $(INSTALLED)
+	$(BIN)/python -m lab.record $(ARGS)

@@ -1,0 +1,144 @@
+"""Starts etcd, the API server, the controller manager and the scheduler."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from lab.api import UNREACHABLE, Api, ApiError
+from lab.credentials import Credentials
+from lab.programs import Servers, find, free_ports
+
+T = TypeVar("T")
+
+PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
+
+_AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["RequestReceived"],
+    "rules": [
+        {"level": "None", "users": ["lab", "system:apiserver"]},
+        {"level": "Request", "verbs": ["create", "update", "patch", "delete", "deletecollection"]},
+        {"level": "Metadata"},
+    ],
+}
+
+
+def wait_for(condition: Callable[[], T | None], what: str = "", timeout: float = 60) -> T:
+    """Polls until the condition is truthy, and returns its value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout:g} s for {what or condition}")
+        time.sleep(0.05)
+    return value
+
+
+class ControlPlane:
+    def __init__(self, node_grace_seconds: int) -> None:
+        for name in PROGRAMS:
+            find(name)
+        self.folder = Path(tempfile.mkdtemp(prefix="sreagent-lab-"))
+        self.servers = Servers(self.folder)
+        self.credentials = Credentials(self.folder)
+        self.port, self._etcd_port, self._peer_port = free_ports(3)
+        self.server = f"https://127.0.0.1:{self.port}"
+        self.audit_log = self.folder / "audit.jsonl"
+        self.kubeconfig = self.credentials.write_kubeconfig(
+            self.folder / "lab.json", self.server, {"lab": "lab"}
+        )
+        self.api = self.client()
+        self._node_grace_seconds = node_grace_seconds
+
+    def client(self) -> Api:
+        return Api(self.port, self.credentials.certificate, self.credentials.tokens["lab"])
+
+    def start(self) -> None:
+        self._start_etcd()
+        self._start_api_server()
+        wait_for(self._ready, "the API server", timeout=180)
+        self._start_controller_manager()
+        self.start_scheduler()
+
+    def _ready(self) -> bool:
+        self.servers.check()
+        try:
+            return bool(self.api.request("GET", "/readyz") == "ok")
+        except (ApiError, *UNREACHABLE):
+            return False
+
+    def _start_etcd(self) -> None:
+        client, peer = f"http://127.0.0.1:{self._etcd_port}", f"http://127.0.0.1:{self._peer_port}"
+        flags: dict[str, object] = {
+            "data-dir": "etcd",
+            "listen-client-urls": client,
+            "advertise-client-urls": client,
+            "listen-peer-urls": peer,
+            "initial-advertise-peer-urls": peer,
+            "initial-cluster": f"default={peer}",
+            "unsafe-no-fsync": "true",
+            "heartbeat-interval": 50,
+            "election-timeout": 250,
+            "log-level": "error",
+        }
+        self.servers.start("etcd", flags)
+
+    def _start_api_server(self) -> None:
+        (self.folder / "audit-policy.json").write_text(json.dumps(_AUDIT_POLICY))
+        flags: dict[str, object] = {
+            "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
+            "bind-address": "127.0.0.1",
+            "advertise-address": "127.0.0.1",
+            "secure-port": self.port,
+            "tls-cert-file": self.credentials.certificate,
+            "tls-private-key-file": self.credentials.key,
+            "token-auth-file": self.credentials.token_file,
+            "authorization-mode": "RBAC",
+            "service-account-issuer": "https://kubernetes.default.svc",
+            "service-account-key-file": self.credentials.key,
+            "service-account-signing-key-file": self.credentials.key,
+            "service-cluster-ip-range": "10.96.0.0/16",
+            "endpoint-reconciler-type": "none",
+            "kubelet-preferred-address-types": "InternalIP",
+            "allow-privileged": "true",
+            # A webhook with no endpoints then fails at once, and its cluster IP is never dialled.
+            "enable-aggregator-routing": "true",
+            "enable-priority-and-fairness": "false",
+            "audit-policy-file": "audit-policy.json",
+            "audit-log-path": self.audit_log,
+            "audit-log-maxsize": 4096,
+        }
+        self.servers.start("kube-apiserver", flags)
+
+    def _client_flags(self) -> dict[str, object]:
+        return {
+            "kubeconfig": self.kubeconfig,
+            "secure-port": 0,
+            "leader-elect": "false",
+            "kube-api-qps": 500,
+            "kube-api-burst": 1000,
+        }
+
+    def _start_controller_manager(self) -> None:
+        flags = {
+            "service-account-private-key-file": self.credentials.key,
+            "root-ca-file": self.credentials.certificate,
+            "flex-volume-plugin-dir": "flex",
+            "node-monitor-period": "1s",
+            "node-monitor-grace-period": f"{self._node_grace_seconds}s",
+            "pvclaimbinder-sync-period": "2s",
+        }
+        self.servers.start("kube-controller-manager", self._client_flags() | flags)
+
+    def start_scheduler(self) -> None:
+        self.servers.start("kube-scheduler", self._client_flags())
+
+    def stop_scheduler(self) -> None:
+        self.servers.kill("kube-scheduler")
+
+    def close(self) -> None:
+        self.servers.close()
+        self.api.close()

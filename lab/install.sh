@@ -1,0 +1,30 @@
+#!/bin/sh
+# Installs the lab's programs, and skips those that are there.
+set -eu
+cd "$(dirname "$0")/.."
+PATH="${SREAGENT_LAB_BIN:-$PWD/.lab/bin}:$PATH"
+
+# Prints the package of each PROGRAM:PACKAGE whose program is absent.
+absent() {
+    for pair; do
+        command -v "${pair%%:*}" >/dev/null || echo "${pair#*:}"
+    done | sort -u
+}
+
+packages=$(absent etcd:etcd helm:kubernetes-helm 'kubectl:kubernetes-client=1.34' \
+    'kube-apiserver:kubernetes-server=1.34' 'kube-controller-manager:kubernetes-server=1.34' \
+    'kube-scheduler:kubernetes-server=1.34' temporal:temporalio-cli)
+if [ -n "$packages" ]; then
+    command -v micromamba >/dev/null || { echo "micromamba is needed to install:" $packages >&2; exit 1; }
+    if [ -d .lab/conda-meta ]; then verb=install; else verb=create; fi
+    micromamba "$verb" --yes --quiet --prefix "$PWD/.lab" -c conda-forge $packages
+fi
+
+packages=$(absent prometheus:prometheus promtool:prometheus victoria-metrics:victoria-metrics \
+    prometheus-alertmanager:prometheus-alertmanager ps:procps)
+if [ -n "$packages" ]; then
+    command -v apt-get >/dev/null || { echo "apt-get is needed to install:" $packages >&2; exit 1; }
+    if [ "$(id -u)" = 0 ]; then as_root=env; else as_root=sudo; fi
+    $as_root apt-get update -qq
+    $as_root DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $packages
+fi
