@@ -17,6 +17,9 @@ from sreagent.contracts.errors import Refused, SreagentError
 PASSED = 10
 BLOCKED = 11
 
+# The argument that selects the triage profile. A variable would be inherited by other sessions.
+TRIAGE = "--triage"
+
 MAX_INPUT_BYTES = 32 * 2**20
 
 Reply = dict[str, Any] | None

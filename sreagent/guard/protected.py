@@ -79,7 +79,7 @@ def roots(*paths: str | Path) -> tuple[str, ...]:
 class Protected:
     """`locked` gives the reason why the incident's phase keeps a folded path closed."""
 
-    def __init__(self, cwd: Path, locked: Callable[[str], str | None] = lambda _: None) -> None:
+    def __init__(self, cwd: Path, locked: Callable[[str], str | None] | None = None) -> None:
         self._cwd = cwd
         self._locked = locked
 
@@ -100,23 +100,31 @@ class Protected:
 
     def unsearchable(self, folder: str | Path, wanted: Callable[[str], bool] = lambda _: True) -> str | None:
         """For a recursive read. `wanted` says whether the search would open the file at a path."""
-        if reason := self.unreadable(folder):
-            return reason
+        return self.unreadable(folder) or self._search(folder, wanted, self._closed)
+
+    def unlistable(self, folder: str | Path, wanted: Callable[[str], bool]) -> str | None:
+        """For a recursive listing of names, which only the phase restricts."""
+        if self._locked is None:
+            return None
+        return self._search(folder, wanted, self._lock_on)
+
+    def _search(
+        self, folder: str | Path, wanted: Callable[[str], bool], closed: Callable[[str], str | None]
+    ) -> str | None:
         for top in {os.path.realpath(form) for form in spellings(folder, self._cwd)}:
-            for count, entry in enumerate(_walk(top, {top})):
+            for count, (path, real) in enumerate(_walk(top, top, {top})):
                 if count > MAX_FOLDER_ENTRIES:
-                    return f"{folder} has too many files to check for credentials"
-                if entry.is_dir():
-                    continue
-                reason = self._closed(entry.path)
-                if not reason and entry.is_symlink():
-                    reason = self._closed(os.path.realpath(entry.path))
-                if reason and wanted(entry.path):
-                    return f"{folder} contains {entry.path}, which {reason}"
+                    return f"{folder} has too many files to check"
+                reason = closed(path) or (real != path and closed(real))
+                if reason and wanted(path):
+                    return f"{folder} contains {path}, which {reason}"
         return None
 
+    def _lock_on(self, path: str) -> str | None:
+        return self._locked(folded(path)) if self._locked else None
+
     def _closed(self, path: str) -> str | None:
-        return "holds credentials" if self._is_credential(path) else self._locked(folded(path))
+        return "holds credentials" if self._is_credential(path) else self._lock_on(path)
 
     def _is_credential(self, path: str) -> bool:
         name = folded(path)
@@ -181,15 +189,16 @@ def _is_certificate(path: Path) -> bool:
         return False
 
 
-def _walk(folder: str, seen: set[str]) -> Iterator[os.DirEntry[str]]:
+def _walk(shown: str, folder: str, seen: set[str]) -> Iterator[tuple[str, str]]:
+    """Every file below, as a search would name it and as it really is."""
     try:
         entries = list(os.scandir(folder))
     except OSError:
         return
     for entry in entries:
-        yield entry
-        if entry.is_dir() and entry.name not in _UNSEARCHED:
-            real = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-            if real not in seen:
-                seen.add(real)
-                yield from _walk(real, seen)
+        path = f"{shown.rstrip('/')}/{entry.name}"
+        real = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+        if not os.path.isdir(real):  # noqa: PTH112 - a Path for each file doubles the time
+            yield path, real
+        elif entry.name not in _UNSEARCHED and real not in seen:
+            yield from _walk(path, real, seen | {real})

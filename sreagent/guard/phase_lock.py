@@ -1,0 +1,47 @@
+"""hooks/phase-lock.sh: revocations, the phase lock, credentials and write protection, for every tool."""
+
+from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.session import Phase
+from sreagent.guard.file_tools import FILE_TOOLS
+from sreagent.guard.hook import TRIAGE, HookCall, Reply
+from sreagent.guard.locks import FileLocks
+from sreagent.guard.protected import Protected
+from sreagent.guard.session import Session, current_session
+
+# As in store.revocations, which is too heavy to import here.
+EVERYTHING = "all"
+# How the host hands back an agent's answer. It reads nothing and needs no approval.
+_ANSWER_TOOL = "StructuredOutput"
+
+
+def decide(call: HookCall) -> Reply:
+    session = current_session()
+    session.refuse_if_revoked(EVERYTHING, session.incident)
+    if TRIAGE in call.arguments:
+        return _in_triage(call, session)
+    if reason := _refusal(call, session):
+        raise Refused(f"sreagent: {reason}.")
+    return None
+
+
+def _in_triage(call: HookCall, session: Session) -> Reply:
+    from sreagent.guard.mcp_tools import admit_registered
+
+    if not session.incident:
+        raise SreagentError("a triage must name its incident in SREAGENT_INCIDENT")
+    if call.tool == _ANSWER_TOOL:
+        return None
+    if not admit_registered(call, session):
+        raise Refused(f"sreagent: {call.tool} is not a registered action, and a triage calls nothing else.")
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}
+
+
+def _refusal(call: HookCall, session: Session) -> str | None:
+    files = Protected(call.cwd, None if session.phase is Phase.OPERATE else FileLocks(session))
+    if call.tool in FILE_TOOLS:
+        return FILE_TOOLS[call.tool](call, files)
+    if "mcp" in call.tool.lower():
+        from sreagent.guard.mcp_tools import admit_registered, foreign_refusal
+
+        return None if admit_registered(call, session) else foreign_refusal(call, session, files)
+    return None
