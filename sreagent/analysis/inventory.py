@@ -71,6 +71,10 @@ class Workload:
     # Empty when the controller is of a kind that was not listed; then its pods speak for it.
     controller: KubeObject
     pods: list[KubeObject] = field(default_factory=list)
+    # A CronJob's Jobs; for a Job, itself.
+    jobs: list[KubeObject] = field(default_factory=list)
+    # Events about the controller, and about the ReplicaSets or Jobs through which it makes pods.
+    events: list[KubeObject] = field(default_factory=list)
 
     @property
     def subject(self) -> Subject:
@@ -92,11 +96,16 @@ class Inventory:
     namespace: str
     workloads: list[Workload]
     by_pod: dict[str, Workload]
-    # Keyed by the kind and name of the object that they are about.
+    # Keyed by the kind and name of the object that they are about, oldest first.
     events: dict[tuple[str, str], list[KubeObject]]
 
     def events_about(self, kind: str, item: KubeObject) -> list[KubeObject]:
-        return self.events.get((kind, name_of(item)), [])
+        """Not those of an earlier object of the same name, as a StatefulSet's pods are."""
+        uid = dig(item, "metadata", "uid")
+        events = self.events.get((kind, name_of(item)), [])
+        return [
+            event for event in events if not uid or dig(event, "involvedObject", "uid", default=uid) == uid
+        ]
 
 
 def inventory(view: View, namespace: str) -> Inventory:
@@ -111,11 +120,12 @@ def _build(view: View, namespace: str) -> Inventory:
     cron_owner = {}
     for plural, kind in CONTROLLERS.items():
         for item in listed[plural] or []:
-            owner = controller_of(item)
+            key, owner = (kind, name_of(item)), controller_of(item)
             if kind == "Job" and owner and owner[0] == "CronJob":
-                cron_owner[kind, name_of(item)] = owner
+                cron_owner[key] = owner
+                workloads.setdefault(owner, Workload(*owner, namespace, {})).jobs.append(item)
             else:
-                workloads[kind, name_of(item)] = Workload(kind, name_of(item), namespace, item)
+                workloads[key] = Workload(*key, namespace, item, jobs=[item] if kind == "Job" else [])
     by_pod = {}
     for pod in need(listed["pods"]):
         key = pod_controller(pod)
@@ -124,6 +134,14 @@ def _build(view: View, namespace: str) -> Inventory:
         workload.pods.append(pod)
         by_pod[name_of(pod)] = workload
     events = defaultdict(list)
-    for event in listed["events"] or []:
-        events[dig(event, "involvedObject", "kind"), dig(event, "involvedObject", "name")].append(event)
+    for event in sorted(listed["events"] or [], key=lambda event: event_time(event) or view.now):
+        key = (
+            dig(event, "involvedObject", "kind", default=""),
+            dig(event, "involvedObject", "name", default=""),
+        )
+        events[key].append(event)
+        if key[0] == "ReplicaSet":
+            key = "Deployment", key[1].rpartition("-")[0]
+        if key[0] != "Pod" and (concerned := workloads.get(cron_owner.get(key, key))):
+            concerned.events.append(event)
     return Inventory(namespace, list(workloads.values()), by_pod, dict(events))

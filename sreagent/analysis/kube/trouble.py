@@ -1,0 +1,215 @@
+"""Which workloads are in trouble now, as against starting up or having had trouble once.
+
+Checks look at one pod for each way in which a workload fails, so their cost does not grow with replicas.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
+from sreagent.analysis.kube import jobs
+from sreagent.analysis.kube.containers import Container, containers_of
+from sreagent.analysis.kube.events import after, message_of, with_reason
+from sreagent.analysis.kube.pods import (
+    changed_at,
+    condition,
+    created_at,
+    is_live,
+    is_ready,
+    is_true,
+    node_of,
+)
+from sreagent.analysis.view import View
+from sreagent.contracts.finding import Finding
+from sreagent.contracts.reading import KubeObject
+
+WAYS_PER_WORKLOAD = 3
+_REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A pod that is not well. It stands for the workload's other pods that fail in the same way."""
+
+    workload: Workload
+    pod: KubeObject
+    events: list[KubeObject]
+    # False while it may merely be starting: then only a defect that is certain is worth a finding.
+    overdue: bool
+
+    @cached_property
+    def containers(self) -> list[Container]:
+        return containers_of(self.pod)
+
+    @property
+    def since(self) -> datetime | None:
+        return onset(self.pod)
+
+    @property
+    def unstarted(self) -> bool:
+        """It has a node, and no container has been tried yet."""
+        tried = any(item.running or item.last_exit or item.stuck for item in self.containers)
+        return bool(node_of(self.pod)) and not tried
+
+
+def suspects(view: View, namespace: str) -> list[Suspect]:
+    """Those that the alert names come first."""
+    return view.derived(_suspects, namespace)
+
+
+def diagnose_each(
+    view: View, namespace: str, diagnose: Callable[[View, Suspect], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """Each cause once for a workload: a second pod that fails alike is not a second observation."""
+    seen = set()
+    for findings in view.each(lambda suspect: list(diagnose(view, suspect)), suspects(view, namespace)):
+        for finding in findings:
+            if (key := (finding.cause, finding.subject)) not in seen:
+                seen.add(key)
+                yield finding
+
+
+def lately(view: View) -> datetime:
+    """What ended before this moment is too old to have set off the alert."""
+    fired = min([view.now, *(alert.starts_at for alert in view.page.alerts if alert.starts_at)])
+    margin = timedelta(minutes=view.thresholds["recent_minutes"])
+    return max(fired, view.target.window.start) - margin
+
+
+def seconds_since(view: View, moment: datetime | None) -> float:
+    """What has no time is taken to be old."""
+    return (view.now - moment).total_seconds() if moment else float("inf")
+
+
+def onset(pod: KubeObject) -> datetime | None:
+    """Readiness flips at every restart, so it dates only the trouble of a pod that has not restarted."""
+    restarted = any(item.restarts for item in containers_of(pod))
+    if not restarted:
+        return changed_at(condition(pod, "Ready")) or created_at(pod)
+    exits = [item.exited_at for item in containers_of(pod) if item.exited_at and item.restarts]
+    return min(filter(None, [*exits, changed_at(condition(pod, "Ready"))]), default=None)
+
+
+def is_looping(view: View, container: Container) -> bool:
+    """It exits again and again, and the present run has not yet outlived the last one by much."""
+    if container.waiting == "CrashLoopBackOff":
+        return True
+    if container.terminated:
+        return container.exit_code != 0 or (container.restarts > 0 and not container.init)
+    if container.restarts < view.thresholds["loop_restarts"] or not container.running:
+        return False
+    settled = max(60 * view.thresholds["settled_minutes"], 1.5 * (container.last_run_seconds or 0))
+    recent = container.exited_at is not None and container.exited_at >= lately(view)
+    return recent and seconds_since(view, container.running_since) < settled
+
+
+def was_oom_killed(view: View, container: Container) -> bool:
+    if container.last_exit.get("reason") != "OOMKilled":
+        return False
+    return not container.running or (container.exited_at or view.now) >= lately(view)
+
+
+def wanted_replicas(workload: Workload) -> int:
+    if workload.kind in jobs.BATCH_KINDS:
+        return 0
+    if not workload.controller:
+        return sum(map(is_live, workload.pods))
+    if workload.kind == "DaemonSet":
+        return int(dig(workload.controller, "status", "desiredNumberScheduled", default=0))
+    return int(dig(workload.controller, "spec", "replicas", default=1))
+
+
+def lacks_pods(view: View, workload: Workload) -> bool:
+    """Its controller wants a pod that does not exist."""
+    if dig(workload.controller, "metadata", "deletionTimestamp"):
+        return False
+    live = [pod for pod in workload.pods if is_live(pod)]
+    if workload.kind in jobs.BATCH_KINDS:
+        return not live and any(map(jobs.is_running, workload.jobs))
+    if is_true(workload.controller, "ReplicaFailure"):
+        return True
+    # A StatefulSet makes its next pod only when the earlier ones are ready.
+    in_turn = workload.kind == "StatefulSet" and not all(map(is_ready, live))
+    return len(live) < wanted_replicas(workload) and (not in_turn or bool(refusal(view, workload)))
+
+
+def refusal(view: View, workload: Workload) -> str:
+    """Why the API server last refused a pod. Controllers retry at most 17 minutes apart."""
+    failure = condition(workload.controller, "ReplicaFailure")
+    fresh_after = view.now - timedelta(minutes=view.thresholds["create_retry_minutes"])
+    events = with_reason(after(workload.events, fresh_after), "FailedCreate")
+    if events:
+        return message_of(events[-1])
+    return message_of(failure) if failure.get("status") == "True" else ""
+
+
+def _suspects(view: View, namespace: str) -> list[Suspect]:
+    index = inventory(view, namespace)
+    found = []
+    for workload in sorted(index.workloads, key=lambda workload: workload.subject not in view.target.focus):
+        ways: dict[object, Suspect] = {}
+        for pod in _unwell_pods(view, workload):
+            suspect = Suspect(workload, pod, index.events_about("Pod", pod), _is_overdue(view, pod))
+            way = _way_of_failing(suspect)
+            if way not in ways or len(suspect.events) > len(ways[way].events):
+                ways[way] = suspect
+        found += sorted(ways.values(), key=lambda suspect: not suspect.overdue)[:WAYS_PER_WORKLOAD]
+    return found
+
+
+def _unwell_pods(view: View, workload: Workload) -> list[KubeObject]:
+    pods = [pod for pod in workload.pods if is_live(pod) and _is_unwell(view, pod)]
+    if job := current_failure(view, workload):
+        failed = [pod for pod in jobs.pods_of(workload, job) if dig(pod, "status", "phase") == "Failed"]
+        pods += sorted(failed, key=lambda pod: (created_at(pod) or view.now, name_of(pod)))[-1:]
+    return pods
+
+
+def current_failure(view: View, workload: Workload) -> KubeObject | None:
+    """A CronJob's failure stands until its next run; a lone Job's is a leftover unless the alert names it."""
+    job = jobs.failed_run(workload)
+    if job is None or workload.kind == "CronJob" or workload.subject in view.target.focus:
+        return job
+    return job if (changed_at(condition(job, "Failed")) or view.now) >= lately(view) else None
+
+
+def _is_unwell(view: View, pod: KubeObject) -> bool:
+    if not is_ready(pod):
+        return True
+    restarted = any(
+        status.get("restartCount") for status in dig(pod, "status", "containerStatuses", default=[])
+    )
+    return restarted and any(
+        is_looping(view, item) or was_oom_killed(view, item) for item in containers_of(pod)
+    )
+
+
+def _is_overdue(view: View, pod: KubeObject) -> bool:
+    containers = containers_of(pod)
+    if any(item.stuck or is_looping(view, item) for item in containers):
+        return True
+    if is_ready(pod):
+        return False
+    started = max(filter(None, [created_at(pod), *(item.running_since for item in containers)]), default=None)
+    allowed = max((_start_allowance(item) for item in containers if item.running), default=0)
+    return seconds_since(view, started) > allowed + view.thresholds["start_grace_seconds"]
+
+
+def _start_allowance(container: Container) -> int:
+    """How long the pod's author expects a start to take."""
+    startup = container.spec.get("startupProbe")
+    if startup and not container.status.get("started"):
+        tries = startup.get("periodSeconds", 10) * startup.get("failureThreshold", 3)
+        return int(startup.get("initialDelaySeconds", 0) + tries)
+    return int(dig(container.spec, "readinessProbe", "initialDelaySeconds", default=0))
+
+
+def _way_of_failing(suspect: Suspect) -> object:
+    states = tuple(
+        (item.waiting if not item.last_exit else item.last_exit.get("reason"), item.exit_code, item.ready)
+        for item in suspect.containers
+    )
+    revision = tuple(map(labels_of(suspect.pod).get, _REVISION_LABELS))
+    return revision, bool(node_of(suspect.pod)), suspect.overdue, states

@@ -1,0 +1,66 @@
+"""Builds findings about workloads, and the small phrases that their sentences share."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sreagent.analysis.inventory import Workload
+from sreagent.contracts.finding import Finding, Stance, Strength
+from sreagent.contracts.target import Subject
+from sreagent.contracts.text import one_line
+
+PROOF_CHARACTERS = 400
+QUOTE_CHARACTERS = 160
+LISTED_NAMES = 3
+
+
+def blame(
+    workload: Workload,
+    cause: str,
+    summary: str,
+    *,
+    proof: Iterable[str] = (),
+    since: datetime | None = None,
+    direct: bool = True,
+    explains: Iterable[Subject] = (),
+    facts: dict[str, str] | None = None,
+) -> Finding:
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        summary,
+        cause,
+        strength(direct),
+        proof_lines(proof),
+        since,
+        tuple(explains),
+        {"kind": workload.kind} | {key: value for key, value in (facts or {}).items() if value},
+    )
+
+
+def strength(direct: bool) -> Strength:
+    return Strength.DIRECT if direct else Strength.CORROBORATING
+
+
+def proof_lines(lines: Iterable[str]) -> tuple[str, ...]:
+    """The end of a long runtime error is where its cause stands, so the middle goes."""
+    half = PROOF_CHARACTERS // 2
+    return tuple(
+        line if len(line) <= PROOF_CHARACTERS else f"{line[:half]} … {line[-half:]}"
+        for line in dict.fromkeys(" ".join(line.split()) for line in lines)
+        if line
+    )
+
+
+def quote(text: str) -> str:
+    return f"“{one_line(text, QUOTE_CHARACTERS)}”"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def listing(names: Iterable[object]) -> str:
+    shown = list(dict.fromkeys(map(str, names)))
+    if len(shown) > LISTED_NAMES:
+        shown[LISTED_NAMES - 1 :] = [f"{len(shown) - LISTED_NAMES + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
