@@ -1,35 +1,179 @@
-"""The one boundary that secrets do not cross on their way to the model, the store, a report or the audit."""
+"""The one boundary that secrets do not cross on their way to the model, the store, a report or the audit.
+
+Only the secret itself is replaced. Hosts, ports, user names and the names of Secrets and their keys stay,
+because the diagnosis is made from what comes out of here.
+"""
 
 import re
 from typing import Any, TypeVar, cast
 
+from sreagent.policy.secret_fields import named_secrets
+from sreagent.policy.secret_names import MASK, PASSWORD, SUSPECT, after_scheme, is_secret, level_of
+from sreagent.policy.secret_shapes import option_secret, shaped_secrets
+
 T = TypeVar("T")
 
-MASK = "[REDACTED]"
-_KEY = r"(?:password|passwd|secret|token|api[_-]?key)"
-_VALUE = re.compile(rf"""(?i)({_KEY}["']?(?:=|: ?)["']?|://[^\s:/@]*:(?=[^\s/@]+@)|bearer )[^\s"'@,]+""")
-_NAME = re.compile(rf"(?i){_KEY}$")
+# Masking one secret can change how its neighbour reads, so a changed text is read again.
+_MAX_PASSES = 4
+# Names, times, quantities and digests: most strings of a Kubernetes object, and none with room for a secret.
+_PLAIN = re.compile(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
+_SELECTORS = frozenset(("labels", "matchLabels", "selector", "nodeSelector"))
+_SECRET_MAPS = ("data", "stringData")
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_PAIRS = (("name", "value"), ("key", "value"), ("Name", "Value"), ("Key", "Value"))
 
 
 def redact_text(text: str) -> str:
-    return _VALUE.sub(rf"\1{MASK}", text)
+    for _ in range(_MAX_PASSES):
+        masked = _mask(text)
+        if masked == text:
+            break
+        text = masked
+    return text
 
 
 def redact_data(value: T) -> T:
-    return cast(T, _walk(value))
+    """A redacted copy of JSON-like data, which may hold tuples and dataclasses."""
+    return cast(T, _Walk().any(value))
 
 
-def _walk(value: Any) -> Any:
-    if isinstance(value, str):
-        return redact_text(value)
-    if isinstance(value, list | tuple):
-        return type(value)(_walk(item) for item in value)
-    if not isinstance(value, dict):
+def _mask(text: str) -> str:
+    pieces, done = [], 0
+    for start, end in sorted([*named_secrets(text), *shaped_secrets(text)]):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+class _Walk:
+    """One pass over one value. The objects of a list share most of their strings, so each is read once."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._plain_keys: set[object] = set()
+
+    def any(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._texts.get(value) or self._text(value)
+        if isinstance(value, dict):
+            return self._mapping(value)
+        if isinstance(value, list):
+            return self._sequence(value)
+        if isinstance(value, tuple):
+            return tuple(self._sequence(list(value)))
+        if hasattr(value, "__dataclass_fields__"):
+            import dataclasses
+
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return dataclasses.replace(value, **self._mapping(fields))
         return value
-    result = {key: _walk(item) for key, item in value.items()}
-    for key, item in value.items():
-        if isinstance(item, str) and _NAME.search(str(value.get("name") if key == "value" else key)):
-            result[key] = MASK
-        if value.get("kind") == "Secret" and key in ("data", "stringData") and item:
-            result[key] = dict.fromkeys(item, "")
+
+    def _text(self, text: str) -> str:
+        result = text if _PLAIN.fullmatch(text) else redact_text(text)
+        # An enum's member equals its string, and the one must not come back as the other.
+        if type(text) is str:
+            self._texts[text] = result
+        return result
+
+    def _mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
+        known, walk = self._texts.get, self.any
+        result = {key: (type(item) is str and known(item)) or walk(item) for key, item in mapping.items()}
+        if not self._plain_keys.issuperset(mapping):
+            for key in [key for key in mapping if key not in self._plain_keys]:
+                self._read_key(key, mapping, result)
+        return result
+
+    def _read_key(self, key: object, source: dict[Any, Any], result: dict[Any, Any]) -> None:
+        """Applies what a key says about its value, and remembers the keys that say nothing."""
+        if not isinstance(key, str):
+            return
+        item = source[key]
+        if key in ("value", "Value"):
+            _mask_pair(source, result)
+        elif key in _SELECTORS and isinstance(item, dict):
+            # Masking a label would hide which pods a selector matches.
+            result[key] = {name: self._label(name, label) for name, label in item.items()}
+        elif key in ("command", "args") and isinstance(item, list):
+            result[key] = _mask_arguments(
+                result[key], f"{source.get('image')} {source.get('command')} {item}"
+            )
+        elif key in (*_SECRET_MAPS, "binaryData", "items"):
+            _blank_secret(key, source, result)
+        elif level := level_of(key):
+            # An ExternalSecret's `secretKey` is the name of a key.
+            result[key] = result[key] if "remoteRef" in source else _masked(level, result[key])
+        elif (masked := self._text(key)) != key:
+            result[masked] = result.pop(key)
+        elif key not in _SELECTORS and key not in ("command", "args"):
+            self._plain_keys.add(key)
+
+    def _label(self, name: object, label: Any) -> Any:
+        level = level_of(str(name))
+        return _masked(level if level == PASSWORD else min(level, SUSPECT), self.any(label))
+
+    def _sequence(self, items: list[Any]) -> list[Any]:
+        result = [self.any(item) for item in items]
+        if len(result) > 1 and isinstance(result[0], str):
+            return _mask_arguments(result, result[0])
+        return result
+
+
+def _masked(level: int, value: Any) -> Any:
+    if not level or isinstance(value, bool):
+        return value
+    if isinstance(value, list):
+        return [_masked(level, item) for item in value]
+    if not isinstance(value, str | int):
+        return value
+    text = str(value)
+    start = 0 if level == PASSWORD else after_scheme(text)
+    return text[:start] + MASK if is_secret(level, text[start:]) else value
+
+
+def _mask_pair(source: dict[Any, Any], result: dict[Any, Any]) -> None:
+    """An environment variable, an HTTP header or a tag; but no taint or toleration."""
+    for name, value in _PAIRS:
+        if (
+            value in source
+            and isinstance(source.get(name), str)
+            and not source.keys() & {"effect", "operator"}
+        ):
+            result[value] = _masked(level_of(source[name]), result[value])
+
+
+def _mask_arguments(words: list[Any], command: str) -> list[Any]:
+    result = list(words)
+    for index, word in enumerate(words):
+        if not isinstance(word, str) or not word.startswith("-"):
+            continue
+        if len(word) > 2 and option_secret(word[:2], word[2:], command, attached=True) == 0:
+            result[index] = word[:2] + MASK
+        value = words[index + 1] if index + 1 < len(words) else None
+        if not isinstance(value, str) or value.startswith("-") or "=" in word:
+            continue
+        start = option_secret(word, value, command, attached=False)
+        result[index + 1] = _masked(level_of(word), value) if start is None else value[:start] + MASK
     return result
+
+
+def _blank_secret(key: str, source: dict[Any, Any], result: dict[Any, Any]) -> None:
+    item, kind = result[key], source.get("kind")
+    if key == "items":
+        if kind == "SecretList" and isinstance(item, list):
+            for secret in item:
+                _blank(secret)
+    elif key == "binaryData" and isinstance(item, dict):
+        # Keystores and the like: nothing can be read from them, and anything may be in them.
+        result[key] = dict.fromkeys(item, MASK)
+    elif kind == "Secret" or (kind is None and "metadata" in source and "type" in source):
+        _blank(result)
+
+
+def _blank(secret: dict[str, Any]) -> None:
+    for key in _SECRET_MAPS:
+        if isinstance(secret.get(key), dict):
+            secret[key] = dict.fromkeys(secret[key], "")
+    annotations = (secret.get("metadata") or {}).get("annotations") or {}
+    if _LAST_APPLIED in annotations:
+        annotations[_LAST_APPLIED] = MASK

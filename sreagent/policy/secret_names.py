@@ -1,0 +1,127 @@
+"""Whether a name promises a secret, and whether a value keeps that promise.
+
+Diagnosis runs on redacted data, so `secretName`, `token_ttl` and `using password: YES` matter as much
+as `DB_PASSWORD` does.
+"""
+
+import functools
+import re
+
+MASK = "[REDACTED]"
+
+# How far a name alone condemns its value. Plain numbers, since hooks import this and enum is slow to load.
+HARMLESS = 0
+# Only a value that looks random: `key`, `tokens`, `TOKEN_GITHUB`.
+SUSPECT = 1
+# Any value but a count, an address or the words of an error: `token`, `client_secret`.
+TOKEN = 2
+# Any value at all.
+PASSWORD = 3
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
+_PASSWORD_WORD = re.compile(
+    r"\w*(?:passw(?:or)?d|passphrase|passcode|pwd|密码|口令)|(?:require|pg|store|key|db|ssh|root|admin|user)pass|masterauth"
+)
+_TOKEN_WORD = re.compile(
+    r"\w*(?:token|secret|credentials?|cookie|authorization|sessionid|sessid|令牌|密钥|秘钥)|auth|creds|bearer"
+)
+_SUSPECT_WORD = re.compile(r"\w*(?:keys?|tokens|secrets|passwords|cookies)|pass|sig|signature|session")
+_SECRET_KEY = re.compile(
+    r"(?:api|access|secret|private|priv|signing|sign|encryption|encrypt|master|licen[sc]e|app|application|auth"
+    r"|client|account|shared|session|hmac|jwt|aes|ssh|admin|subscription|unseal|integration)keys?(?:base)?$"
+)
+# Endings that change nothing: PASSWORD_B64 is still a password.
+_FORMS = frozenset(
+    ("value", "data", "b", "base", "hash", "hex", "plain", "raw", "string", "str", "text", "enc")
+)
+# Endings that turn it into something about the secret.
+_ABOUT = re.compile(
+    r"(?:name|namespace|ref|file|path|dir|url|uri|endpoint|host|port|addr|address|user|username|id|uid|arn|type"
+    r"|mode|method|policy|provider|plugin|class|version|ttl|timeout|second|expiry|expiration|length|size|count"
+    r"|enabled|required|header|prefix|env|service|server|encoder|encryption|algorithm|issuer|error|image)s?"
+)
+_REFERENCE = re.compile(
+    r"existing|checksum|public|automount|(?:pull|tls|cert|certificate|ca|missing)secret$|(?:page|continue)token$"
+    r"|^(?:old)pwd$|^nopasswd$|(?:proxy|cgi|wsgi|grpc|by)pass$"
+)
+
+_NOT_A_VALUE = re.compile(
+    r"""(?x) \[?REDACTED.* | \*+ | <[a-z][a-z '][^<>]*> | \{\{.*\}\} | \$\{[\w.-]+\} | \$\([\w.-]+\) | \$[A-Z][A-Z_\d]*
+    | \$\((?:cat|<).* | %[svq] | \? | ~ | -
+    | (?:file:)?(?:/(?:etc|var|run|mnt|opt|home|root|tmp|usr|app|srv|data|vault|conf|secret|cert)[a-z]*|\.|~)(?:/[\w.-]+)*/?
+    | (?i: true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|enabled|disabled|required|optional
+         | missing|invalid|incorrect|wrong|expired|denied|forbidden|unauthorized|failed|ok|eof )\.?"""
+)
+_NOT_A_TOKEN = re.compile(r"\d{1,5}(?:ms|[smhd])?|[a-z]+://\S*|(?i:basic|bearer|oauth2?|oidc|ldap|jwt|rbac)")
+_RANDOM_RUN = re.compile(r"[A-Za-z0-9+]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ONE_TOKEN = re.compile(r"[\w+/=.~%-]{16,}")
+_DIGIT = re.compile(r"\d")
+_SCHEME = re.compile(r"(?i)(?:bearer|basic|digest|negotiate|ntlm|token|api-?key|oauth|aws4-[\w-]+) +(?=\S)")
+
+# Programs whose one-letter option takes a password.
+_SHORT_OPTIONS = {
+    "-p": re.compile(
+        r"\b(?:mysql|mariadb|mongo|sshpass|cqlsh|htpasswd|(?:docker|podman|registry|oc|az)\W+login)"
+    ),
+    "-P": re.compile(r"\b(?:sqlcmd|mosquitto_[ps]ub)"),
+    "-a": re.compile(r"\b(?:redis|valkey|keydb)-(?:cli|benchmark)"),
+    "-w": re.compile(r"\bldap(?:search|add|modify|whoami)"),
+    "-u": re.compile(r"\bcurl\b"),
+    "--user": re.compile(r"\b(?:curl|etcdctl)\b"),
+}
+
+
+@functools.lru_cache(maxsize=8192)
+def level_of(name: str) -> int:
+    words = [word.lower() for word in _WORDS.findall(name.rpartition("/")[2][-100:])]
+    while len(words) > 1 and words[-1] in _FORMS:
+        words.pop()
+    joined = "".join(words)
+    if not words or _REFERENCE.search(joined):
+        return HARMLESS
+    if _PASSWORD_WORD.fullmatch(words[-1]) or joined.endswith("password") or words[1:][-1:] == ["pass"]:
+        return PASSWORD
+    if _TOKEN_WORD.fullmatch("".join(words[-2:])) or _TOKEN_WORD.fullmatch(words[-1]):
+        return TOKEN
+    if _SECRET_KEY.search(joined) or joined == "pass":
+        return TOKEN
+    if _ABOUT.fullmatch(words[-1]):
+        return HARMLESS
+    return _level_of_inner_words(words, shouted=name.isupper())
+
+
+def _level_of_inner_words(words: list[str], shouted: bool) -> int:
+    """DB_PASSWORD_PROD holds a password; PasswordAuthenticationFilter is a class."""
+    named = any(_PASSWORD_WORD.fullmatch(word) for word in words) or any(
+        _SECRET_KEY.search("".join(words[:end])) for end in range(1, len(words))
+    )
+    if named and shouted and words[-1] != "key":
+        return TOKEN
+    suspect = named or _SUSPECT_WORD.fullmatch(words[-1]) or any(map(_TOKEN_WORD.fullmatch, words))
+    return SUSPECT if suspect else HARMLESS
+
+
+def is_secret(level: int, value: str) -> bool:
+    value = value.strip()
+    if not value or _NOT_A_VALUE.fullmatch(value):
+        return False
+    if level == TOKEN:
+        return not _NOT_A_TOKEN.fullmatch(value)
+    return level == PASSWORD or (level == SUSPECT and looks_random(value))
+
+
+def looks_random(value: str) -> bool:
+    if not _ONE_TOKEN.fullmatch(value):
+        return False
+    return any(_DIGIT.search(run) and not run.isdigit() for run in _RANDOM_RUN.findall(value))
+
+
+def after_scheme(text: str, start: int = 0) -> int:
+    """Where the credential starts in `Bearer abc`: the scheme is worth keeping."""
+    scheme = _SCHEME.match(text, start)
+    return scheme.end() if scheme else start
+
+
+def takes_password(option: str, command: str) -> bool:
+    program = _SHORT_OPTIONS.get(option)
+    return bool(program and program.search(command))

@@ -1,0 +1,167 @@
+"""Finds secrets in text that give themselves away by their shape or their place.
+
+Each pattern starts with a literal, which the regex engine scans for at memory speed; what must come
+before that literal is checked by a look-behind.
+"""
+
+import re
+from collections.abc import Iterator
+
+from sreagent.policy.secret_fields import Span
+from sreagent.policy.secret_names import PASSWORD, is_secret, takes_password
+
+# The rest is optional so that a long word with no dots is passed over once, not once for each `eyJ` in it.
+_JWT = re.compile(r"J(?<=eyJ)[\w-]{8,}+(\.[\w-]{4,}+(?:\.[\w-]*+){1,3})?")
+_VENDOR_TOKENS = (
+    r"A(?<![A-Za-z0-9]A)(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,}|GE-SECRET-KEY-1\w{20,})",
+    r"SG\.(?<!\wSG\.)[\w-]{16,}+\.[\w-]{16,}",
+    # A private key's PEM block in base64, as a kubeconfig holds it.
+    r"LS0tLS1CRUdJTiB(?:SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[\w+/=]+",
+)
+# Tokens made of a vendor's prefix, a mark and a random tail.
+_PREFIXES = {
+    "_": "gh[pousr] github_pat [sr]k_live [sr]k_test whsec npm hf glsa glc dckr_pat shpat",
+    "-": "sk xox[abeprs] xapp glpat glrt pypi",
+    ".": "hv[sb] ya29",
+}
+# What tells `sk-4fT9…` from the pod `sk-worker-7d9f8c6b5d-x2x9q`.
+_RANDOM_TAIL = r"(?=[\w-]{0,60}?(?:[a-zA-Z0-9]{16}|[A-Z]))(?=[\w-]{0,60}?[\dA-Z])([\w-]{16,})"
+_WEBHOOK_HOSTS = (
+    r"hooks\.slack\.com/(?:services|workflows|triggers)/|(?:\w+\.)?discord(?:app)?\.com/api/webhooks/"
+    r"|api\.telegram\.org/bot|[\w-]{1,60}\.webhook\.office\.com/|open\.(?:feishu\.cn|larksuite\.com)/open-apis/bot/v2/hook/"
+)
+_IN_URL = re.compile(
+    rf"""(?x) :(?://|\\/\\/) (?:
+        [^\s:/"'\[\\]{{0,100}} : (?!\d{{1,5}}[/?,;\\])
+            ( [^\s@"]{{1,256}}+ (?: @ (?![\w.-]+[.:][\w-]+/) [^\s@"'?,=]{{0,64}}+ (?=@(?!sha256)) ){{0,8}} ) @
+      | ( (?=[a-zA-Z_-]{{0,100}}\d) [\w-]{{20,256}}+ ) @
+      | (?:{_WEBHOOK_HOSTS}) ([\w/:@-]{{8,}}) )"""
+)
+_DSN_HOST = re.compile(r"@(?:tcp\(|unix\(|(?!sha\d)(?://)?[\w.-]{1,253}+:\d{2,5}\b)")
+_DSN_LOGIN = re.compile(
+    r"""(?:(?:^|[\s="'(])[\w.-]{1,64}:(?!//|\\/)|:(?:thin|oci):\w{1,64}/)([^\s"']{1,128})$"""
+)
+_AFTER_WORDS = (
+    re.compile(
+        r"earer(?<=[Bb]earer)(?: |%20)(?!\w+=[\"\\\w])(?=[a-zA-Z._-]{0,40}\d|[\w.-]{20})([\w.~+/=-]{6,})"
+    ),
+    re.compile(r"""IDENTIFIED (?:WITH \w+ )?BY \\?["']([^"'\n]+?)\\?["']"""),
+    re.compile(r"""identified (?:with \w+ )?by \\?'([^"'\n]+?)\\?'"""),
+    # bcrypt, SHA-crypt and Apache's hashes, as in an htpasswd file.
+    re.compile(r"\$(?:2[aby]|[56]|apr1)\$([\w./$=]{20,})"),
+)
+_OPTION = re.compile(
+    r"""-(?<=[\s"']-)(-user(?=[ ="'])|[pPawu])(\\?["'], ?|[ =])?(?:\\?(["'])(.{1,200}?)\\?\3|([^\s"'\\]{1,200}))"""
+)
+_COMMAND_BREAK = re.compile(r"\n|\\n|[;|&] ")
+
+_PEM_EDGE = re.compile(r"-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+_PEM_BODY = re.compile(r"(?:(?:\s|\\+[nr])*+(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info): \S+))+")
+_PEM_TAIL = re.compile(
+    r"^[ \t]*[A-Za-z0-9+/=]{40,}\r?\n(?:[ \t]*[A-Za-z0-9+/=]+\r?\n)*+[ \t]*\Z", re.MULTILINE
+)
+_LONGEST_PEM = 16384
+
+_SECRET_KIND = re.compile(r"""Secret(?<=[ "':]Secret)\\*["']?(?=[,}\r\n]|$)""")
+_KIND_BEFORE = re.compile(r"""kind\\*["']?: ?\\*["']?$""")
+_FLOW_DATA = re.compile(r"""(?:\bdata|stringData)\\*["']?: ?\{((?:[^{}"]|"(?:[^"\\]|\\.)*+"|")*+)\}""")
+_FLOW_VALUE = re.compile(r""":\s*(\\*["'])(.*?)(?<!\\)\1""")
+_BLOCK_DATA = re.compile(r"(?m)^( *)(?:data|stringData):\r?\n((?:\1 +.*\n?)+)")
+_BLOCK_VALUE = re.compile(r"(?m)^( +)[\w.-]+: +(\S[^\r\n]*(?:\r?\n\1 [^\r\n]*)*)")
+_MANIFEST_REACH = 65536
+
+
+def _prefixed(mark: str, prefixes: str) -> str:
+    behind = "|".join(rf"(?<=(?<![\w.-]){prefix}.)" for prefix in prefixes.split())
+    return rf"{re.escape(mark)}(?=[\w-]{{16}})(?:{behind}){_RANDOM_TAIL}"
+
+
+# The secret is the last group that matched, or with no group the whole match.
+_PATTERNS = (
+    _IN_URL,
+    *_AFTER_WORDS,
+    *map(re.compile, _VENDOR_TOKENS),
+    *(re.compile(_prefixed(mark, prefixes)) for mark, prefixes in _PREFIXES.items()),
+)
+
+
+def shaped_secrets(text: str) -> Iterator[Span]:
+    yield from ((match.start() - len("ey"), match.end()) for match in _JWT.finditer(text) if match[1])
+    for pattern in _PATTERNS:
+        for match in pattern.finditer(text):
+            if is_secret(PASSWORD, match[match.lastindex or 0]):
+                yield match.span(match.lastindex or 0)
+    yield from _in_connection_strings(text)
+    yield from _in_commands(text)
+    if "PRIVATE KEY" in text:
+        yield from _private_keys(text)
+    if "kind" in text:
+        yield from _in_secret_manifests(text)
+
+
+def _in_connection_strings(text: str) -> Iterator[Span]:
+    """`user:password@tcp(host)` and its like, which have no scheme."""
+    for host in _DSN_HOST.finditer(text):
+        login = _DSN_LOGIN.search(text, max(0, host.start() - 200), host.start())
+        if login and "://" not in login[0]:
+            start = (
+                text.rfind("/", *login.span()) + 1 if login[0].startswith("jdbc:oracle") else login.start(1)
+            )
+            if start and is_secret(PASSWORD, text[start : login.end()]):
+                yield start, login.end()
+
+
+def _in_commands(text: str) -> Iterator[Span]:
+    for match in _OPTION.finditer(text):
+        command = _COMMAND_BREAK.split(text[max(0, match.start() - 300) : match.start()])[-1]
+        start, end = match.span(4 if match[3] else 5)
+        secret = option_secret(f"-{match[1]}", text[start:end], command, attached=not match[2])
+        if secret is not None:
+            yield start + secret, end
+
+
+def option_secret(option: str, value: str, command: str, attached: bool) -> int | None:
+    """Where the password starts in the value of a short option, if it holds one."""
+    if not takes_password(option, command) or value.startswith("-"):
+        return None
+    if option == "-p" and not attached and re.search("mysql|mariadb", command):
+        # There, a separate word is the database.
+        return None
+    start = value.find(":") + 1 if option in ("-u", "--user") else 0
+    if option in ("-u", "--user") and not start:
+        return None
+    return start if is_secret(PASSWORD, value[start:]) else None
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    """Also a key whose start or end was cut off with the rest of the log."""
+    edges = list(_PEM_EDGE.finditer(text))
+    for edge, following in zip(edges, [*edges[1:], None], strict=False):
+        if edge[1] == "END":
+            tail = (
+                _PEM_TAIL.search(text, max(0, edge.start() - 4096), edge.start())
+                if edge is edges[0]
+                else None
+            )
+            if tail:
+                yield tail.span()
+        elif following and following[1] == "END" and following.start() - edge.end() < _LONGEST_PEM:
+            yield edge.end(), following.start()
+        elif body := _PEM_BODY.match(text, edge.end()):
+            yield body.span()
+
+
+def _in_secret_manifests(text: str) -> Iterator[Span]:
+    """A Secret printed as JSON or YAML: every value is secret, whatever its key."""
+    done = 0
+    for kind in _SECRET_KIND.finditer(text):
+        at = kind.start()
+        if at < done or not _KIND_BEFORE.search(text, max(0, at - 20), at):
+            continue
+        start = max(done, at - _MANIFEST_REACH, text.rfind("\n---", done, at))
+        boundary = text.find("\n---", at, at + _MANIFEST_REACH)
+        done = boundary if boundary >= 0 else at + _MANIFEST_REACH
+        for data, entry in ((_FLOW_DATA, _FLOW_VALUE), (_BLOCK_DATA, _BLOCK_VALUE)):
+            for block in data.finditer(text, start, done):
+                values = entry.finditer(text, *block.span(block.lastindex or 0))
+                yield from (value.span(2) for value in values if value[2].strip("\"'"))
