@@ -4,9 +4,9 @@ Only the secret itself is replaced. Hosts, ports, user names and the names of Se
 because the diagnosis is made from what comes out of here.
 """
 
-import re
 from typing import Any, TypeVar, cast
 
+from sreagent.policy.lazy_pattern import pattern
 from sreagent.policy.secret_fields import named_secrets
 from sreagent.policy.secret_names import MASK, PASSWORD, SUSPECT, after_scheme, is_secret, level_of
 from sreagent.policy.secret_shapes import option_secret, shaped_secrets
@@ -16,11 +16,10 @@ T = TypeVar("T")
 # Masking one secret can change how its neighbour reads, so a changed text is read again.
 _MAX_PASSES = 4
 # Names, times, quantities and digests: most strings of a Kubernetes object, and none with room for a secret.
-_PLAIN = re.compile(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
+_PLAIN = pattern(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
 _SELECTORS = frozenset(("labels", "matchLabels", "selector", "nodeSelector"))
 _SECRET_MAPS = ("data", "stringData")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_PAIRS = (("name", "value"), ("key", "value"), ("Name", "Value"), ("Key", "Value"))
 
 
 def redact_text(text: str) -> str:
@@ -50,14 +49,15 @@ class _Walk:
     """One pass over one value. The objects of a list share most of their strings, so each is read once."""
 
     def __init__(self) -> None:
-        self._texts: dict[str, str] = {}
+        self._clean: set[str] = set()
+        self._changed: dict[str, str] = {}
         self._plain_keys: set[object] = set()
 
     def any(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return self._texts.get(value) or self._text(value)
         if isinstance(value, dict):
             return self._mapping(value)
+        if isinstance(value, str):
+            return value if value in self._clean else self._text(value)
         if isinstance(value, list):
             return self._sequence(value)
         if isinstance(value, tuple):
@@ -70,17 +70,29 @@ class _Walk:
         return value
 
     def _text(self, text: str) -> str:
-        result = text if _PLAIN.fullmatch(text) else redact_text(text)
-        # An enum's member equals its string, and the one must not come back as the other.
-        if type(text) is str:
-            self._texts[text] = result
+        result = self._changed.get(text) or (text if _PLAIN.fullmatch(text) else redact_text(text))
+        if result == text:
+            self._clean.add(text)
+        else:
+            self._changed[text] = result
         return result
 
     def _mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
-        known, walk = self._texts.get, self.any
-        result = {key: (type(item) is str and known(item)) or walk(item) for key, item in mapping.items()}
+        result, clean = mapping.copy(), self._clean
+        # The hot loop: the common types are dispatched here, to save a call for each.
+        for key, item in mapping.items():
+            kind = type(item)
+            if kind is str:
+                if item not in clean:
+                    result[key] = self._text(item)
+            elif kind is dict:
+                result[key] = self._mapping(item)
+            elif kind is list:
+                result[key] = self._sequence(item)
+            elif kind is not int:
+                result[key] = self.any(item)
         if not self._plain_keys.issuperset(mapping):
-            for key in [key for key in mapping if key not in self._plain_keys]:
+            for key in mapping.keys() - self._plain_keys:
                 self._read_key(key, mapping, result)
         return result
 
@@ -90,7 +102,7 @@ class _Walk:
             return
         item = source[key]
         if key in ("value", "Value"):
-            _mask_pair(source, result)
+            _mask_pair(key, source, result)
         elif key in _SELECTORS and isinstance(item, dict):
             # Masking a label would hide which pods a selector matches.
             result[key] = {name: self._label(name, label) for name, label in item.items()}
@@ -109,11 +121,11 @@ class _Walk:
             self._plain_keys.add(key)
 
     def _label(self, name: object, label: Any) -> Any:
-        level = level_of(str(name))
-        return _masked(level if level == PASSWORD else min(level, SUSPECT), self.any(label))
+        level, label = level_of(str(name)), self.any(label)
+        return _masked(PASSWORD if level == PASSWORD else SUSPECT, label) if level else label
 
     def _sequence(self, items: list[Any]) -> list[Any]:
-        result = [self.any(item) for item in items]
+        result = [self._mapping(item) if type(item) is dict else self.any(item) for item in items]
         if len(result) > 1 and isinstance(result[0], str):
             return _mask_arguments(result, result[0])
         return result
@@ -131,15 +143,11 @@ def _masked(level: int, value: Any) -> Any:
     return text[:start] + MASK if is_secret(level, text[start:]) else value
 
 
-def _mask_pair(source: dict[Any, Any], result: dict[Any, Any]) -> None:
+def _mask_pair(key: str, source: dict[Any, Any], result: dict[Any, Any]) -> None:
     """An environment variable, an HTTP header or a tag; but no taint or toleration."""
-    for name, value in _PAIRS:
-        if (
-            value in source
-            and isinstance(source.get(name), str)
-            and not source.keys() & {"effect", "operator"}
-        ):
-            result[value] = _masked(level_of(source[name]), result[value])
+    name = source.get("name") or source.get("key") or source.get("Name") or source.get("Key")
+    if isinstance(name, str) and (level := level_of(name)) and not source.keys() & {"effect", "operator"}:
+        result[key] = _masked(level, result[key])
 
 
 def _mask_arguments(words: list[Any], command: str) -> list[Any]:
@@ -147,7 +155,7 @@ def _mask_arguments(words: list[Any], command: str) -> list[Any]:
     for index, word in enumerate(words):
         if not isinstance(word, str) or not word.startswith("-"):
             continue
-        if len(word) > 2 and option_secret(word[:2], word[2:], command, attached=True) == 0:
+        if word[2:] and word[1] != "-" and option_secret(word[:2], word[2:], command, attached=True) == 0:
             result[index] = word[:2] + MASK
         value = words[index + 1] if index + 1 < len(words) else None
         if not isinstance(value, str) or value.startswith("-") or "=" in word:

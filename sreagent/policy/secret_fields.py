@@ -7,6 +7,7 @@ is anchored and bounded, so time grows with the text's length and no faster.
 import re
 from collections.abc import Iterator
 
+from sreagent.policy.lazy_pattern import pattern
 from sreagent.policy.secret_names import (
     PASSWORD,
     SUSPECT,
@@ -20,16 +21,16 @@ from sreagent.policy.secret_names import (
 Span = tuple[int, int]
 
 KEYWORDS = ("pass", "pwd", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sig")
-_CHINESE_KEYWORDS = re.compile("密码|口令|密钥|秘钥|令牌")
+_CHINESE_KEYWORDS = pattern("密码|口令|密钥|秘钥|令牌")
 _ASCII_KEYWORDS = tuple(keyword.encode() for keyword in KEYWORDS)
 _LOOK_BACK = 80
 
-_NAME_PART = re.compile(rb"[\w.-]{0,80}")
-_SPACED_NAME = re.compile(r"(?i)(?<!existent )\b(?:api|access|secret|private|license) $")
+_NAME_PART = pattern(rb"[\w.-]{0,80}")
+_SPACED_NAME = pattern(r"(?i)(?<!existent )\b(?:api|access|secret|private|license) $")
 _QUOTE = r"""(?:\\{0,7}["'])"""
 _GAP = r"(?:\s|\\{1,4}[nr]){0,80}"
 # What may stand between a name and its value. The group's name selects how the value is read.
-_LINK = re.compile(
+_LINK = pattern(
     rf"""(?x)
       (?P<pair> {_QUOTE}? ,? {_GAP} {_QUOTE}? [Vv]alue {_QUOTE}? [ ]?[:=][ ]* )
     | (?P<assign> {_QUOTE}? \]? [ \t]{{0,40}} (?: => | := | ==? | %3[Dd] | \\u003d ) [ \t]{{0,40}} )
@@ -40,38 +41,38 @@ _LINK = re.compile(
         | [是为][:：]?[ ]? )
     | (?P<space> [ \t]{{1,40}} )"""
 )
-_OPENING = re.compile(r"""(\[ ?|b(?=\\*["']))?(\\{0,7})(["'`])(?![,}\]]\s*(?:\\*["'{}\]]|$)| \w+=|\r?\n|$)""")
-_QUOTE_OR_BREAK = re.compile(r"""(?<!\\)(\\*+)(''|["'`\n])""")
-_NEXT_ITEM = re.compile(r"""(?:, ?\\*["'][^"'\n]*["'])*(?=\s?\])""")
+_OPENING = pattern(r"""(\[ ?|b(?=\\*["']))?(\\{0,7})(["'`])(?![,}\]]\s*(?:\\*["'{}\]]|$)| \w+=|\r?\n|$)""")
+_QUOTE_OR_BREAK = pattern(r"""(?<!\\)(\\*+)(''|["'`\n])""")
+_NEXT_ITEM = pattern(r"""(?:, ?\\*["'][^"'\n]*["'])*(?=\s?\])""")
 # The start of a nested object, a template or a reference.
-_STRUCTURE = re.compile(
+_STRUCTURE = pattern(
     r"""(?x) [{\[(] \s* (?: $ | [\n"'\\{}\])] | \w+[:=] ) | &\w+\{ | map\[ | <[a-z]+[ ] | \\*["']
     | \$\((?:cat|<) | \$[{(][\w.-]+[})]"""
 )
-_BLOCK = re.compile(r"[|>][+-]?\r?\n( +)")
+_BLOCK = pattern(r"[|>][+-]?\r?\n( +)")
 # A bare value may hold any punctuation, so it ends only where something else evidently begins.
 _END = (
     r"""\\{1,8}[nr] | \\{0,7}["'`](?:[\s,;:)\]}>]|\\n|$) | [&;,]\s?[\w.-]{1,40}[=:] | %26 | </ | [，。；]"""
 )
-_INLINE_END = re.compile(rf"(?x) \s | {_END} | [)\]}}]{{1,9}}(?:[\s,;:\[\"']|$) | [,;](?:\s|$)")
-_LINE_END = re.compile(rf"(?x) [\r\n] | [ ]\# | {_END} | [ ][\w.-]{{1,40}}(?:=|:[ ])")
-_HEADER_END = re.compile(rf"[\r\n]|\\{{1,8}}[nr]|(?<!=){_QUOTE}(?!, \w+=)(?:[\s,)\]}}]|$)|\](?:[\s\]]|$)")
-_LINE_START = re.compile(r"(?:^|\n|\\n)[ \t]*(?:- |export )?$")
+_INLINE_END = pattern(rf"(?x) \s | {_END} | [)\]}}]{{1,9}}(?:[\s,;:\[\"']|$) | [,;](?:\s|$)")
+_LINE_END = pattern(rf"(?x) [\r\n] | [ ]\# | {_END} | [ ][\w.-]{{1,40}}(?:=|:[ ])")
+_HEADER_END = pattern(rf"[\r\n]|\\{{1,8}}[nr]|(?<!=){_QUOTE}(?!, \w+=)(?:[\s,)\]}}]|$)|\](?:[\s\]]|$)")
+_LINE_START = pattern(r"(?:^|\n|\\n)[ \t]*(?:- |export )?$")
 _LONGEST_VALUE = 16384
 
-_SENTENCE = re.compile(
+_SENTENCE = pattern(
     r"[A-Za-z][a-z]*(?:'t)?,? +(?![\w.-]+[=:]\S)[\w\"'/(\\]|[\w./-]+(?:: | (?:was |is )?not found)"
 )
-_ERROR_WORD = re.compile(
+_ERROR_WORD = pattern(
     r"(?i)(?:no|not|the|an?|is|was|must|can(?:not|'t)?|could(?:n't)?|unable|failed|error|open|read|stat|dial|rpc|key"
     r"|secrets?|context|permission|access|connection|authentication|unexpected|too|value|field|please|timed|env\w*):? "
 )
-_FAILURE = re.compile(r"(?i)(?:fail|error|unable|cannot|could|missing|not found)[^\n=]*$")
-_OBJECT_NAME = re.compile(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*")
-_PLAIN_NAME = re.compile(r"[a-z]+(?:[.-][a-z]+)*")
-_TAG = re.compile(r"v?\d+(?:\.\d+)+\S*|latest")
-_PASSWORD_LIKE = re.compile(r"(?=.*[A-Za-z])(?=.*(?:\d|[!@#$%^&*+]|[a-z][A-Z]))(?![(\[/-]|[A-Z_]+$).{6,}")
-_VALUE_FIRST = re.compile(r"""value\\*["']: ?\\*["']([^"'\n]*?)\\*["'], ?\\*["']name\\*["']: ?\\*["']$""")
+_FAILURE = pattern(r"(?i)(?:fail|error|unable|cannot|could|missing|not found)[^\n=]*$")
+_OBJECT_NAME = pattern(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*")
+_PLAIN_NAME = pattern(r"[a-z]+(?:[.-][a-z]+)*")
+_TAG = pattern(r"v?\d+(?:\.\d+)+\S*|latest")
+_PASSWORD_LIKE = pattern(r"(?=.*[A-Za-z])(?=.*(?:\d|[!@#$%^&*+]|[a-z][A-Z]))(?![(\[/-]|[A-Z_]+$).{6,}")
+_VALUE_FIRST = pattern(r"""value\\*["']: ?\\*["']([^"'\n]*?)\\*["'], ?\\*["']name\\*["']: ?\\*["']$""")
 
 
 def named_secrets(text: str) -> Iterator[Span]:
@@ -148,7 +149,7 @@ class _Field:
         if form == "tag":
             return at, text.index("</", at)
         if block := _BLOCK.match(text, at):
-            return block.end(), _search(re.compile(rf"\r?\n(?!{block[1]})"), text, block.end())
+            return block.end(), _search(pattern(rf"\r?\n(?!{block[1]})"), text, block.end())
         if _STRUCTURE.match(text, at, at + 50):
             return None
         at += text.startswith("[", at)

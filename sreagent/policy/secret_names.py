@@ -5,7 +5,8 @@ as `DB_PASSWORD` does.
 """
 
 import functools
-import re
+
+from sreagent.policy.lazy_pattern import pattern
 
 MASK = "[REDACTED]"
 
@@ -18,15 +19,15 @@ TOKEN = 2
 # Any value at all.
 PASSWORD = 3
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
-_PASSWORD_WORD = re.compile(
+_WORDS = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
+_PASSWORD_WORD = pattern(
     r"\w*(?:passw(?:or)?d|passphrase|passcode|pwd|密码|口令)|(?:require|pg|store|key|db|ssh|root|admin|user)pass|masterauth"
 )
-_TOKEN_WORD = re.compile(
+_TOKEN_WORD = pattern(
     r"\w*(?:token|secret|credentials?|cookie|authorization|sessionid|sessid|令牌|密钥|秘钥)|auth|creds|bearer"
 )
-_SUSPECT_WORD = re.compile(r"\w*(?:keys?|tokens|secrets|passwords|cookies)|pass|sig|signature|session")
-_SECRET_KEY = re.compile(
+_SUSPECT_WORD = pattern(r"\w*(?:keys?|tokens|secrets|passwords|cookies)|pass|sig|signature")
+_SECRET_KEY = pattern(
     r"(?:api|access|secret|private|priv|signing|sign|encryption|encrypt|master|licen[sc]e|app|application|auth"
     r"|client|account|shared|session|hmac|jwt|aes|ssh|admin|subscription|unseal|integration)keys?(?:base)?$"
 )
@@ -35,39 +36,42 @@ _FORMS = frozenset(
     ("value", "data", "b", "base", "hash", "hex", "plain", "raw", "string", "str", "text", "enc")
 )
 # Endings that turn it into something about the secret.
-_ABOUT = re.compile(
+_ABOUT = pattern(
     r"(?:name|namespace|ref|file|path|dir|url|uri|endpoint|host|port|addr|address|user|username|id|uid|arn|type"
     r"|mode|method|policy|provider|plugin|class|version|ttl|timeout|second|expiry|expiration|length|size|count"
     r"|enabled|required|header|prefix|env|service|server|encoder|encryption|algorithm|issuer|error|image)s?"
 )
-_REFERENCE = re.compile(
+_REFERENCE = pattern(
     r"existing|checksum|public|automount|(?:pull|tls|cert|certificate|ca|missing)secret$|(?:page|continue)token$"
     r"|^(?:old)pwd$|^nopasswd$|(?:proxy|cgi|wsgi|grpc|by)pass$"
 )
 
-_NOT_A_VALUE = re.compile(
+# The random end of a pod's name can spell `pwd`.
+_POD_NAME = pattern(r"\w-[b-df-hj-np-tv-z\d]{5}$")
+
+_NOT_A_VALUE = pattern(
     r"""(?x) \[?REDACTED.* | \*+ | <[a-z][a-z '][^<>]*> | \{\{.*\}\} | \$\{[\w.-]+\} | \$\([\w.-]+\) | \$[A-Z][A-Z_\d]*
     | \$\((?:cat|<).* | %[svq] | \? | ~ | -
     | (?:file:)?(?:/(?:etc|var|run|mnt|opt|home|root|tmp|usr|app|srv|data|vault|conf|secret|cert)[a-z]*|\.|~)(?:/[\w.-]+)*/?
     | (?i: true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|enabled|disabled|required|optional
          | missing|invalid|incorrect|wrong|expired|denied|forbidden|unauthorized|failed|ok|eof )\.?"""
 )
-_NOT_A_TOKEN = re.compile(r"\d{1,5}(?:ms|[smhd])?|[a-z]+://\S*|(?i:basic|bearer|oauth2?|oidc|ldap|jwt|rbac)")
-_RANDOM_RUN = re.compile(r"[A-Za-z0-9+]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_ONE_TOKEN = re.compile(r"[\w+/=.~%-]{16,}")
-_DIGIT = re.compile(r"\d")
-_SCHEME = re.compile(r"(?i)(?:bearer|basic|digest|negotiate|ntlm|token|api-?key|oauth|aws4-[\w-]+) +(?=\S)")
+_NOT_A_TOKEN = pattern(r"\d{1,5}(?:ms|[smhd])?|[a-z]+://\S*|(?i:basic|bearer|oauth2?|oidc|ldap|jwt|rbac)")
+_RANDOM_RUN = pattern(r"[A-Za-z0-9+]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ONE_TOKEN = pattern(r"[\w+/=.~%-]{16,}")
+_DIGIT = pattern(r"\d")
+_SCHEME = pattern(r"(?i)(?:bearer|basic|digest|negotiate|ntlm|token|api-?key|oauth|aws4-[\w-]+) +(?=\S)")
 
 # Programs whose one-letter option takes a password.
 _SHORT_OPTIONS = {
-    "-p": re.compile(
+    "-p": pattern(
         r"\b(?:mysql|mariadb|mongo|sshpass|cqlsh|htpasswd|(?:docker|podman|registry|oc|az)\W+login)"
     ),
-    "-P": re.compile(r"\b(?:sqlcmd|mosquitto_[ps]ub)"),
-    "-a": re.compile(r"\b(?:redis|valkey|keydb)-(?:cli|benchmark)"),
-    "-w": re.compile(r"\bldap(?:search|add|modify|whoami)"),
-    "-u": re.compile(r"\bcurl\b"),
-    "--user": re.compile(r"\b(?:curl|etcdctl)\b"),
+    "-P": pattern(r"\b(?:sqlcmd|mosquitto_[ps]ub)"),
+    "-a": pattern(r"\b(?:redis|valkey|keydb)-(?:cli|benchmark)"),
+    "-w": pattern(r"\bldap(?:search|add|modify|whoami)"),
+    "-u": pattern(r"\bcurl\b"),
+    "--user": pattern(r"\b(?:curl|etcdctl)\b"),
 }
 
 
@@ -77,7 +81,7 @@ def level_of(name: str) -> int:
     while len(words) > 1 and words[-1] in _FORMS:
         words.pop()
     joined = "".join(words)
-    if not words or _REFERENCE.search(joined):
+    if not words or _REFERENCE.search(joined) or _POD_NAME.search(name):
         return HARMLESS
     if _PASSWORD_WORD.fullmatch(words[-1]) or joined.endswith("password") or words[1:][-1:] == ["pass"]:
         return PASSWORD

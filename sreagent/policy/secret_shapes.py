@@ -7,96 +7,87 @@ before that literal is checked by a look-behind.
 import re
 from collections.abc import Iterator
 
+from sreagent.policy.lazy_pattern import pattern
 from sreagent.policy.secret_fields import Span
 from sreagent.policy.secret_names import PASSWORD, is_secret, takes_password
 
 # The rest is optional so that a long word with no dots is passed over once, not once for each `eyJ` in it.
-_JWT = re.compile(r"J(?<=eyJ)[\w-]{8,}+(\.[\w-]{4,}+(?:\.[\w-]*+){1,3})?")
-_VENDOR_TOKENS = (
-    r"A(?<![A-Za-z0-9]A)(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,}|GE-SECRET-KEY-1\w{20,})",
-    r"SG\.(?<!\wSG\.)[\w-]{16,}+\.[\w-]{16,}",
-    # A private key's PEM block in base64, as a kubeconfig holds it.
-    r"LS0tLS1CRUdJTiB(?:SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[\w+/=]+",
-)
-# Tokens made of a vendor's prefix, a mark and a random tail.
-_PREFIXES = {
-    "_": "gh[pousr] github_pat [sr]k_live [sr]k_test whsec npm hf glsa glc dckr_pat shpat",
-    "-": "sk xox[abeprs] xapp glpat glrt pypi",
-    ".": "hv[sb] ya29",
-}
+_JWT = pattern(r"J(?<=eyJ)[\w-]{8,}+(\.[\w-]{4,}+(?:\.[\w-]*+){1,3})?")
 # What tells `sk-4fT9…` from the pod `sk-worker-7d9f8c6b5d-x2x9q`.
 _RANDOM_TAIL = r"(?=[\w-]{0,60}?(?:[a-zA-Z0-9]{16}|[A-Z]))(?=[\w-]{0,60}?[\dA-Z])([\w-]{16,})"
 _WEBHOOK_HOSTS = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)/|(?:\w+\.)?discord(?:app)?\.com/api/webhooks/"
     r"|api\.telegram\.org/bot|[\w-]{1,60}\.webhook\.office\.com/|open\.(?:feishu\.cn|larksuite\.com)/open-apis/bot/v2/hook/"
 )
-_IN_URL = re.compile(
+_IN_URL = pattern(
     rf"""(?x) :(?://|\\/\\/) (?:
         [^\s:/"'\[\\]{{0,100}} : (?!\d{{1,5}}[/?,;\\])
             ( [^\s@"]{{1,256}}+ (?: @ (?![\w.-]+[.:][\w-]+/) [^\s@"'?,=]{{0,64}}+ (?=@(?!sha256)) ){{0,8}} ) @
       | ( (?=[a-zA-Z_-]{{0,100}}\d) [\w-]{{20,256}}+ ) @
       | (?:{_WEBHOOK_HOSTS}) ([\w/:@-]{{8,}}) )"""
 )
-_DSN_HOST = re.compile(r"@(?:tcp\(|unix\(|(?!sha\d)(?://)?[\w.-]{1,253}+:\d{2,5}\b)")
-_DSN_LOGIN = re.compile(
+_DSN_HOST = pattern(r"@(?:tcp\(|unix\(|(?!sha\d)(?://)?[\w.-]{1,253}+:\d{2,5}\b)")
+_DSN_LOGIN = pattern(
     r"""(?:(?:^|[\s="'(])[\w.-]{1,64}:(?!//|\\/)|:(?:thin|oci):\w{1,64}/)([^\s"']{1,128})$"""
 )
-_AFTER_WORDS = (
-    re.compile(
-        r"earer(?<=[Bb]earer)(?: |%20)(?!\w+=[\"\\\w])(?=[a-zA-Z._-]{0,40}\d|[\w.-]{20})([\w.~+/=-]{6,})"
-    ),
-    re.compile(r"""IDENTIFIED (?:WITH \w+ )?BY \\?["']([^"'\n]+?)\\?["']"""),
-    re.compile(r"""identified (?:with \w+ )?by \\?'([^"'\n]+?)\\?'"""),
-    # bcrypt, SHA-crypt and Apache's hashes, as in an htpasswd file.
-    re.compile(r"\$(?:2[aby]|[56]|apr1)\$([\w./$=]{20,})"),
-)
-_OPTION = re.compile(
+_OPTION = pattern(
     r"""-(?<=[\s"']-)(-user(?=[ ="'])|[pPawu])(\\?["'], ?|[ =])?(?:\\?(["'])(.{1,200}?)\\?\3|([^\s"'\\]{1,200}))"""
 )
-_COMMAND_BREAK = re.compile(r"\n|\\n|[;|&] ")
+_COMMAND_BREAK = pattern(r"\n|\\n|[;|&] ")
 
-_PEM_EDGE = re.compile(r"-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
-_PEM_BODY = re.compile(r"(?:(?:\s|\\+[nr])*+(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info): \S+))+")
-_PEM_TAIL = re.compile(
-    r"^[ \t]*[A-Za-z0-9+/=]{40,}\r?\n(?:[ \t]*[A-Za-z0-9+/=]+\r?\n)*+[ \t]*\Z", re.MULTILINE
-)
+_PEM_EDGE = pattern(r"-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+_PEM_BODY = pattern(r"(?:(?:\s|\\+[nr])*+(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info): \S+))+")
+_PEM_TAIL = pattern(r"(?m)^[ \t]*[A-Za-z0-9+/=]{40,}\r?\n(?:[ \t]*[A-Za-z0-9+/=]+\r?\n)*+[ \t]*\Z")
 _LONGEST_PEM = 16384
 
-_SECRET_KIND = re.compile(r"""Secret(?<=[ "':]Secret)\\*["']?(?=[,}\r\n]|$)""")
-_KIND_BEFORE = re.compile(r"""kind\\*["']?: ?\\*["']?$""")
-_FLOW_DATA = re.compile(r"""(?:\bdata|stringData)\\*["']?: ?\{((?:[^{}"]|"(?:[^"\\]|\\.)*+"|")*+)\}""")
-_FLOW_VALUE = re.compile(r""":\s*(\\*["'])(.*?)(?<!\\)\1""")
-_BLOCK_DATA = re.compile(r"(?m)^( *)(?:data|stringData):\r?\n((?:\1 +.*\n?)+)")
-_BLOCK_VALUE = re.compile(r"(?m)^( +)[\w.-]+: +(\S[^\r\n]*(?:\r?\n\1 [^\r\n]*)*)")
+_SECRET_KIND = pattern(r"""Secret(?<=[ "':]Secret)\\*["']?(?=[,}\r\n]|$)""")
+_KIND_BEFORE = pattern(r"""kind\\*["']?: ?\\*["']?$""")
+_FLOW_DATA = pattern(r"""(?:\bdata|stringData)\\*["']?: ?\{((?:[^{}"]|"(?:[^"\\]|\\.)*+"|")*+)\}""")
+_FLOW_VALUE = pattern(r""":\s*(\\*["'])(.*?)(?<!\\)\1""")
+_BLOCK_DATA = pattern(r"(?m)^( *)(?:data|stringData):\r?\n((?:\1 +.*\n?)+)")
+_BLOCK_VALUE = pattern(r"(?m)^( +)[\w.-]+: +(\S[^\r\n]*(?:\r?\n\1 [^\r\n]*)*)")
 _MANIFEST_REACH = 65536
 
 
-def _prefixed(mark: str, prefixes: str) -> str:
+def _prefixed(mark: str, prefixes: str, last_letters: str) -> re.Pattern[str]:
+    """A vendor's prefix, a mark and a random tail. The mark is common, so one cheap test comes first."""
     behind = "|".join(rf"(?<=(?<![\w.-]){prefix}.)" for prefix in prefixes.split())
-    return rf"{re.escape(mark)}(?=[\w-]{{16}})(?:{behind}){_RANDOM_TAIL}"
+    return pattern(rf"{mark}(?<=[{last_letters}].)(?=[\w-]{{16}})(?:{behind}){_RANDOM_TAIL}")
 
 
-# The secret is the last group that matched, or with no group the whole match.
-_PATTERNS = (
-    _IN_URL,
-    *_AFTER_WORDS,
-    *map(re.compile, _VENDOR_TOKENS),
-    *(re.compile(_prefixed(mark, prefixes)) for mark, prefixes in _PREFIXES.items()),
+# A substring without which the pattern cannot match, and the pattern. The secret is its last group that
+# matched, or the whole match.
+_SHAPES = (
+    ("/", _IN_URL),
+    ("earer", pattern(r"earer(?<=[Bb]earer)(?: |%20)(?=[a-zA-Z._-]{0,40}\d|[\w.-]{20})([\w.~+/-]{6,}=*)")),
+    ("IDENTIFIED", pattern(r"""IDENTIFIED (?:WITH \w+ )?BY \\?["']([^"'\n]+?)\\?["']""")),
+    ("identified", pattern(r"""identified (?:with \w+ )?by \\?'([^"'\n]+?)\\?'""")),
+    # bcrypt, SHA-crypt and Apache's hashes, as in an htpasswd file.
+    ("$", pattern(r"\$(?:2[aby]|[56]|apr1)\$([\w./$=]{20,})")),
+    ("A", pattern(r"A(?<![A-Za-z0-9]A)(?:[KS]IA[A-Z0-9]{16}\b|Iza[\w-]{30,}|GE-SECRET-KEY-1\w{20,})")),
+    ("SG.", pattern(r"SG\.(?<!\wSG\.)[\w-]{16,}+\.[\w-]{16,}")),
+    # A private key's PEM block in base64, as a kubeconfig holds it.
+    ("LS0t", pattern(r"LS0tLS1CRUdJTiB(?:SU0EgUFJJ|FQyBQUklW|QUklWQVRF|PUEVOU1NI)[\w+/=]+")),
+    ("hv", pattern(r"hv(?<!\whv)[sb]\.([\w-]{20,})")),
+    ("ya29.", pattern(r"ya29\.([\w.-]{20,})")),
+    ("_", _prefixed("_", "gh[pousr] github_pat [sr]k_live [sr]k_test whsec npm hf glsa glc dckr_pat", "a-u")),
+    ("-", _prefixed("-", "sk xox[abp] xapp glpat glrt", "kabpt")),
 )
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
-    yield from ((match.start() - len("ey"), match.end()) for match in _JWT.finditer(text) if match[1])
-    for pattern in _PATTERNS:
-        for match in pattern.finditer(text):
-            if is_secret(PASSWORD, match[match.lastindex or 0]):
-                yield match.span(match.lastindex or 0)
-    yield from _in_connection_strings(text)
-    yield from _in_commands(text)
-    if "PRIVATE KEY" in text:
-        yield from _private_keys(text)
-    if "kind" in text:
-        yield from _in_secret_manifests(text)
+    for hint, shape in _SHAPES:
+        if hint in text:
+            for match in shape.finditer(text):
+                if is_secret(PASSWORD, match[match.lastindex or 0]):
+                    yield match.span(match.lastindex or 0)
+    for hint, find in _FINDERS:
+        if hint in text:
+            yield from find(text)
+
+
+def _web_tokens(text: str) -> Iterator[Span]:
+    return ((match.start() - len("ey"), match.end()) for match in _JWT.finditer(text) if match[1])
 
 
 def _in_connection_strings(text: str) -> Iterator[Span]:
@@ -165,3 +156,12 @@ def _in_secret_manifests(text: str) -> Iterator[Span]:
             for block in data.finditer(text, start, done):
                 values = entry.finditer(text, *block.span(block.lastindex or 0))
                 yield from (value.span(2) for value in values if value[2].strip("\"'"))
+
+
+_FINDERS = (
+    ("eyJ", _web_tokens),
+    ("@", _in_connection_strings),
+    ("-", _in_commands),
+    ("PRIVATE KEY", _private_keys),
+    ("Secret", _in_secret_manifests),
+)
