@@ -29,6 +29,7 @@ from sreagent.contracts.target import Window
 from sreagent.sources.intake import alert_from_api
 
 T = TypeVar("T")
+Shape = TypeVar("Shape")
 
 FORMAT = 1
 LOG_START = "==== START logs for container {container} of pod {namespace}/{pod} ===="
@@ -90,7 +91,8 @@ class SnapshotSource:
         return bool(self._manifest.captured_at)
 
     def namespaces(self) -> Reading[list[str]]:
-        return Reading(sorted(path.name for path in self.root.iterdir() if path.is_dir()))
+        listed = [item["metadata"]["name"] for item in self._list("", "namespaces").value or []]
+        return Reading(sorted({*listed, *(path.name for path in self.root.iterdir() if path.is_dir())}))
 
     def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
         listed = self._list(namespace, kind)
@@ -147,7 +149,7 @@ class SnapshotSource:
         return Reading([series for series in named if labels.items() <= series.labels.items()])
 
     def alerts(self) -> Reading[list[Alert]]:
-        return self._load(list[dict[str, Any]], "alerts.json", lambda items: [*map(alert_from_api, items)])
+        return self._load_as(list[dict[str, Any]], "alerts.json", lambda items: [*map(alert_from_api, items)])
 
     def silences(self) -> Reading[list[Silence]]:
         return self._load(list[Silence], "silences.json")
@@ -162,7 +164,7 @@ class SnapshotSource:
 
     @cached_property
     def _metrics(self) -> Reading[dict[str, list[Series]]]:
-        return self._load(dict[str, Any], "metrics.json", _series_by_name)
+        return self._load_as(dict[str, Any], "metrics.json", _series_by_name)
 
     def _list(self, namespace: str, kind: str) -> Reading[list[KubeObject]]:
         name = f"{kind}.yaml" if self._existing(namespace, f"{kind}.yaml") else f"{kind}.json"
@@ -173,13 +175,16 @@ class SnapshotSource:
             existed = filter(self._existed_at_capture, listed.items or [])
             return [{"kind": item_kind, **item} if item_kind else item for item in existed]
 
-        return self._load(_ObjectList, str(Path(namespace, name)), items)
+        return self._load_as(_ObjectList, str(Path(namespace, name)), items)
 
     def _existed_at_capture(self, item: KubeObject) -> bool:
         created = parse_time(item["metadata"].get("creationTimestamp"))
         return not (self.is_dated and created and created > self.captured_at)
 
-    def _load(self, shape: Any, name: str, build: Callable[[Any], T] = lambda data: data) -> Reading[T]:
+    def _load(self, shape: type[T], name: str) -> Reading[T]:
+        return self._load_as(shape, name, lambda data: data)
+
+    def _load_as(self, shape: type[Shape], name: str, build: Callable[[Shape], T]) -> Reading[T]:
         path = self._existing(name)
         if path is None:
             return missing(Completeness.NOT_RECORDED)

@@ -59,12 +59,15 @@ class Incidents:
         rows = self._db.query("select document from events where incident = ? order by rowid", (incident_id,))
         return [msgspec.json.decode(document, type=Event) for (document,) in rows]
 
+    def delete(self, incident_id: str) -> None:
+        """Its evidence and files go with it."""
+        shutil.rmtree(self.folder(incident_id), ignore_errors=True)
+        self._db.query("delete from incidents where id = ?", (incident_id,))
+
     def delete_before(self, moment: datetime) -> list[str]:
-        """Remove older incidents with their evidence and files, and return their ids."""
         rows = self._db.query("select id from incidents where created_at < ?", (rfc3339(moment),))
         for (incident_id,) in rows:
-            shutil.rmtree(self.folder(incident_id), ignore_errors=True)
-            self._db.query("delete from incidents where id = ?", (incident_id,))
+            self.delete(incident_id)
         return [incident_id for (incident_id,) in rows]
 
 

@@ -1,0 +1,141 @@
+"""Commands that investigate."""
+
+import select
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sreagent.cli.options import Context, Format, Host, IncidentId, Namespace, OutputFormat
+
+if TYPE_CHECKING:
+    from sreagent.harness.story import Story
+    from sreagent.harness.workspace import Workspace
+
+app = typer.Typer()
+
+PIPE_PATIENCE_SECONDS = 3
+
+
+@app.command()
+def triage(
+    alert: Annotated[
+        str,
+        typer.Argument(
+            help="A file, -, a case folder, an alert's name or fingerprint, a Slack link, or words.",
+            show_default=False,
+        ),
+    ] = "",
+    snapshot: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Read this recording, not a cluster.")
+    ] = None,
+    context: Context = "",
+    namespace: Namespace = "",
+    at: Annotated[
+        str, typer.Option(metavar="TIME", help="Look no later than this.", show_default=False)
+    ] = "",
+    since: Annotated[
+        str, typer.Option(metavar="DURATION", help="Look back this far.", show_default=False)
+    ] = "",
+    host: Host = None,
+    output: OutputFormat = Format.TEXT,
+    headless: Annotated[
+        bool, typer.Option("--print", "-p", help="Never prompt; also read a piped alert.")
+    ] = False,
+    post: Annotated[bool, typer.Option("--post", help="Post the reply to the alert's Slack thread.")] = False,
+) -> None:
+    """Investigate an alert and show its cause with the evidence."""
+    from sreagent.cli.progress import progress
+    from sreagent.contracts.errors import UsageError
+    from sreagent.desk import triage as desk
+    from sreagent.desk.pages import names_a_path
+    from sreagent.desk.workspace import open_workspace
+
+    note = ""
+    if headless and names_a_path(path := alert.removeprefix("triage ").strip()):
+        alert = path
+    elif (headless or not alert) and _input_is_piped():
+        alert, note = "-", alert
+    if not (alert.strip() or namespace or snapshot):
+        raise UsageError("name an alert, or a namespace to sweep with -n")
+    workspace = open_workspace()
+    request = desk.TriageRequest(
+        alert if alert.strip() else None, snapshot, context, namespace, at, since, host, note
+    )
+    with progress(output) as listener:
+        story = desk.triage(workspace, request, listener)
+    _finish(workspace, story, output, may_ask=not headless, post=post)
+
+
+@app.command()
+def resume(incident: IncidentId = "", host: Host = None, output: OutputFormat = Format.TEXT) -> None:
+    """Continue an interrupted investigation from its plan."""
+    from sreagent.cli.progress import progress
+    from sreagent.desk import triage as desk
+    from sreagent.desk.workspace import open_workspace
+
+    workspace = open_workspace()
+    with progress(output, "Reading the plan") as listener:
+        story = desk.resume(workspace, incident, host, listener)
+    _finish(workspace, story, output, may_ask=True, post=False)
+
+
+@app.command()
+def snapshot(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder for the case.")],
+    context: Context = "",
+    namespace: Namespace = "",
+    alert: Annotated[
+        str | None, typer.Option(metavar="ALERT", help="The alert that the case is about.")
+    ] = None,
+    incident: Annotated[
+        str, typer.Option(metavar="ID", help="Record this incident, not the cluster.", show_default=False)
+    ] = "",
+) -> None:
+    """Record a live namespace, or a finished incident, as a redacted case.
+
+    With no option, it records the latest incident.
+    """
+    from sreagent.cli import terminal
+    from sreagent.desk.snapshot import snapshot_incident, snapshot_live
+    from sreagent.desk.triage import TriageRequest
+    from sreagent.desk.workspace import open_workspace
+
+    workspace = open_workspace()
+    if incident or not (context or namespace or alert):
+        recorded = snapshot_incident(workspace, incident, folder)
+    else:
+        recorded = snapshot_live(
+            workspace, TriageRequest(alert, context=context, namespace=namespace), folder
+        )
+    scope = ", ".join(recorded.target.namespaces) or recorded.target.context
+    label = f"labelled {recorded.confirmation.cause}" if recorded.confirmation else "with no label"
+    terminal.say(f"Recorded {scope}, {label}. Replay it with:")
+    terminal.say_command(f"sreagent triage {folder}")
+
+
+def _input_is_piped() -> bool:
+    """A CI job may leave standard input open and silent for ever, so the wait is bounded."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return False
+    readable, _, _ = select.select([sys.stdin], [], [], PIPE_PATIENCE_SECONDS)
+    return bool(readable and sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+
+
+def _finish(workspace: "Workspace", story: "Story", output: Format, *, may_ask: bool, post: bool) -> None:
+    from sreagent.cli import confirming, screen, terminal
+    from sreagent.desk.triage import post_reply
+    from sreagent.harness.result import exit_status, result_of
+
+    if output is Format.TEXT:
+        screen.show_story(story)
+    if post:
+        post_reply(workspace, story)
+    if output is not Format.TEXT:
+        terminal.print_json(result_of(story))
+    elif may_ask and terminal.is_interactive() and story.awaits_confirmation:
+        confirming.hear_objections(workspace, story.incident, output)
+        if confirming.agrees():
+            confirming.confirm_cause(workspace, story.incident, output)
+    raise typer.Exit(exit_status(story))

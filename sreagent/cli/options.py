@@ -1,0 +1,35 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from sreagent.contracts.session import HostName
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    STREAM_JSON = "stream-json"
+
+
+OutputFormat = Annotated[
+    Format, typer.Option("--output-format", "-o", case_sensitive=False, help="How to print.")
+]
+IncidentId = Annotated[
+    str, typer.Argument(metavar="[INCIDENT]", help="The incident's id.", show_default=False)
+]
+Context = Annotated[
+    str, typer.Option("--context", metavar="NAME", help="The kubeconfig context.", show_default=False)
+]
+Namespace = Annotated[
+    str,
+    typer.Option("--namespace", "-n", metavar="NAME", help="The namespace to look at.", show_default=False),
+]
+Host = Annotated[
+    HostName | None,
+    typer.Option(
+        "--host", case_sensitive=False, help="With claude, redacted cluster data goes to the model."
+    ),
+]

@@ -1,0 +1,36 @@
+"""Shows a run as it goes: a status line on a terminal, one JSON line an event in a stream."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from sreagent.cli import terminal
+from sreagent.cli.options import Format
+from sreagent.contracts.incident import Event
+from sreagent.contracts.text import one_line
+
+
+@contextmanager
+def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Callable[[Event], None]]:
+    errors = terminal.console(stderr=True)
+    incident_ids = []
+    with ExitStack() as stack:
+        live = output is Format.TEXT and errors.is_terminal
+        status = stack.enter_context(errors.status(terminal.text(doing, "dim"))) if live else None
+
+        def listen(event: Event) -> None:
+            if event.kind == "started":
+                incident_ids.append(event.text.split()[0])
+            if output is Format.STREAM_JSON:
+                terminal.print_json({"event": event.kind, "at": event.at, "text": event.text})
+            if event.kind == "notice":
+                terminal.warn(event.text)
+            elif status:
+                status.update(terminal.text(one_line(event.text, errors.width - 4), "dim"))
+
+        try:
+            yield listen
+        except KeyboardInterrupt:
+            stack.close()
+            for incident_id in incident_ids:
+                terminal.warn(f"Stopped. Continue with: sreagent resume {incident_id}")
+            raise

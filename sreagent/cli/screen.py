@@ -1,0 +1,112 @@
+"""The one screen that an engineer reads after a triage."""
+
+from rich.text import Text
+
+from sreagent.cli.terminal import console, heading, say, say_command, text
+from sreagent.contracts.conclusion import Candidate, Role, Verdict
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.text import one_line
+from sreagent.harness.gaps import condense
+from sreagent.harness.sparkline import spark_lines
+from sreagent.harness.story import Story
+
+_VERDICT_STYLES = {Verdict.FAULT: "bold red", Verdict.NO_FAULT: "bold green", Verdict.UNKNOWN: "bold yellow"}
+_LISTED = 3
+
+
+def show_story(story: Story) -> None:
+    _show_verdict(story)
+    _show_evidence("Evidence", [*story.proof[:_LISTED], *story.observed[:2]], story)
+    _show_evidence("Against it", story.against[:_LISTED], story)
+    _show_evidence("Changes and context", story.context[:2], story)
+    _show_candidates("Other possible causes", story.others(Role.CAUSE))
+    _show_candidates("Also broken", story.others(Role.SEPARATE))
+    _show_coverage(story)
+    show_drafts(story)
+    say()
+    console().print(Text.assemble(("Report  ", "bold"), text(story.report)), soft_wrap=True)
+    show_next(story)
+
+
+def show_next(story: Story) -> None:
+    if story.next_command:
+        console().print(Text.assemble(("Next    ", "bold"), text(story.next_command, "cyan")), soft_wrap=True)
+
+
+def show_drafts(story: Story) -> None:
+    if story.incident.drafts:
+        heading("Drafted commands, for you to run")
+    for draft in story.incident.drafts:
+        say_command(f"# INTENT: {draft.intent}\n{draft.command}")
+
+
+def show_proof(evidence: Evidence, context: list[Evidence], lines: int | None, indent: int) -> None:
+    if finding := evidence.finding:
+        for line in finding.proof[:lines]:
+            say(line if lines is None else one_line(line, 220), "dim", indent=indent, label="│ ")
+        for line in spark_lines(finding, (found.finding for found in context if found.finding)):
+            console().print(text(" " * indent + line, "cyan"), no_wrap=True, overflow="ellipsis")
+
+
+def _show_verdict(story: Story) -> None:
+    incident, target, diagnosis = story.incident, story.incident.target, story.diagnosis
+    where = f"{target.context} ({'snapshot' if incident.snapshot else incident.environment})"
+    scope = one_line(", ".join(target.namespaces), 60)
+    say(" · ".join(filter(None, [incident.id, one_line(incident.page.title, 80), where, scope])), "dim")
+    if target.inferred:
+        say(target.inferred, "dim")
+    say()
+    verdict = text(story.verdict_words.upper(), _VERDICT_STYLES[story.judgement.verdict])
+    if diagnosis:
+        verdict += text(f"  {diagnosis.cause} on {diagnosis.subject}", "not bold default")
+        verdict += text(f"  {diagnosis.confidence} confidence", "not bold dim default")
+    say(verdict)
+    say(story.judgement.headline, "bold")
+    for notice in (*story.conclusion.notices, *incident.report_faults):
+        say(notice, "yellow", label="! ")
+
+
+def _show_evidence(title: str, cited: list[Evidence], story: Story) -> None:
+    if cited:
+        heading(title)
+    width = max((len(found.id) for found in cited), default=0) + 2
+    for found in cited:
+        repeated = found.summary == story.judgement.headline and found.finding and found.finding.proof
+        say(
+            f"From the {found.origin} check:" if repeated else found.summary,
+            indent=2,
+            label=found.id.ljust(width),
+        )
+        show_proof(found, story.all_cited, _LISTED if found in story.proof else 0, indent=2 + width)
+
+
+def _show_candidates(title: str, candidates: list[Candidate]) -> None:
+    if candidates:
+        heading(title)
+    for candidate in candidates[:_LISTED]:
+        say(
+            f"{candidate.summary} ({', '.join([candidate.confidence, *candidate.evidence[:1]])})",
+            indent=2,
+            label="- ",
+        )
+    if len(candidates) > _LISTED:
+        say(f"and {len(candidates) - _LISTED} more in the report", "dim", indent=4)
+
+
+def _show_coverage(story: Story) -> None:
+    conclusion = story.conclusion
+    if conclusion.ruled_out:
+        heading("Ruled out")
+        _show_some(list(conclusion.ruled_out), 2)
+    if conclusion.open_hypotheses and story.diagnosis is None:
+        heading("Still open")
+        _show_some(list(conclusion.open_hypotheses), _LISTED)
+    if conclusion.gaps:
+        heading("Not seen")
+        _show_some([str(gap) for gap in condense(conclusion.gaps, names=3)], _LISTED)
+
+
+def _show_some(items: list[str], shown: int) -> None:
+    for position, item in enumerate(items[:shown], 1):
+        more = f"  (+{len(items) - shown} in the report)" if position == shown < len(items) else ""
+        say(text(item) + text(more, "dim"), indent=2, label="- ")

@@ -1,0 +1,88 @@
+"""Finding, asking about and closing an incident."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.documents import read_text
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.evidence import Evidence, EvidenceKind
+from sreagent.contracts.incident import Event, Incident, IncidentState
+from sreagent.contracts.session import HostName
+from sreagent.harness.excerpts import matching, reading_lines
+from sreagent.harness.hosts.base import with_host
+from sreagent.harness.investigation import Listener
+from sreagent.harness.runner import publish, running
+from sreagent.harness.story import Story
+from sreagent.harness.verifier import verify_report
+from sreagent.harness.workspace import Workspace
+from sreagent.policy.identity import system_identity
+from sreagent.policy.redaction import redact_text
+
+QUESTION_CHARACTERS = 4000
+
+
+def pick_incident(workspace: Workspace, given: str, prefer: IncidentState | None = None) -> Incident:
+    """The one named or else the newest: in the preferred state if there is one, and open before closed."""
+    if given:
+        return workspace.incidents.get(given.strip().lower())
+    incidents = workspace.incidents.newest_first()
+    if not incidents:
+        raise UsageError("there is no incident yet; `sreagent triage ALERT` starts one")
+    return min(incidents, key=lambda item: (item.state is not prefer, item.state is IncidentState.CLOSED))
+
+
+def only_open_incident(workspace: Workspace, given: str) -> Incident:
+    """For commands that decide something, where guessing among several would be wrong."""
+    if given:
+        return pick_incident(workspace, given)
+    unclosed = [item for item in workspace.incidents.newest_first() if item.state is not IncidentState.CLOSED]
+    if not unclosed:
+        raise UsageError("no incident is open; `sreagent triage ALERT` starts one")
+    if len(unclosed) > 1:
+        raise UsageError(
+            f"{len(unclosed)} incidents are open, so name one: {', '.join(item.id for item in unclosed[:4])}"
+        )
+    return unclosed[0]
+
+
+def evidence_of(workspace: Workspace, incident: Incident, evidence_id: str) -> Evidence:
+    evidence = workspace.locker(incident.id).get(evidence_id.lower())
+    if evidence is None:
+        raise UsageError(f"{incident.id} has no evidence {evidence_id}; `sreagent show --all` lists it")
+    return evidence
+
+
+def excerpt(workspace: Workspace, incident: Incident, evidence: Evidence, words: list[str]) -> list[str]:
+    """The stored lines of a reading or, given words, those of any reading behind a finding."""
+    locker = workspace.locker(incident.id)
+    if evidence.kind is EvidenceKind.READING:
+        return matching(reading_lines(locker, evidence.id), words)
+    behind = evidence.based_on if words else ()
+    return [f"[{one}] {line}" for one in behind for line in matching(reading_lines(locker, one), words)]
+
+
+def ask(
+    workspace: Workspace, incident_id: str, question: str, host: HostName | None, listener: Listener
+) -> str:
+    if not question.strip() or len(question) > QUESTION_CHARACTERS:
+        raise UsageError(f"a question takes 1 to {QUESTION_CHARACTERS} characters")
+    incident = pick_incident(workspace, incident_id)
+    with running(workspace, incident.id, listener) as run:
+        return with_host(run, lambda chosen: chosen.answer(run, redact_text(question)), host)
+
+
+def close(workspace: Workspace, incident_id: str) -> Incident:
+    incident = only_open_incident(workspace, incident_id)
+    if incident.state is IncidentState.CLOSED:
+        return incident
+    person = system_identity()
+    workspace.audit.append("incident.closed", incident=incident.id, by=person)
+    closed = workspace.incidents.update(incident.id, lambda old: replace(old, state=IncidentState.CLOSED))
+    workspace.incidents.add_event(incident.id, Event(utc_now(), "closed", f"{person} closed it"))
+    return publish(workspace, incident.id).incident if closed.conclusion else closed
+
+
+def report_faults(workspace: Workspace, incident_id: str, file: Path | None) -> list[str]:
+    story = Story.of(workspace, pick_incident(workspace, incident_id))
+    return verify_report(read_text(file or story.report), story)

@@ -1,0 +1,109 @@
+"""`sreagent triage` and `resume`: from what was typed to a finished investigation."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from sreagent.contracts.alert import Page
+from sreagent.contracts.clock import parse_duration, parse_time, utc_now
+from sreagent.contracts.errors import SreagentError, UsageError
+from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.session import HostName
+from sreagent.desk.incidents import pick_incident
+from sreagent.desk.pages import Intake, take_in
+from sreagent.harness.investigation import Listener
+from sreagent.harness.reply import slack_reply
+from sreagent.harness.runner import Setting, investigate, open_incident
+from sreagent.harness.story import Story
+from sreagent.harness.workspace import Workspace
+from sreagent.policy.identity import system_identity
+from sreagent.sources.clusters import choose_context
+from sreagent.sources.kubectl import Kubectl, checked_name
+
+
+@dataclass(frozen=True)
+class TriageRequest:
+    # None asks for a sweep.
+    alert: str | None
+    snapshot: Path | None = None
+    context: str = ""
+    namespace: str = ""
+    at: str = ""
+    since: str = ""
+    host: HostName | None = None
+    # What was typed beside an alert that came on standard input.
+    note: str = ""
+
+
+def triage(workspace: Workspace, request: TriageRequest, listener: Listener) -> Story:
+    incident = begin(workspace, request, request.host or workspace.config.host)
+    try:
+        return investigate(workspace, incident.id, listener)
+    except UsageError:
+        # Nothing was investigated, and the same input would fail again on `resume`.
+        if not workspace.incidents.get(incident.id).skills:
+            workspace.incidents.delete(incident.id)
+        raise
+
+
+def resume(workspace: Workspace, incident_id: str, host: HostName | None, listener: Listener) -> Story:
+    incident = pick_incident(workspace, incident_id, prefer=IncidentState.INVESTIGATING)
+    if incident.state is not IncidentState.INVESTIGATING:
+        return Story.of(workspace, incident)
+    if host:
+        workspace.incidents.update(incident.id, lambda old: replace(old, host=host))
+    return investigate(workspace, incident.id, listener)
+
+
+def post_reply(workspace: Workspace, story: Story) -> None:
+    from sreagent.sources import slack
+
+    if not story.incident.page.permalink:
+        raise UsageError(
+            "--post needs an alert that was given as a Slack permalink; the report holds the reply"
+        )
+    if story.incident.report_faults:
+        raise SreagentError(f"the reply was not posted: {story.incident.report_faults[0]}")
+    workspace.audit.append("reply.posting", incident=story.incident.id, by=system_identity())
+    slack.post_reply(workspace.config, story.incident.page.permalink, slack_reply(story))
+
+
+def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incident:
+    config = workspace.config
+    intake = take_in(config, request.alert, request.snapshot)
+    setting = Setting(
+        context=request.context,
+        host=host,
+        snapshot=intake.snapshot,
+        namespace=request.namespace and checked_name(request.namespace, "namespace"),
+        at=_moment(request.at, intake) if request.at else None,
+        since=parse_duration(request.since) if request.since else None,
+    )
+    if intake.snapshot:
+        setting = replace(setting, context=request.context or intake.snapshot.context)
+    else:
+        context = choose_context(config, intake.page, request.context)
+        environment = config.environment(context, Kubectl(context, config.pass_env).server())
+        setting = replace(setting, context=context, environment=environment)
+    return open_incident(workspace, _with_note(intake.page, request.note), setting)
+
+
+def _moment(text: str, intake: Intake) -> datetime:
+    now = intake.snapshot.captured_at if intake.snapshot else utc_now()
+    if moment := parse_time(text):
+        return moment
+    if time_of_day := parse_time(f"{now:%Y-%m-%d}T{text.strip()}") if ":" in text else None:
+        return time_of_day if time_of_day <= now else time_of_day - parse_duration("1d")
+    try:
+        return now - parse_duration(text.lower().removesuffix("ago"))
+    except UsageError:
+        raise UsageError(
+            f"--at {text!r} is not a time; write 2026-01-31T03:12Z, 03:12 (UTC) or '20m ago'"
+        ) from None
+
+
+def _with_note(page: Page, note: str) -> Page:
+    if not note:
+        return page
+    first, *rest = page.alerts
+    return replace(page, alerts=(replace(first, annotations={**first.annotations, "note": note}), *rest))

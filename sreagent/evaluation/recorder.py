@@ -1,0 +1,114 @@
+"""Writes what an incident read as a case, so that a replay sees exactly what the triage saw."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.evidence import Evidence, EvidenceKind
+from sreagent.contracts.incident import Incident
+from sreagent.contracts.reading import Completeness, Gap
+from sreagent.harness.gaps import condense, is_expected
+from sreagent.paths import write_private
+from sreagent.sources.intake import alert_to_api, page_to_webhook
+from sreagent.sources.snapshot import FORMAT, LOG_END, LOG_START
+from sreagent.store.evidence import EvidenceLocker
+
+_WHOLE_FILES = {"alerts.silences": "silences.json", "topology.get": "topology.json"}
+_KEYED_FILES = {
+    "metrics.query": ("queries.json", "{expression}"),
+    "logs.search": ("log-searches.json", "{expression}"),
+    "helm.history": ("helm.json", "{namespace}/{release}"),
+}
+
+
+class _Recording:
+    def __init__(self) -> None:
+        self.documents: dict[str, Any] = {}
+        self.logs: dict[str, dict[str, str]] = defaultdict(dict)
+        self.series: dict[str, dict[str, Any]] = {}
+
+    def add(self, action: str, query: dict[str, Any], value: Any) -> None:
+        if action in ("k8s.list", "k8s.history") and "name" not in query:
+            path = Path(query.get("namespace", ""), f"{query['kind']}.json").as_posix()
+            self.documents[path] = {"apiVersion": "v1", "kind": "List", "items": value}
+        elif action == "k8s.namespaces":
+            items = [{"kind": "Namespace", "metadata": {"name": name}} for name in value]
+            self.documents.setdefault("namespaces.json", {"apiVersion": "v1", "kind": "List", "items": items})
+        elif action == "k8s.logs":
+            path = (
+                f"{query['namespace']}/{query['pod']}/logs{'.previous' if query.get('previous') else ''}.txt"
+            )
+            lines = [LOG_START.format(**query), *value.splitlines(), LOG_END.format(**query), ""]
+            self.logs[path][query["container"]] = "\n".join(lines)
+        elif action == "metrics.signal":
+            for series in value:
+                metric = {"__name__": query["name"], **series["labels"]}
+                values = [[at, repr(sample)] for at, sample in series["points"]]
+                self.series[repr(sorted(metric.items()))] = {"metric": metric, "values": values}
+        elif action == "alerts.firing":
+            self.documents["alerts.json"] = [*map(alert_to_api, msgspec.convert(value, list[Alert]))]
+        elif action in _WHOLE_FILES:
+            self.documents[_WHOLE_FILES[action]] = value
+        elif action in _KEYED_FILES:
+            name, key = _KEYED_FILES[action]
+            self.documents.setdefault(name, {})[key.format(**query)] = value
+
+    def write(self, folder: Path) -> None:
+        if self.series:
+            result = {"resultType": "matrix", "result": list(self.series.values())}
+            self.documents["metrics.json"] = {"status": "success", "data": result}
+        for name, document in self.documents.items():
+            _write_json(folder / name, document)
+        for name, containers in self.logs.items():
+            write_private(folder / name, "".join(containers.values()))
+
+
+def record_case(incident: Incident, locker: EvidenceLocker, folder: Path) -> None:
+    """The readings were redacted before they were stored. A confirmed cause becomes the label."""
+    readings = locker.all(EvidenceKind.READING)
+    recording = _Recording()
+    # A list with its history holds all that the plain one does, so it is written last.
+    for reading in sorted(readings, key=lambda reading: reading.origin == "k8s.history"):
+        if payload := locker.payload(reading.id):
+            recording.add(reading.origin, reading.query, msgspec.json.decode(payload))
+    window = incident.target.window
+    last_read = max((reading.collected_at for reading in readings), default=window.end)
+    recording.documents["snapshot.json"] = {
+        "format": FORMAT,
+        "context": incident.target.context,
+        "captured_at": rfc3339(
+            window.end if window.closed or incident.snapshot else last_read + timedelta(seconds=1)
+        ),
+        "gaps": [str(gap) for gap in condense(_trouble(readings), names=8)],
+    }
+    recording.write(folder / "snapshot")
+    _write_json(folder / "alert.json", page_to_webhook(_scoped_page(incident)))
+    if confirmed := incident.confirmation:
+        subject = {"scope": confirmed.subject.scope, "name": confirmed.subject.name}
+        label = {"fault": True, "cause": confirmed.cause, "object": subject, "segments": {}}
+        _write_json(folder / "label.json", {**label, "source": "incident", "labelled_by": "person"})
+
+
+def _trouble(readings: list[Evidence]) -> list[Gap]:
+    incomplete = (reading for reading in readings if reading.completeness is not Completeness.COMPLETE)
+    gaps = (Gap(reading.summary, reading.completeness) for reading in incomplete)
+    return [gap for gap in gaps if not is_expected(gap)]
+
+
+def _scoped_page(incident: Incident) -> Page:
+    """A replay has no `-n`, so a namespace that only the command line gave goes into the alert."""
+    page, target = incident.page, incident.target
+    if len(target.namespaces) != 1 or target.inferred or page.label_values("namespace"):
+        return page
+    scope = {"namespace": target.namespaces[0]}
+    return replace(page, alerts=tuple(replace(alert, labels=alert.labels | scope) for alert in page.alerts))
+
+
+def _write_json(path: Path, document: object) -> None:
+    write_private(path, msgspec.json.encode(document).decode() + "\n")

@@ -1,0 +1,66 @@
+"""What the main agent starts from. Its size is bounded however large the cluster is."""
+
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.tokens import clip_tokens, count_tokens
+from sreagent.harness.gaps import condense
+from sreagent.harness.investigation import Investigation
+from sreagent.harness.spec import Standing
+
+_ALERT_TOKENS = 700
+_FINDING_TOKENS = 3000
+_LIST_TOKENS = 450
+
+
+def describe_page(run: Investigation) -> str:
+    incident, target = run.incident, run.incident.target
+    alerts = (
+        f"{alert.name} {alert.labels} since {alert.starts_at}: {alert.annotations} {alert.expression}".strip()
+        for alert in incident.page.alerts
+    )
+    scope = (
+        f"Context {target.context} ({incident.environment}), "
+        f"now {rfc3339(target.window.end)}, phase {incident.phase}.\n"
+        f"Namespaces: {', '.join(target.namespaces + target.related_namespaces) or 'none'}.\n"
+        f"The alert is about: {', '.join(map(str, target.focus)) or 'no particular object'}."
+    )
+    return f"{clip_tokens(scope, _LIST_TOKENS)}\nAlerts:\n{clip_tokens(chr(10).join(alerts), _ALERT_TOKENS)}"
+
+
+def describe_gaps(run: Investigation) -> str:
+    gaps = condense([*run.gaps, *(gap for result in run.results.values() for gap in result.gaps)], names=4)
+    return clip_tokens("Not seen:\n" + ("\n".join(map(str, gaps)) or "nothing"), _LIST_TOKENS)
+
+
+def briefing(run: Investigation) -> str:
+    """The page and the checks' summaries, those behind the leading candidates first."""
+    judgement = run.weigh()
+    cited = [
+        *(cited for candidate in judgement.candidates for cited in candidate.evidence),
+        *judgement.observations,
+    ]
+    order = dict.fromkeys(
+        [*(run.evidence[one].origin for one in cited), *(found.origin for found in run.findings)]
+    )
+    shown, left_out, room = [], [], _FINDING_TOKENS
+    for check in order:
+        summary = run.summary_of(check)
+        room -= count_tokens(summary)
+        if room >= 0:
+            shown.append(summary)
+        else:
+            left_out.append(check)
+    ranked = (
+        f"{item.cause} on {item.subject} ({item.confidence}, {item.role})"
+        for item in judgement.candidates[:5]
+    )
+    lists = {
+        "Also has findings": left_out,
+        "Ruled out": [item.check for item in run.plan.with_standing(Standing.RULED_OUT)],
+        "Could not be settled": [item.check for item in run.plan.with_standing(Standing.UNSEEN)],
+        "Not yet run": [item.check for item in run.plan.with_standing(Standing.OPEN)],
+        "The checks rank": list(ranked),
+    }
+    listed = (
+        clip_tokens(f"{title}: {'; '.join(names)}", _LIST_TOKENS) for title, names in lists.items() if names
+    )
+    return "\n\n".join([describe_page(run), *shown, *listed, describe_gaps(run)])

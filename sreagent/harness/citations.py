@@ -1,0 +1,40 @@
+"""Holds a conclusion to its evidence, whichever host made it."""
+
+from collections.abc import Callable, Iterator
+
+from sreagent.contracts.conclusion import Candidate, Judgement, Verdict
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.finding import Stance
+
+Lookup = Callable[[str], Evidence | None]
+
+
+def citation_faults(judgement: Judgement, lookup: Lookup) -> list[str]:
+    faults = [fault for candidate in judgement.candidates for fault in _candidate_faults(candidate, lookup)]
+    faults += [f"{cited} does not exist" for cited in judgement.observations if lookup(cited) is None]
+    if judgement.verdict is Verdict.NO_FAULT and not any(
+        _has_stance(lookup(cited), Stance.HEALTHY) for cited in judgement.observations
+    ):
+        faults.append("a no-fault verdict needs a finding that shows health; no data is not health")
+    if judgement.verdict is Verdict.FAULT and not (judgement.candidates or judgement.observations):
+        faults.append("a fault verdict needs a candidate or a verified symptom")
+    return faults
+
+
+def _candidate_faults(candidate: Candidate, lookup: Lookup) -> Iterator[str]:
+    for cited in (*candidate.evidence, *candidate.contradicting):
+        if lookup(cited) is None:
+            yield f"{candidate.cause} cites {cited}, which does not exist"
+    support = [found for found in map(lookup, candidate.evidence) if found]
+    about_it = [found for found in support if candidate.subject in found.subjects]
+    if not about_it:
+        others = ", ".join(dict.fromkeys(str(subject) for found in support for subject in found.subjects))
+        yield f"{candidate.cause} cites no evidence about {candidate.subject}" + (
+            f", only about {others}" if others else ""
+        )
+    elif all(_has_stance(found, Stance.HEALTHY, Stance.AGAINST) for found in about_it):
+        yield f"the evidence that {candidate.cause} cites about {candidate.subject} speaks against it"
+
+
+def _has_stance(evidence: Evidence | None, *stances: Stance) -> bool:
+    return bool(evidence and evidence.finding and evidence.finding.stance in stances)

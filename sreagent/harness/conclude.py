@@ -1,0 +1,89 @@
+"""Turns the end of the loop into a conclusion that claims no more than was seen."""
+
+from dataclasses import replace
+
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.conclusion import Conclusion, Judgement, Outcome, Status, Verdict
+from sreagent.contracts.finding import Stance
+from sreagent.contracts.reading import Completeness, Gap
+from sreagent.harness.gaps import is_expected
+from sreagent.harness.hosts.base import with_host
+from sreagent.harness.hosts.rules import EXHAUSTED
+from sreagent.harness.investigation import Investigation
+from sreagent.harness.spec import Standing
+
+NO_SECOND_OPINION = Gap("a second opinion", "the alert's expression could not be evaluated again")
+_CONTEXT_SHOWN = 6
+
+
+def conclude(run: Investigation, stopped: str) -> Conclusion:
+    judgement = run.judgement or run.weigh()
+    gaps = [gap for result in run.results.values() for gap in result.gaps]
+    gaps += [Gap(text, Completeness.NOT_RECORDED) for text in run.gateway.source.known_gaps]
+    plan = run.plan
+    untested = plan.with_standing(Standing.OPEN, Standing.SKIPPED)
+    if judgement.verdict is Verdict.NO_FAULT:
+        judgement = _unfinished(judgement) if untested else _second_opinion(run, judgement)
+    gaps = list(dict.fromkeys([*run.gaps, *gaps]))
+    return Conclusion(
+        outcome=_outcome(run, judgement.verdict, gaps, stopped),
+        judgement=judgement,
+        ruled_out=tuple(item.statement for item in plan.with_standing(Standing.RULED_OUT)),
+        open_hypotheses=tuple(item.statement for item in (*untested, *plan.with_standing(Standing.UNSEEN))),
+        gaps=tuple(gaps),
+        context=_context(run, judgement),
+        notices=_notices(run, judgement, stopped),
+    )
+
+
+def _unfinished(judgement: Judgement) -> Judgement:
+    headline = "Nothing wrong was found so far, but not every hypothesis was tested."
+    return replace(judgement, verdict=Verdict.UNKNOWN, status=Status.INSUFFICIENT_EVIDENCE, headline=headline)
+
+
+def _second_opinion(run: Investigation, judgement: Judgement) -> Judgement:
+    doubt = with_host(run, lambda host: host.doubt_no_fault(run))
+    if doubt is None:
+        run.gaps.append(NO_SECOND_OPINION)
+    if not doubt:
+        return judgement
+    headline = f"The checks found nothing wrong, but {doubt.rstrip('.')}. The alert stays with you."
+    return replace(judgement, verdict=Verdict.UNKNOWN, status=Status.CONFLICTING_EVIDENCE, headline=headline)
+
+
+def _outcome(run: Investigation, verdict: Verdict, gaps: list[Gap], stopped: str) -> Outcome:
+    if verdict is not Verdict.UNKNOWN:
+        return Outcome.PARTIAL if stopped or not all(map(is_expected, gaps)) else Outcome.SUCCESS
+    if stopped and run.budget.out_of_time:
+        return Outcome.TIMEOUT
+    shut_out = any(gap.why.startswith((Completeness.FORBIDDEN, Completeness.DENIED)) for gap in gaps)
+    if run.workspace.revocations.covering(run.incident.id) or (shut_out and not run.findings):
+        return Outcome.DENIED
+    return Outcome.INSUFFICIENT_EVIDENCE
+
+
+def _context(run: Investigation, judgement: Judgement) -> tuple[str, ...]:
+    """Context about the diagnosed object comes first."""
+    close = {*(candidate.subject for candidate in judgement.candidates[:1]), *run.incident.target.focus}
+    context = [found for found in run.findings if found.finding and found.finding.stance is Stance.CONTEXT]
+    context.sort(key=lambda found: close.isdisjoint(found.subjects))
+    return tuple(found.id for found in context[:_CONTEXT_SHOWN])
+
+
+def _notices(run: Investigation, judgement: Judgement, stopped: str) -> tuple[str, ...]:
+    events = run.workspace.incidents.events(run.incident.id)
+    notices = [event.text for event in events if event.kind == "notice"]
+    if judgement.candidates and any(event.text.endswith(EXHAUSTED) for event in events):
+        notices.append(
+            "No symptom was verified before the deploy history was opened; weigh the result with care."
+        )
+    ends = [alert.resolved_at for alert in run.incident.page.alerts if alert.resolved_at]
+    if len(ends) == len(run.incident.page.alerts) > 0:
+        notices.append(f"The alert resolved at {rfc3339(max(ends))}; objects may have changed since.")
+    if run.incident.target.window.closed and not run.incident.snapshot:
+        notices.append(
+            "Logs, events and metrics end at --at; a cluster can only show its objects as they are now."
+        )
+    if stopped:
+        notices.append(f"Stopped early: {stopped}.")
+    return tuple(dict.fromkeys(notices))

@@ -1,0 +1,77 @@
+"""Fork: work on raw data happens apart, under a deadline, and at most 500 tokens come back."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.finding import CheckResult
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.text import one_line
+from sreagent.contracts.tokens import clip_tokens
+from sreagent.harness.gaps import condense
+from sreagent.policy.redaction import redact_text
+
+T = TypeVar("T")
+
+SUMMARY_TOKENS = 500
+LATE = "it missed its deadline, and what it finds later is dropped"
+_FINDINGS_WITH_PROOF = 2
+
+
+def cap(text: str) -> str:
+    """Everything that a fork hands back to the main agent passes through here."""
+    return clip_tokens(redact_text(text), SUMMARY_TOKENS)
+
+
+def run_forks(tasks: Mapping[str, Callable[[], T]], seconds: float) -> dict[str, T | Gap]:
+    """Run the tasks side by side. One that fails or is late becomes a gap and costs the others nothing."""
+    deadline = time.monotonic() + seconds
+    futures = {name: _start(task) for name, task in tasks.items()}
+    done, _ = wait(futures.values(), timeout=max(0.0, deadline - time.monotonic()))
+    return {
+        name: _outcome(name, future) if future in done else Gap(name, LATE)
+        for name, future in futures.items()
+    }
+
+
+def summarize_check(result: CheckResult, findings: Sequence[Evidence]) -> str:
+    if findings:
+        lines = [f"{result.check}: {len(findings)} found"]
+    else:
+        lines = [f"{result.check}: {'ruled out' if result.conclusive else 'could not be settled'}"]
+    for position, evidence in enumerate(findings):
+        if finding := evidence.finding:
+            claim = f"{finding.stance} {finding.cause}".strip()
+            lines.append(f"{evidence.id} [{claim}; {finding.subject}] {finding.summary}")
+            if position < _FINDINGS_WITH_PROOF:
+                lines.extend(f"  > {one_line(line, 200)}" for line in finding.proof[:2])
+    lines.extend(f"gap: {gap}" for gap in condense(result.gaps, names=3))
+    return cap("\n".join(lines))
+
+
+def _start(task: Callable[[], T]) -> Future[T]:
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(task())
+        except Exception as error:
+            future.set_exception(error)
+
+    # A daemon, because a fork that is stuck must not keep the process alive.
+    threading.Thread(target=work, daemon=True).start()
+    return future
+
+
+def _outcome(name: str, future: Future[T]) -> T | Gap:
+    error = future.exception()
+    if isinstance(error, SreagentError):
+        # The store or the audit log is broken, which no gap can make up for.
+        raise error
+    if error is not None:
+        return Gap(name, one_line(redact_text(f"it failed with {type(error).__name__}: {error}"), 200))
+    return future.result()

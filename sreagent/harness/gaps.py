@@ -1,0 +1,25 @@
+"""Turns many gaps into the few lines that a person will read."""
+
+from collections.abc import Iterable
+
+from sreagent.contracts.reading import Completeness, Gap
+
+# A source that was never there, as against one that let us down.
+_EXPECTED = (Completeness.NOT_RECORDED, Completeness.NOT_CONFIGURED, Completeness.NOT_REPLAYABLE)
+
+
+def is_expected(gap: Gap) -> bool:
+    return gap.why.startswith(_EXPECTED)
+
+
+def condense(gaps: Iterable[Gap], names: int) -> list[Gap]:
+    """One gap for each reason, naming at most `names` things; trouble comes before absence."""
+    groups: dict[tuple[str, str], dict[str, None]] = {}
+    for gap in sorted(gaps, key=lambda gap: (is_expected(gap), "logs of " in gap.what)):
+        groups.setdefault((gap.why, gap.command), {})[gap.what] = None
+    return [Gap(_some_of(list(things), names), why, command) for (why, command), things in groups.items()]
+
+
+def _some_of(things: list[str], limit: int) -> str:
+    rest = f" and {len(things) - limit} more" if len(things) > limit else ""
+    return ", ".join(things[:limit]) + rest

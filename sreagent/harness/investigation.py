@@ -1,0 +1,174 @@
+"""One run on one incident: what a host works with. All that it learns goes straight to the store."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sreagent.analysis.ranking import judge
+from sreagent.analysis.registry import all_checks, run_check
+from sreagent.analysis.view import View
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.conclusion import Judgement
+from sreagent.contracts.evidence import Evidence, EvidenceKind
+from sreagent.contracts.finding import CheckResult, Finding
+from sreagent.contracts.incident import Event, Incident, IncidentState
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.session import Phase
+from sreagent.contracts.source import Source
+from sreagent.contracts.target import Subject
+from sreagent.gateway.grant import Grant
+from sreagent.gateway.reads import Gateway, Meter
+from sreagent.gateway.scrub import scrub
+from sreagent.harness.budget import Budget
+from sreagent.harness.citations import citation_faults
+from sreagent.harness.fork import run_forks, summarize_check
+from sreagent.harness.spec import Hypothesis, Plan, Standing, hypothesis_tree, render_plan, skipped_checks
+from sreagent.harness.workspace import Workspace
+from sreagent.paths import write_private
+from sreagent.policy.phases import is_open
+from sreagent.policy.registry import Caller
+
+Listener = Callable[[Event], None]
+
+
+class Investigation:
+    def __init__(self, workspace: Workspace, incident: Incident, source: Source, listener: Listener) -> None:
+        self.workspace = workspace
+        self.incident = incident
+        self.locker = workspace.locker(incident.id)
+        limits = workspace.config.limits
+        self.budget = Budget(limits, Meter(limits.calls))
+        self.grant = Grant(Caller.CHECK, deadline=self.budget.deadline)
+        authority = workspace.authority(incident.id, incident.environment)
+        self.gateway = Gateway(authority, source, incident.target.window, self.locker, self.budget.meter)
+        read = partial(self.gateway.read, grant=self.grant)
+        self.view = View(incident.page, incident.target, workspace.library.thresholds, read)
+        self.results = self.locker.checks()
+        self.evidence = {found.id: found for found in self.locker.all(EvidenceKind.DERIVED)}
+        self.judgement: Judgement | None = None
+        # Gaps that belong to no check, such as a model's fork that failed.
+        self.gaps: list[Gap] = []
+        self._listener = listener
+        self._plan_file = workspace.incidents.folder(incident.id) / "plan.md"
+        written = self._plan_file.read_text("utf-8-sig", "replace") if self._plan_file.exists() else ""
+        self._skipped = skipped_checks(written)
+
+    @property
+    def findings(self) -> list[Evidence]:
+        return [found for found in self.evidence.values() if found.finding]
+
+    @property
+    def plan(self) -> Plan:
+        known = self.workspace.library.skills
+        skills = [known[name] for name in self.incident.skills if name in known]
+        tree = hypothesis_tree(skills, self.results, self.findings, self._skipped)
+        return Plan(self.incident, tree, self.judgement)
+
+    def save_plan(self) -> None:
+        write_private(self._plan_file, render_plan(self.plan))
+
+    def update(self, **changes: Any) -> None:
+        self.incident = self.workspace.incidents.update(self.incident.id, lambda old: replace(old, **changes))
+        self.view = replace(self.view, target=self.incident.target)
+
+    def tell(self, kind: str, text: str) -> None:
+        event = Event(utc_now(), kind, scrub(text))
+        self.workspace.incidents.add_event(self.incident.id, event)
+        self._listener(event)
+
+    def can_run(self, check: str) -> bool:
+        """An unknown check counts as runnable, so that it ends as a gap instead of staying open."""
+        known = all_checks().get(check)
+        return known is None or is_open(known.phase, self.incident.phase)
+
+    def testable(self) -> list[Hypothesis]:
+        return [item for item in self.plan.with_standing(Standing.OPEN) if self.can_run(item.check)]
+
+    def run_checks(self, names: Iterable[str]) -> None:
+        """Fork each named check that has no result yet. Results are stored in the order asked for."""
+        fresh = [name for name in names if name not in self.results]
+        tasks = {name: partial(self._run_check, name) for name in fresh}
+        outcomes = run_forks(tasks, min(self.budget.limits.fork_seconds, self.grant.seconds_left))
+        for name, outcome in outcomes.items():
+            if isinstance(outcome, Gap):
+                self.tell("fork", f"check {outcome}")
+                outcome = CheckResult(name, (), (replace(outcome, what=f"check {name}"),), conclusive=False)
+            # What a check saw while the run was being cut off settles nothing; `resume` repeats it.
+            if not (outcome.gaps and self._cut_off()):
+                self._store(outcome)
+
+    def summary_of(self, check: str) -> str:
+        return summarize_check(
+            self.results[check], [found for found in self.findings if found.origin == check]
+        )
+
+    def note(
+        self, origin: str, summary: str, subjects: Iterable[Subject], based_on: Iterable[str]
+    ) -> Evidence:
+        """Store what a query or a model's fork made of some readings, so that it can be cited."""
+        stored = self.locker.add(self._derived(origin, scrub(summary), tuple(subjects), tuple(based_on)))
+        self.evidence[stored.id] = stored
+        return stored
+
+    def weigh(self) -> Judgement:
+        """What the checks' findings add up to, with confidence computed from them."""
+        return judge(self.view.branch(), self.findings)
+
+    def open_phase_b(self, why: str) -> None:
+        if self.incident.phase is Phase.INVESTIGATE:
+            self.update(phase=Phase.DECIDE)
+            self.workspace.audit.append("phase.opened", incident=self.incident.id, phase=Phase.DECIDE)
+            self.tell("phase", f"Phase B: {why}")
+
+    def submit(self, judgement: Judgement) -> list[str]:
+        """Take a host's conclusion, or return why it is sent back."""
+        faults = citation_faults(judgement, self.evidence.get)
+        if not faults:
+            self.judgement = scrub(judgement)
+        return faults
+
+    def stop_reason(self) -> str:
+        if revoked := self.workspace.revocations.covering(self.incident.id):
+            return f"{revoked.by} revoked this run"
+        if self.workspace.incidents.get(self.incident.id).state is IncidentState.CLOSED:
+            return "the incident was closed"
+        return self.budget.ended()
+
+    def _cut_off(self) -> bool:
+        meter = self.budget.meter
+        revoked = self.workspace.revocations.covering(self.incident.id)
+        return bool(revoked) or self.budget.out_of_time or meter.calls >= meter.call_limit
+
+    def _run_check(self, name: str) -> CheckResult:
+        if name not in all_checks():
+            raise LookupError("a skill names it, but there is no such check")
+        return run_check(all_checks()[name], self.view)
+
+    def _store(self, result: CheckResult) -> None:
+        findings = [self._of_finding(result, finding) for finding in result.findings]
+        stored = self.locker.add_check(result, findings)
+        self.results[result.check] = result
+        self.evidence.update({found.id: found for found in stored})
+        summary = summarize_check(result, stored)
+        self.budget.count_summary(summary)
+        self.tell("check", summary.partition("\n")[0])
+
+    def _of_finding(self, result: CheckResult, finding: Finding) -> Evidence:
+        evidence = self._derived(result.check, finding.summary, (finding.subject,), result.based_on)
+        return replace(evidence, finding=finding)
+
+    def _derived(
+        self, origin: str, summary: str, subjects: tuple[Subject, ...], based_on: tuple[str, ...]
+    ) -> Evidence:
+        return Evidence(
+            EvidenceKind.DERIVED,
+            origin=origin,
+            summary=summary,
+            phase=self.incident.phase,
+            observed_at=self.view.now,
+            collected_at=utc_now(),
+            run_id=self.grant.run_id,
+            subjects=subjects,
+            based_on=based_on,
+        )

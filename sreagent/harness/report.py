@@ -1,0 +1,102 @@
+"""report.md: the screen's account in full, with a timeline and a reply for Slack."""
+
+from collections.abc import Iterable, Iterator
+
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.conclusion import Candidate, Role
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.text import markdown_block, markdown_text, one_line
+from sreagent.harness.gaps import condense
+from sreagent.harness.reply import slack_reply
+from sreagent.harness.sparkline import spark_lines
+from sreagent.harness.story import Story
+
+REQUIRED_SECTIONS = ("Verdict", "Evidence", "Ruled out", "Not seen", "Timeline", "Next", "Slack reply")
+
+
+def inline(text: object) -> str:
+    return markdown_text(one_line(str(text), 1000))
+
+
+def claim_line(evidence: Evidence) -> str:
+    return f"- [{evidence.id}] {inline(evidence.summary)}"
+
+
+def verdict_line(story: Story) -> str:
+    return f"**{story.verdict_words}.** {inline(story.judgement.headline)}"
+
+
+def render_report(story: Story) -> str:
+    incident, conclusion = story.incident, story.conclusion
+    sections = {
+        "Verdict": "\n\n".join(_verdict(story)),
+        "Evidence": _claims(story, [*story.proof, *story.observed]),
+        "Against it": _claims(story, story.against),
+        "Changes and context": _claims(story, story.context),
+        "Other possible causes": _candidates(story.others(Role.CAUSE)),
+        "Follows from it": _candidates(story.others(Role.CONSEQUENCE)),
+        "Also broken": _candidates(story.others(Role.SEPARATE)),
+        "Ruled out": _bullets(conclusion.ruled_out),
+        "Still open": _bullets(conclusion.open_hypotheses),
+        "Not seen": _bullets(condense(conclusion.gaps, names=30)),
+        "Timeline": _bullets(f"{rfc3339(at)} {text}" for at, text in story.timeline),
+        "Drafted commands": "\n\n".join(_drafts(story)),
+        "Next": markdown_block(story.next_command) if story.next_command else "",
+        "Slack reply": markdown_block(slack_reply(story)),
+    }
+    parts = [
+        f"## {title}\n\n{body.rstrip() or 'Nothing.'}"
+        for title, body in sections.items()
+        if body or title in REQUIRED_SECTIONS
+    ]
+    return "\n\n".join([f"# {incident.id}: {inline(incident.page.title)}", *parts]) + "\n"
+
+
+def _verdict(story: Story) -> Iterator[str]:
+    incident, target = story.incident, story.incident.target
+    yield verdict_line(story)
+    facts = {
+        "Cause": f"{story.diagnosis.cause} on {story.diagnosis.subject}" if story.diagnosis else "",
+        "Confidence": story.diagnosis.confidence if story.diagnosis else "",
+        "Status": f"{story.judgement.status}, outcome {story.conclusion.outcome}".replace("_", " "),
+        "Context": f"{target.context} ({'a snapshot' if incident.snapshot else incident.environment})",
+        "Namespaces": ", ".join(target.namespaces + target.related_namespaces),
+        "Scope": target.inferred,
+        "Window": f"{rfc3339(target.window.start)} to {rfc3339(target.window.end)}",
+        "Host": f"{incident.host}, phase {incident.phase}",
+    }
+    yield _bullets(f"{name}: {value}" for name, value in facts.items() if value)
+    yield from (f"Note: {inline(notice)}" for notice in story.conclusion.notices)
+
+
+def _claims(story: Story, cited: list[Evidence]) -> str:
+    context = [found.finding for found in story.all_cited if found.finding]
+    parts = []
+    for evidence in cited:
+        parts.append(claim_line(evidence))
+        finding = evidence.finding
+        if finding and (lines := [*finding.proof, *spark_lines(finding, context)]):
+            parts.append(markdown_block("\n".join(lines)).rstrip())
+    return "\n\n".join(parts)
+
+
+def _candidates(candidates: list[Candidate]) -> str:
+    return _bullets(
+        f"{item.cause} on {item.subject}, {item.confidence} confidence: "
+        f"{item.summary} ({', '.join(item.evidence)})"
+        for item in candidates
+    )
+
+
+def _drafts(story: Story) -> Iterator[str]:
+    if story.incident.drafts:
+        yield "None of these has run; they are for a person."
+    for draft in story.incident.drafts:
+        yield markdown_block(f"# INTENT: {draft.intent}\n{draft.command}").rstrip()
+        yield f"From {inline(draft.origin)}." + (
+            f" The gate says: {inline(draft.note)}" if draft.note else ""
+        )
+
+
+def _bullets(items: Iterable[object]) -> str:
+    return "\n".join(f"- {inline(item)}" for item in items)

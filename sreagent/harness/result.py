@@ -1,0 +1,79 @@
+"""The JSON object that pipelines read. Its names are a promise: add to them, never change them."""
+
+from typing import Any
+
+import msgspec
+
+from sreagent.contracts.conclusion import Candidate, Verdict
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.incident import Incident
+from sreagent.harness.gaps import condense
+from sreagent.harness.story import Story
+
+NO_VERDICT = 3
+
+
+def exit_status(story: Story) -> int:
+    return NO_VERDICT if story.judgement.verdict is Verdict.UNKNOWN else 0
+
+
+def result_of(story: Story) -> dict[str, Any]:
+    incident, conclusion = story.incident, story.conclusion
+    result: dict[str, Any] = msgspec.to_builtins(
+        {
+            "incident": incident.id,
+            "state": incident.state,
+            "host": incident.host,
+            "phase": incident.phase,
+            "outcome": conclusion.outcome,
+            "verdict": story.judgement.verdict,
+            "status": story.judgement.status,
+            "headline": story.judgement.headline,
+            "scope": incident.target,
+            "candidates": [_candidate(candidate) for candidate in story.judgement.candidates],
+            "evidence": [_evidence(found) for found in story.all_cited],
+            "ruled_out": conclusion.ruled_out,
+            "open_hypotheses": conclusion.open_hypotheses,
+            "gaps": [str(gap) for gap in condense(conclusion.gaps, names=30)],
+            "notices": conclusion.notices,
+            "drafts": incident.drafts,
+            "operations": [],
+            "report": str(story.report),
+            "report_faults": incident.report_faults,
+            "next": story.next_command,
+            "usage": incident.usage,
+        }
+    )
+    return result
+
+
+def listing_of(incident: Incident) -> dict[str, Any]:
+    judgement = incident.conclusion.judgement if incident.conclusion else None
+    return {
+        "id": incident.id,
+        "state": incident.state,
+        "phase": incident.phase,
+        "created_at": incident.created_at,
+        "context": incident.target.context,
+        "alert": incident.page.title,
+        "verdict": judgement.verdict if judgement else None,
+        "headline": judgement.headline if judgement else "",
+    }
+
+
+def _candidate(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "cause": candidate.cause,
+        "object": {"scope": candidate.subject.scope, "name": candidate.subject.name},
+        "namespace": candidate.subject.namespace,
+        "summary": candidate.summary,
+        "role": candidate.role,
+        "confidence": candidate.confidence,
+        "evidence": candidate.evidence,
+        "contradicting": candidate.contradicting,
+    }
+
+
+def _evidence(evidence: Evidence) -> dict[str, Any]:
+    proof = evidence.finding.proof if evidence.finding else ()
+    return {"id": evidence.id, "summary": evidence.summary, "source": evidence.origin, "proof": proof}

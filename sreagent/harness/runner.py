@@ -1,0 +1,169 @@
+"""The triage path from a page to a verified report. People, pipelines and evals all take this one."""
+
+import fcntl
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+from sreagent.analysis.dependencies import foreign_namespaces
+from sreagent.analysis.targeting import locate
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.alert import Page
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.session import Environment, HostName
+from sreagent.contracts.source import Source
+from sreagent.contracts.target import Target, Window
+from sreagent.contracts.tokens import count_tokens
+from sreagent.gateway.scrub import scrub
+from sreagent.harness.briefing import briefing
+from sreagent.harness.conclude import conclude
+from sreagent.harness.investigation import Investigation, Listener
+from sreagent.harness.loop import converge
+from sreagent.harness.report import render_report
+from sreagent.harness.story import Story
+from sreagent.harness.verifier import verify_report
+from sreagent.harness.workspace import Workspace
+from sreagent.library.resolver import resolve
+from sreagent.paths import private_folder, write_private
+from sreagent.policy.identity import system_identity
+from sreagent.sources.snapshot import SnapshotSource
+
+LOOKBACK = timedelta(hours=1)
+LONGEST_DEFAULT_WINDOW = timedelta(hours=24)
+_RELATED_NAMESPACES = 5
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where and when to look, and with which host."""
+
+    context: str
+    host: HostName
+    environment: Environment = Environment.PROD
+    snapshot: SnapshotSource | None = None
+    namespace: str = ""
+    at: datetime | None = None
+    since: timedelta | None = None
+
+
+def open_incident(workspace: Workspace, page: Page, setting: Setting) -> Incident:
+    now = utc_now()
+    incident = Incident(
+        id=f"inc-{now:%m%d}-{secrets.token_hex(3)}",
+        created_at=now,
+        page=scrub(page),
+        target=Target(setting.context, _window(page, setting, now), tuple(filter(None, [setting.namespace]))),
+        host=setting.host,
+        environment=setting.environment,
+        snapshot=str(setting.snapshot.root) if setting.snapshot else "",
+    )
+    workspace.incidents.add(incident)
+    workspace.audit.append("incident.opened", incident=incident.id, identity=system_identity())
+    return incident
+
+
+def source_of(workspace: Workspace, incident: Incident) -> Source:
+    if incident.snapshot:
+        return SnapshotSource(Path(incident.snapshot))
+    from sreagent.sources.live import LiveSource
+
+    return LiveSource(workspace.config, incident.target.context)
+
+
+@contextmanager
+def running(workspace: Workspace, incident_id: str, listener: Listener) -> Iterator[Investigation]:
+    """One run at a time on an incident. What it spent is recorded however it ends."""
+    with (private_folder(workspace.incidents.folder(incident_id)) / ".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another sreagent is working on {incident_id}") from None
+        incident = workspace.incidents.update(incident_id, _brought_up_to_now)
+        run = Investigation(workspace, incident, source_of(workspace, incident), listener)
+        try:
+            yield run
+        finally:
+            run.update(usage=run.budget.added_to(incident.usage))
+
+
+def investigate(workspace: Workspace, incident_id: str, listener: Listener = lambda _event: None) -> Story:
+    """Start the incident's investigation, or continue it from its plan."""
+    with running(workspace, incident_id, listener) as run:
+        run.tell("started", f"{incident_id} on {run.incident.target.context}, host {run.incident.host}")
+        if not run.incident.skills:
+            _prepare(run)
+        stopped = converge(run)
+        conclusion = conclude(run, stopped)
+        if run.incident.host is HostName.RULES:
+            run.budget.main_context_tokens = max(run.budget.main_context_tokens, count_tokens(briefing(run)))
+        finished = (
+            not stopped and run.workspace.incidents.get(incident_id).state is IncidentState.INVESTIGATING
+        )
+        run.update(conclusion=conclusion, **({"state": IncidentState.DIAGNOSED} if finished else {}))
+        run.tell("concluded", conclusion.judgement.headline)
+    return publish(workspace, incident_id)
+
+
+def publish(workspace: Workspace, incident_id: str) -> Story:
+    """Write report.md from the store, and record what the verifier says of it."""
+    story = Story.of(workspace, workspace.incidents.get(incident_id))
+    text = render_report(story)
+    write_private(story.report, text)
+    faults = tuple(verify_report(text, story))
+    return replace(
+        story,
+        incident=workspace.incidents.update(incident_id, lambda old: replace(old, report_faults=faults)),
+    )
+
+
+def _prepare(run: Investigation) -> None:
+    library = run.workspace.library
+    asked = run.incident.target
+    view = replace(run.view.branch(), target=replace(asked, namespaces=()))
+    target = locate(view, next(iter(asked.namespaces), ""))
+    target = replace(target, related_namespaces=_related(replace(view, target=target)))
+    skills = resolve(run.incident.page, library.skills)
+    versions = {"sreagent": version("sreagent"), "policy": run.gateway.authority.policy.version}
+    run.update(
+        target=target,
+        skills=skills,
+        versions=versions | {name: library.skills[name].version for name in skills},
+    )
+    run.tell(
+        "scope", target.inferred or f"Looking at {', '.join(map(str, target.focus or target.namespaces))}"
+    )
+
+
+def _related(view: View) -> tuple[str, ...]:
+    called: dict[str, None] = {}
+    for namespace in view.target.namespaces:
+        try:
+            called.update(dict.fromkeys(foreign_namespaces(view, namespace)))
+        except Unseen:
+            continue
+    return tuple(name for name in called if name not in view.target.namespaces)[:_RELATED_NAMESPACES]
+
+
+def _window(page: Page, setting: Setting, now: datetime) -> Window:
+    latest = setting.snapshot.captured_at if setting.snapshot else now
+    if setting.at and setting.at > latest:
+        raise UsageError(
+            f"--at lies after {'the capture' if setting.snapshot else 'now'} ({latest:%Y-%m-%d %H:%M} UTC)"
+        )
+    end = setting.at or latest
+    began = min([end, *(alert.starts_at for alert in page.alerts if alert.starts_at)])
+    start = end - setting.since if setting.since else max(began - LOOKBACK, end - LONGEST_DEFAULT_WINDOW)
+    return Window(start, end, closed=bool(setting.at or (setting.snapshot and setting.snapshot.is_dated)))
+
+
+def _brought_up_to_now(incident: Incident) -> Incident:
+    window = incident.target.window
+    if window.closed or incident.snapshot:
+        return incident
+    return replace(incident, target=replace(incident.target, window=replace(window, end=utc_now())))

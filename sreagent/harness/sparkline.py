@@ -1,0 +1,32 @@
+"""A series in one line of text, with the onset and deploys marked beneath it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from sreagent.contracts.finding import Finding, Spark
+
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def spark_lines(finding: Finding, others: Iterable[Finding]) -> list[str]:
+    """`others` are the incident's findings, among which the deploys carry a revision."""
+    spark = finding.spark
+    if spark is None or not spark.values:
+        return []
+    low, high = min(spark.values), max(spark.values)
+    bars = "".join(
+        _BARS[round((value - low) / ((high - low) or 1) * (len(_BARS) - 1))] for value in spark.values
+    )
+    moments = [("D", "deploy", other.since) for other in others if "revision" in other.facts]
+    marks, legend = [" "] * len(bars), {}
+    for mark, meaning, moment in [*moments, ("^", "onset", finding.since)]:
+        if moment and spark.start <= moment <= spark.end:
+            marks[_column(spark, moment)] = mark
+            legend[mark] = f"{mark} {meaning}"
+    lines = [f"{bars}  {spark.label}, {low:.4g} to {high:.4g}"]
+    return [*lines, f"{''.join(marks)}  {', '.join(legend.values())}"] if legend else lines
+
+
+def _column(spark: Spark, moment: datetime) -> int:
+    span = (spark.end - spark.start).total_seconds() or 1
+    return round((moment - spark.start).total_seconds() / span * (len(spark.values) - 1))
