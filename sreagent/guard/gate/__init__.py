@@ -1,0 +1,54 @@
+"""The shell-command gate: a command passes only if every part of it can be shown to be safe."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sreagent.guard.gate.holes import shown
+from sreagent.guard.gate.ruling import Kind, Ruling, Unsafe
+from sreagent.guard.gate.scene import Scene
+from sreagent.guard.gate.shell import Shell
+from sreagent.guard.gate.syntax import parse
+from sreagent.guard.protected import Protected
+from sreagent.paths import home
+
+if TYPE_CHECKING:
+    from sreagent.config import Config
+
+__all__ = ["Kind", "Ruling", "judge", "rule_on"]
+
+MAX_LENGTH = 50_000
+
+
+def judge(command: str, config: "Config", cwd: Path) -> Ruling:
+    """Rule on a command without running or writing anything. A broken gate.yaml raises UsageError."""
+    from sreagent.guard.gate.contexts import dev_contexts
+    from sreagent.guard.gate.loading import load_rulebook
+
+    return rule_on(command, Scene(load_rulebook(home()), Protected(cwd), dev_contexts(config), [], cwd))
+
+
+def rule_on(command: str, scene: Scene) -> Ruling:
+    try:
+        _check_text(command)
+        script, comments = parse(command)
+        Shell(scene).run(script, scene.stdin)
+    except Unsafe as unsafe:
+        reason = "".join(char if char.isprintable() else " " for char in shown(str(unsafe)))
+        return Ruling(Kind.BLOCKED, reason[:500])
+    except RecursionError:
+        return Ruling(Kind.BLOCKED, "it is nested too deeply to follow")
+    if not scene.changed:
+        return Ruling(Kind.READ, "it only reads")
+    changes = f"it changes the dev context {', '.join(sorted(set(scene.changed)))}"
+    if not any(re.match(r"# ?INTENT:[ \t]*\S", comment) for comment in comments):
+        return Ruling(Kind.BLOCKED, f"{changes} and has no `# INTENT: why` line")
+    return Ruling(Kind.DEV_CHANGE, changes)
+
+
+def _check_text(command: str) -> None:
+    if len(command) > MAX_LENGTH:
+        raise Unsafe(f"it is longer than {MAX_LENGTH} characters")
+    # Besides hiding text from the person who reads the prompt, these could pose as the gate's own marks.
+    if hidden := [char for char in set(command) if not char.isprintable() and char not in "\n\t\u3000"]:
+        raise Unsafe(f"it holds the unprintable character {min(hidden)!a}")

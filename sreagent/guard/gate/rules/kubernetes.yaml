@@ -1,0 +1,218 @@
+# Options are listed one by one: any other, such as --as, --server, --token or --kubeconfig, blocks.
+lists:
+  secret_kinds: secret secrets
+  # Never changed through the gate, on any context, not even as a dry run.
+  blocked_kinds: >-
+    ns namespace namespaces no node nodes
+    pv pvc persistentvolume* sc storageclass* volume* csi*
+    crd crds customresourcedefinition* apiservice* *webhookconfiguration* *admissionpolic*
+    role roles rolebinding* clusterrole* sa serviceaccount* csr certificatesigningrequest* token*
+    iam* psp podsecuritypolic* clusterpolic* netpol *networkpolic*
+    pc priorityclass* runtimeclass* flowschema* prioritylevelconfiguration*
+    cluster clusters machine* nodepool* nodeclaim*
+  blocked_namespaces: kube-system kube-public kube-node-lease
+  # The API server makes these names start with a letter or digit, so they can be passed on as operands.
+  plainly_named_kinds: >-
+    po pod pods no node nodes ns namespace namespaces deploy deployment deployments rs replicaset replicasets
+    sts statefulset statefulsets ds daemonset daemonsets job jobs cj cronjob cronjobs svc service services
+    ep endpoints ing ingress ingresses cm configmap configmaps pvc persistentvolumeclaims pv persistentvolumes
+    hpa horizontalpodautoscalers
+  # Steps of a `get --raw` path that lead into a workload or a node.
+  raw_closed: proxy exec attach portforward token
+  # Paths that pass all the same. A * is one step.
+  raw_reads: >-
+    /healthz /healthz/* /livez /livez/* /readyz /readyz/* /version /metrics /metrics/* /openapi/*
+    /api/v1/nodes/*/proxy/stats/summary /api/v1/nodes/*/proxy/metrics /api/v1/nodes/*/proxy/metrics/*
+    /api/v1/nodes/*/proxy/healthz
+    /api/v1/namespaces/*/services/*/proxy/api/v1/query /api/v1/namespaces/*/services/*/proxy/api/v1/query_range
+    /api/v1/namespaces/*/services/*/proxy/api/v1/alerts /api/v1/namespaces/*/services/*/proxy/api/v2/alerts
+    /api/v1/namespaces/*/services/*/proxy/loki/api/v1/query
+    /api/v1/namespaces/*/services/*/proxy/loki/api/v1/query_range
+
+programs:
+  kubectl:
+    options: >-
+      -n,--namespace= --context= --request-timeout= -v,--v= -o,--output= -l,--selector= -h,--help
+      --warnings-as-errors --disable-compression --match-server-version
+    values:
+      # The -file formats print whichever file they are given, and high levels log requests.
+      --output: (json|yaml|kyaml|wide|name|plaintext[\w-]*|go-template|template|jsonpath)|(jsonpath|jsonpath-as-json|go-template|template|custom-columns)=.*
+      --v: "[0-6]"
+    check: kubectl.plain
+    commands:
+      get:
+        options: >-
+          -A,--all-namespaces --field-selector= --no-headers --show-labels --show-kind --sort-by= -w,--watch
+          --watch-only --output-watch-events -L,--label-columns= --ignore-not-found --chunk-size= --raw=
+          --template= --subresource= --show-managed-fields --server-print --allow-missing-template-keys
+          -f,--filename= -R,--recursive
+        operands: text...
+        check: kubectl.read
+      describe:
+        options: -A,--all-namespaces --show-events --chunk-size= -f,--filename= -R,--recursive
+        operands: text...
+        check: kubectl.read
+      logs:
+        options: >-
+          -c,--container= -f,--follow -p,--previous --all-containers --all-pods --tail= --since= --since-time=
+          --timestamps --prefix --limit-bytes= --max-log-requests= --ignore-errors --pod-running-timeout=
+        operands: text...
+      events:
+        options: -A,--all-namespaces --for= --types= --no-headers -w,--watch --chunk-size= --template=
+      top:
+        options: >-
+          -A,--all-namespaces --containers --sort-by= --no-headers --sum --field-selector= --show-capacity
+          --show-swap --use-protocol-buffers
+        operands: text...
+      wait:
+        options: --for= --timeout= --all -A,--all-namespaces --field-selector=
+        operands: text...
+        check: kubectl.read
+      rollout status|history:
+        options: --revision= --timeout= -w,--watch
+        operands: text...
+        check: kubectl.read
+      diff:
+        options: -f,--filename= -k,--kustomize=tree -R,--recursive --server-side --force-conflicts --field-manager=
+        check: kubectl.diff
+      kustomize:
+        operands: tree
+        values: {operand: '(?!\w+\.\w+/)[\w./-]+'}
+      explain: {options: --recursive --api-version=, operands: text}
+      api-resources: {options: --api-group= --namespaced --verbs= --no-headers --sort-by= --categories= --cached}
+      api-versions|cluster-info|options: {}
+      help: {operands: text...}
+      version: {options: --client --short}
+      plugin list: {}
+      auth can-i:
+        options: -A,--all-namespaces --list --no-headers -q,--quiet --subresource=
+        operands: text...
+      auth whoami: {}
+      config current-context|get-contexts|get-clusters: {options: --no-headers, operands: text...}
+      apply view-last-applied: {operands: text..., check: kubectl.read}
+
+      scale:
+        options: --replicas= --current-replicas= --resource-version= --timeout= --all --dry-run=?
+        operands: text...
+        check: kubectl.change
+      rollout undo: {options: --to-revision= --dry-run=?, operands: text..., check: kubectl.change}
+      rollout restart|pause|resume: {operands: text..., check: kubectl.change}
+      set image|resources|env:
+        options: -c,--containers= -e,--env= --limits= --requests= --overwrite --all --dry-run=?
+        operands: text...
+        check: kubectl.change
+      label|annotate:
+        options: --overwrite --resource-version= --field-selector= --all -A,--all-namespaces --dry-run=?
+        operands: text...
+        check: kubectl.change
+      patch:
+        options: -p,--patch= --patch-file=file --type= --subresource= --field-manager= --dry-run=?
+        operands: text...
+        check: kubectl.change
+      delete:
+        options: >-
+          -f,--filename= --field-selector= --grace-period= --ignore-not-found --now --timeout= --wait
+          --cascade=? --force --all -A,--all-namespaces --dry-run=?
+        operands: text...
+        check: kubectl.change
+      autoscale:
+        options: --min= --max= --cpu= --cpu-percent= --memory= --name= --dry-run=?
+        operands: text...
+        check: kubectl.change
+      expose:
+        options: --port= --target-port= --name= --protocol= --type= --dry-run=?
+        operands: text...
+        check: kubectl.change
+      cordon|uncordon: {options: "--dry-run=?", operands: text..., check: kubectl.change}
+      create deployment|deploy|job|cronjob|cj|configmap|cm|poddisruptionbudget|pdb:
+        options: >-
+          --image= -r,--replicas= --port= --from= --schedule= --from-literal= --min-available=
+          --max-unavailable= --dry-run=?
+        operands: text
+        check: kubectl.change
+      create secret|token: {blocked: makes or prints credentials}
+      create namespace|ns|role*|clusterrole*|serviceaccount|sa|priorityclass|pc: &always
+        blocked: is on the always-blocked list
+      apply|create|replace:
+        options: >-
+          -f,--filename= -k,--kustomize=tree -R,--recursive --server-side --force-conflicts --field-manager=
+          --validate=? --wait --timeout= --force --prune --dry-run=?
+        check: kubectl.change
+
+      drain|taint|certificate|auth|set|rollout: *always
+      config: {blocked: prints or changes the kubeconfig}
+      exec|attach|cp|debug|run|port-forward|proxy: {blocked: opens a way into the cluster that the gate cannot see through}
+      edit: {blocked: makes a change that the gate cannot see}
+
+  helm:
+    options: -n,--namespace= --kube-context= -h,--help
+    check: kubectl.plain
+    commands:
+      list|ls:
+        options: >-
+          -A,--all-namespaces -a,--all -d,--date -r,--reverse -q,--short -f,--filter= -m,--max= --offset=
+          -o,--output= -l,--selector= --deployed --failed --pending --superseded --uninstalled --uninstalling
+          --no-headers --time-format=
+      history|hist: {options: "--max= -o,--output=", operands: text}
+      # As JSON or YAML, the status holds the release's values and manifest, Secrets included.
+      status:
+        options: --revision= --show-desc --show-resources -o,--output=
+        values: {--output: table}
+        operands: text
+      get notes|metadata: {options: "--revision= -o,--output=", operands: text}
+      show|inspect chart|values|readme|crds|all: {options: --version= --devel --jsonpath=, operands: file}
+      search repo|hub:
+        options: -l,--versions --version= --devel -r,--regexp -o,--output= --max-col-width=
+        operands: text...
+      repo|plugin|dependency|dep list|ls: {options: "-o,--output=", operands: file}
+      template|lint:
+        options: >-
+          -f,--values=file --set= --set-string= --set-json= --version= -s,--show-only= --include-crds
+          --kube-version= -a,--api-versions= --strict --quiet --skip-tests --no-hooks
+        values: {--values: "[^,:\"]+"}
+        operands: tree tree
+      version: {options: --short --template=}
+      help: {operands: text...}
+      rollback:
+        options: --wait=? --wait-for-jobs --timeout= --cleanup-on-fail --no-hooks --force --dry-run=?
+        operands: text text
+        check: tools.helm_change
+      install|upgrade|uninstall|delete|del|un:
+        options: >-
+          -f,--values=file --set= --set-string= --version= -i,--install --reuse-values --wait=? --atomic
+          --timeout= --hide-secret --dry-run=?
+        values: {--values: "[^,:\"]+"}
+        operands: text tree
+        check: tools.helm_change
+      env: {blocked: can print a token}
+
+  stern:
+    options: >-
+      -n,--namespace= --context= -A,--all-namespaces -l,--selector= -c,--container= -s,--since= --tail=
+      -i,--include= -e,--exclude= -E,--exclude-container= -o,--output= -t,--timestamps=? --no-follow --color=
+    operands: text
+
+  logcli:
+    options: -q,--quiet -o,--output= -z,--timezone= --org-id= --stats
+    commands:
+      query|instant-query|labels|series:
+        options: --since= --from= --to= --now= --limit= --step= --forward --no-labels -t,--tail --analyze-labels
+        values: {operand: "[^@].*"}
+        operands: text
+
+  promtool:
+    commands:
+      check rules|config: {operands: file...}
+      query instant|range:
+        options: -o,--format= --time= --start= --end= --step=
+        # The server is on this machine or inside the cluster.
+        values: {operand: 'https?://(127\.0\.0\.1|[a-z][a-z-]*(\.[a-z-]+\.svc(\.cluster\.local)?)?)(:\d+)?/?|(?!.*//)(?![\d.]+(:\d+)?$)[^@].*'}
+        operands: text text
+
+  amtool:
+    options: -o,--output=
+    commands:
+      alert|silence query:
+        options: -a,--active -s,--silenced -i,--inhibited -r,--receiver= -q,--quiet --expired
+        values: {operand: "[^@].*"}
+        operands: text...

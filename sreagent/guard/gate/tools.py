@@ -1,0 +1,45 @@
+"""aws, gcloud, az, git and helm, beyond what their rules can say."""
+
+import os
+import re
+
+from sreagent.guard.gate.arguments import Call
+from sreagent.guard.gate.holes import ANY
+from sreagent.guard.gate.kubectl import check_change
+from sreagent.guard.gate.ruling import Unsafe
+from sreagent.guard.gate.scene import OPAQUE, Scene, Stream
+
+
+def cloud(call: Call, scene: Scene) -> Stream:
+    """aws replaces any `file://PATH` with the file's content, and az any `@PATH`."""
+    loads = r"(^|=)@" if call.program == "az" else r"fileb?://"
+    for word in (*call.operands, *(option.value or "" for option in call.options)):
+        if ANY in word or re.search(loads, word):
+            raise Unsafe(f"{call.program} could take the argument {word!r} as a file to send")
+    return OPAQUE
+
+
+def git(call: Call, scene: Scene) -> Stream:
+    """A path can follow a revision or a line range, and two folders are compared file by file."""
+    for word in (*call.operands, *call.values("-L")):
+        scene.read_file(word.rpartition(":")[2] or ".")
+    present = [word for word in call.operands if os.path.lexists(scene.path(word))]
+    if call.command == ("grep",):
+        present = present or ["."]
+    elif call.command != ("diff",) or len(present) < 2:
+        present = []
+    for word in present:
+        scene.read_tree(word)
+    return OPAQUE
+
+
+def helm_change(call: Call, scene: Scene) -> Stream:
+    dry = call.values("--dry-run")
+    if dry and all(value in ("", "true", "client", "server") for value in dry):
+        if call.command[0] in ("install", "upgrade") and call.values("--hide-secret") != [""]:
+            raise Unsafe(f"a dry run of {call.title} prints Secrets unless it has --hide-secret")
+        return OPAQUE
+    if call.command != ("rollback",):
+        raise Unsafe(f"{call.title} can add or remove anything that a chart holds, such as roles and volumes")
+    check_change(call, scene, "--kube-context")
+    return OPAQUE
