@@ -1,11 +1,15 @@
 """Searching and verifying the audit log."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sreagent.contracts.clock import parse_duration, parse_time, rfc3339, utc_now
+from sreagent.contracts.text import one_line
 from sreagent.harness.workspace import Workspace
 from sreagent.store.audit import Record, Verification
+
+_DIGEST = re.compile(r"(sha256:)?[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,18 @@ def search(workspace: Workspace, query: Query) -> Iterator[Record]:
         if record.at >= start
         and query.incident in ("", record.fields.get("incident"))
         and query.event in ("", record.event, record.event.partition(".")[0])
-        and all(word in describe(record).casefold() for word in words)
+        and all(word in _line(record.event, record.fields).casefold() for word in words)
     )
 
 
-def describe(record: Record) -> str:
-    return " ".join([record.event, *(f"{name}={value}" for name, value in record.fields.items())])
+def summary(record: Record) -> str:
+    """One line for a person, who has no use for digests."""
+    fields = {name: value for name, value in record.fields.items() if not _DIGEST.fullmatch(str(value))}
+    return one_line(_line(record.event, fields), 2000)
+
+
+def _line(event: str, fields: dict[str, str | int]) -> str:
+    return " ".join([event, *(f"{name}={value}" for name, value in fields.items() if value != "")])
 
 
 def verify(workspace: Workspace, expected_hash: str = "") -> Verification:

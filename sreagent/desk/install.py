@@ -35,7 +35,7 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Outcome:
-    settings: Path
+    folder: Path
     skills: int
     # Skills of the person's own, or edited since, which were left as they are.
     kept: tuple[str, ...]
@@ -68,13 +68,13 @@ def install(folder: Path) -> Outcome:
         for name, data in files.items():
             (target / "skills" / name).parent.mkdir(parents=True, exist_ok=True)
             (target / "skills" / name).write_bytes(data)
-    return Outcome(target / "settings.json", len(skills) - len(kept), kept)
+    return Outcome(target, len(skills) - len(kept), kept)
 
 
 def remove(folder: Path) -> Outcome:
     target = _claude_folder(folder)
-    settings, receipt = _read_settings(target / "settings.json"), _read_receipt(target)
-    if receipt is None:
+    settings, receipt = _read_settings(target / "settings.json"), _read_receipt(target) or Receipt()
+    if receipt == Receipt() and _HOOK_MARK not in str(settings):
         raise UsageError(f"sreagent is not installed in {target}")
     _take_out(settings, receipt)
     with _reporting_errors():
@@ -83,10 +83,10 @@ def remove(folder: Path) -> Outcome:
         else:
             (target / "settings.json").unlink(missing_ok=True)
         kept = _remove_skills(target / "skills", receipt)
-        (target / RECEIPT).unlink()
+        (target / RECEIPT).unlink(missing_ok=True)
         _remove_if_empty(target / "skills", target)
     names = {name.split("/")[0] for name in receipt.files}
-    return Outcome(target / "settings.json", len(names) - len(kept), kept)
+    return Outcome(target, len(names) - len(kept), kept)
 
 
 def _claude_folder(folder: Path) -> Path:

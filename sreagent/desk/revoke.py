@@ -1,34 +1,54 @@
-"""Stopping a run, an action or everything. The gateway and the hooks notice on their next call."""
+"""Stopping a run, an action or everything. The gateway and the hooks notice on their next call.
+
+These functions open only the store, not the workspace: a broken config must not disable the stop.
+"""
+
+from contextlib import closing
+from pathlib import Path
 
 from sreagent.contracts.documents import suggestion
-from sreagent.contracts.errors import UsageError
-from sreagent.harness.workspace import Workspace
+from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import load_registry
-from sreagent.store.revocations import EVERYTHING
+from sreagent.store.audit import AuditLog
+from sreagent.store.database import Database
+from sreagent.store.incidents import Incidents
+from sreagent.store.revocations import EVERYTHING, Revocation, Revocations
+
+_INCIDENT_PREFIX = "inc-"
 
 
-def revoke(workspace: Workspace, scope: str, reason: str = "") -> None:
+def revoke(home: Path, scope: str, reason: str = "") -> None:
     """A misspelt scope is an error: it would stop nothing while the person believes that it had."""
-    if scope.startswith("inc-"):
-        workspace.incidents.get(scope)
-    elif scope not in (known := {EVERYTHING, *load_registry()}):
-        raise UsageError(f"{scope!r} is no incident or action; {suggestion(scope, known)}")
-    identity, reason = system_identity(), redact_text(reason)
-    # Stopping takes effect even if the audit log then proves unwritable.
-    workspace.revocations.add(scope, identity, reason)
-    _record(workspace, "revocation.added", scope, reason)
+    with closing(Database(home)) as db:
+        if scope.startswith(_INCIDENT_PREFIX):
+            Incidents(db).get(scope)
+        elif scope not in (known := {EVERYTHING, *load_registry()}):
+            raise UsageError(f"{scope!r} is no incident or action; {suggestion(scope, known)}")
+        Revocations(db).add(scope, system_identity(), redact_text(reason))
+    try:
+        _record(home, "revocation.added", scope, reason)
+    except SreagentError as error:
+        raise SreagentError(f"{scope} is revoked, but not on record: {error}") from None
 
 
-def lift(workspace: Workspace, scope: str, reason: str = "") -> None:
-    if scope not in {revocation.scope for revocation in workspace.revocations.all()}:
+def lift(home: Path, scope: str, reason: str = "") -> None:
+    if scope not in {revocation.scope for revocation in standing(home)}:
         raise UsageError(f"{scope!r} is not revoked; `sreagent revoke --list` shows what is")
     # Rights come back only once that is on record.
-    _record(workspace, "revocation.lifted", scope, redact_text(reason))
-    workspace.revocations.lift(scope)
+    _record(home, "revocation.lifted", scope, reason)
+    with closing(Database(home)) as db:
+        Revocations(db).lift(scope)
 
 
-def _record(workspace: Workspace, event: str, scope: str, reason: str) -> None:
-    incident = {"incident": scope} if scope.startswith("inc-") else {}
-    workspace.audit.append(event, identity=system_identity(), scope=scope, reason=reason, **incident)
+def standing(home: Path) -> list[Revocation]:
+    with closing(Database(home)) as db:
+        return Revocations(db).all()
+
+
+def _record(home: Path, event: str, scope: str, reason: str) -> None:
+    fields = {"identity": system_identity(), "scope": scope, "reason": redact_text(reason)}
+    if scope.startswith(_INCIDENT_PREFIX):
+        fields["incident"] = scope
+    AuditLog(home).append(event, **fields)

@@ -50,7 +50,7 @@ def _path(call: HookCall) -> str:
 
 def _loses_a_secret(call: HookCall) -> str | None:
     """The model reads files redacted. Writing one back whole would put the mask in the secret's place."""
-    from sreagent.policy.redaction import MASK
+    from sreagent.policy.secret_names import MASK
 
     if masks := call.text("content", "").count(MASK):
         for path in spellings(_path(call), call.cwd):

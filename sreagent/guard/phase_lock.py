@@ -12,6 +12,7 @@ from sreagent.guard.session import Session, current_session
 EVERYTHING = "all"
 # How the host hands back an agent's answer. It reads nothing and needs no approval.
 _ANSWER_TOOL = "StructuredOutput"
+_SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
 
 
 def decide(call: HookCall) -> Reply:
@@ -40,6 +41,11 @@ def _refusal(call: HookCall, session: Session) -> str | None:
     files = Protected(call.cwd, None if session.phase is Phase.OPERATE else FileLocks(session))
     if call.tool in FILE_TOOLS:
         return FILE_TOOLS[call.tool](call, files)
+    # With every phase open, a shell command is the gate's business alone.
+    if call.tool in _SHELL_TOOLS and session.phase is not Phase.OPERATE:
+        from sreagent.guard.shell_phases import shell_refusal
+
+        return shell_refusal(call.text("command"), call.cwd, session.phase, files)
     if "mcp" in call.tool.lower():
         from sreagent.guard.mcp_tools import admit_registered, foreign_refusal
 

@@ -151,7 +151,11 @@ class Protected:
     @cached_property
     def _own_files(self) -> tuple[str, ...]:
         shipped = [bundled(name) for name in ("hooks", "settings.json", "knowledge", "skills", ".venv")]
-        python = [sys.executable, Path(os.__file__).parent, *(p for p in sys.path if p.endswith("-packages"))]
+        python = [
+            sys.executable,
+            str(Path(os.__file__).parent),
+            *(p for p in sys.path if p.endswith("-packages")),
+        ]
         if sys.prefix != sys.base_prefix:
             python.append(sys.prefix)
         host = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
@@ -172,12 +176,11 @@ def _configured_secrets() -> list[str]:
     # Loading the config costs more than the rest of a hook, and most configs name no file.
     if not path.exists() or b"_file" not in path.read_bytes():
         return []
-    from sreagent.config import load_config
+    from sreagent.config import Endpoint, load_config
 
     config = load_config(home())
-    owners = (config, *config.clusters.values())
-    endpoints = [config.slack, *(e for o in owners for e in (o.prometheus, o.alertmanager, o.loki))]
-    return [file for endpoint in endpoints if endpoint for file in (endpoint.token_file, endpoint.key_file)]
+    values = [value for owner in (config, *config.clusters.values()) for value in vars(owner).values()]
+    return [file for v in values if isinstance(v, Endpoint) for file in (v.token_file, v.key_file)]
 
 
 def _is_certificate(path: Path) -> bool:

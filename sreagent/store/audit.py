@@ -174,7 +174,7 @@ def _settled_head(head_file: int, log: BinaryIO) -> _Head:
     if record and record.prev == head.hash:
         head = _Head(record.seq, record.hash, end)
         _write_head(head_file, head)
-    elif at_line_start and extra and b"\n" not in extra and not _parse(extra + b"\n"):
+    elif at_line_start and extra and b"\n" not in extra:
         log.truncate(head.size)
     elif end and os.pread(log.fileno(), 1, end - 1) != b"\n":
         log.write(b"\n")

@@ -4,9 +4,22 @@ import json
 import os
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 
+from typer.testing import CliRunner
+
+from sreagent.cli.commands import guard
+from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import Refused
+from sreagent.contracts.incident import Incident
+from sreagent.contracts.session import Environment, HostName, Phase
+from sreagent.contracts.target import Target, Window
+from sreagent.guard import phase_lock
+from sreagent.guard.hook import parse_call
 from sreagent.paths import bundled
 from sreagent.store.database import Database
+from sreagent.store.incidents import Incidents
 
 INCIDENT = "inc-hooks"
 
@@ -28,8 +41,24 @@ def run_hook(name, stdin, *arguments, hooks=None, cwd=None, **environment):
     )
 
 
+def lock_refusal(tool, cwd=".", **tool_input):
+    """Why the installed phase lock refuses the call, asked in this process. Empty if it passes."""
+    try:
+        assert phase_lock.decide(parse_call(hook_json(tool, cwd, **tool_input).encode())) is None
+    except Refused as refusal:
+        return str(refusal)
+    return ""
+
+
+def run_command(*arguments):
+    """`sreagent install`, `audit` or `revoke`, in this process."""
+    return CliRunner().invoke(guard.app, [str(word) for word in arguments], catch_exceptions=False)
+
+
 def set_phase(home, phase, snapshot=""):
-    """Stores only what the hooks read of an incident."""
+    now = utc_now()
+    page, target = Page((Alert("Down"),), "text"), Target("dev-1", Window(now, now))
+    incident = Incident(INCIDENT, now, page, target, HostName.CLAUDE, Environment.DEV, str(snapshot))
     with closing(Database(home)) as db:
-        row = (INCIDENT, "2999-01-01T00:00:00Z", phase, json.dumps({"snapshot": str(snapshot)}))
-        db.query("replace into incidents values (?, ?, ?, ?)", row)
+        db.query("delete from incidents")
+        Incidents(db).add(replace(incident, phase=Phase(phase)))

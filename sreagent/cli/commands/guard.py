@@ -1,0 +1,136 @@
+"""`install`, `audit` and `revoke`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sreagent.cli.options import Format, OutputFormat
+
+app = typer.Typer()
+audit = typer.Typer(help="Search, export and verify the audit log.", rich_markup_mode=None)
+app.add_typer(audit, name="audit")
+
+Incident = Annotated[str, typer.Option("--incident", metavar="ID", help="Only this incident's records.")]
+Event = Annotated[str, typer.Option("--event", metavar="NAME", help="Only this event, such as call.refused.")]
+Since = Annotated[str, typer.Option("--since", metavar="WHEN", help="A time, or a duration such as 2h.")]
+
+
+@app.command()
+def install(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A project, or ~ for all of yours.")
+    ] = Path(),
+    remove: Annotated[bool, typer.Option("--remove", help="Take out what install added.")] = False,
+) -> None:
+    """Give your own Claude Code the hooks, permissions and skills."""
+    from sreagent.cli.terminal import say, warn
+    from sreagent.desk import install as desk
+
+    if remove:
+        outcome = desk.remove(folder)
+        say(f"Removed the hooks, permissions and {outcome.skills} skills from {outcome.folder}.")
+    else:
+        outcome = desk.install(folder)
+        say(f"Installed the hooks, permissions and {outcome.skills} skills in {outcome.folder}.")
+        say("From its next start there, Claude Code runs only commands that the gate knows to be safe.")
+        say("`sreagent install --remove` undoes this.")
+    if outcome.kept:
+        warn(f"Left as they are, because you wrote or edited them: the skills {', '.join(outcome.kept)}.")
+
+
+@app.command()
+def revoke(
+    scope: Annotated[
+        str, typer.Argument(metavar="[WHAT]", help="An incident's id, an action such as k8s.logs, or `all`.")
+    ] = "",
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the audit log.")] = "",
+    lift: Annotated[bool, typer.Option("--lift", help="Allow it again.")] = False,
+    listing: Annotated[bool, typer.Option("--list", help="Show what is revoked.")] = False,
+    output_format: OutputFormat = Format.TEXT,
+) -> None:
+    """Stop a run, an action or everything, from its next call."""
+    from sreagent.cli import terminal
+    from sreagent.desk import revoke as desk
+    from sreagent.paths import home
+
+    if listing == bool(scope):
+        raise typer.BadParameter("name an incident, an action or `all`; or give --list alone")
+    if scope:
+        (desk.lift if lift else desk.revoke)(home(), scope, reason)
+    standing = desk.standing(home())
+    if output_format is not Format.TEXT:
+        terminal.print_json(standing)
+    elif lift and scope:
+        terminal.say(f"Lifted the revocation of {scope}.")
+    elif scope:
+        terminal.say(f"Revoked {scope}, from the next call until `sreagent revoke --lift {scope}`.")
+    elif standing:
+        terminal.table(("Revoked", "At", "By", "Reason"), ((r.scope, r.at, r.by, r.reason) for r in standing))
+    else:
+        terminal.say("Nothing is revoked.")
+
+
+@audit.callback(invoke_without_command=True)
+def latest(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        search()
+
+
+@audit.command()
+def search(
+    words: Annotated[list[str] | None, typer.Argument(help="Words that a record must hold.")] = None,
+    incident: Incident = "",
+    event: Event = "",
+    since: Since = "",
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many to show.")] = 50,
+    output_format: OutputFormat = Format.TEXT,
+) -> None:
+    """Show the latest records that match."""
+    from collections import deque
+
+    from sreagent.cli import terminal
+    from sreagent.desk import audit as desk
+    from sreagent.desk.workspace import open_workspace
+
+    matches = desk.search(open_workspace(), desk.Query(tuple(words or ()), incident, event, since))
+    found = deque(enumerate(matches, 1), maxlen=limit)
+    if output_format is not Format.TEXT:
+        terminal.print_json([record._asdict() for _, record in found])
+    elif found:
+        terminal.table(("Record", "At", "What"), ((r.seq, r.at, desk.summary(r)) for _, r in found))
+    else:
+        terminal.say("No audit record matches.")
+    if found and (total := found[-1][0]) > limit:
+        terminal.warn(f"These are the latest {limit} of {total}; --limit shows more.")
+
+
+@audit.command()
+def export(incident: Incident = "", event: Event = "", since: Since = "") -> None:
+    """Print records as JSON lines, with their hashes."""
+    from sreagent.desk import audit as desk
+    from sreagent.desk.workspace import open_workspace
+
+    for record in desk.search(open_workspace(), desk.Query((), incident, event, since)):
+        print(record.line().decode(), end="")
+
+
+@audit.command()
+def verify(
+    expect: Annotated[
+        str, typer.Option(metavar="HASH", help="A hash from an earlier verify, which must still be there.")
+    ] = "",
+) -> None:
+    """Check that no record was edited, removed or moved. Exits 1 if one was."""
+    from sreagent.cli.terminal import say
+    from sreagent.desk import audit as desk
+    from sreagent.desk.workspace import open_workspace
+
+    result = desk.verify(open_workspace(), expect)
+    if result.faults:
+        say("The audit log is broken:", "bold red")
+        for fault in result.faults:
+            say(fault, indent=2)
+        raise typer.Exit(1)
+    say(f"The audit log is intact: {result.records} records. Its latest hash:")
+    say(result.last_hash)
