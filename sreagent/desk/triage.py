@@ -33,6 +33,8 @@ class TriageRequest:
     host: HostName | None = None
     # What was typed beside an alert that came on standard input.
     note: str = ""
+    # Whether the reply will be posted to the alert's Slack thread.
+    post: bool = False
 
 
 def triage(workspace: Workspace, request: TriageRequest, listener: Listener) -> Story:
@@ -58,10 +60,6 @@ def resume(workspace: Workspace, incident_id: str, host: HostName | None, listen
 def post_reply(workspace: Workspace, story: Story) -> None:
     from sreagent.sources import slack
 
-    if not story.incident.page.permalink:
-        raise UsageError(
-            "--post needs an alert that was given as a Slack permalink; the report holds the reply"
-        )
     if story.incident.report_faults:
         raise SreagentError(f"the reply was not posted: {story.incident.report_faults[0]}")
     workspace.audit.append("reply.posting", incident=story.incident.id, by=system_identity())
@@ -71,6 +69,8 @@ def post_reply(workspace: Workspace, story: Story) -> None:
 def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incident:
     config = workspace.config
     intake = take_in(config, request.alert, request.snapshot)
+    if request.post and not intake.page.permalink:
+        raise UsageError("--post needs the alert to be given as a Slack permalink")
     setting = Setting(
         context=request.context,
         host=host,

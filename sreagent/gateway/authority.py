@@ -1,7 +1,6 @@
 """Decides afresh, for every call, whether it may happen, and writes the decision to the audit log."""
 
 import functools
-import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -18,12 +17,8 @@ from sreagent.policy import phases
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import ACTIONS, Action, load_registry, registry_entries
 from sreagent.policy.table import Policy
-from sreagent.store.audit import AuditLog
+from sreagent.store.audit import AuditLog, digest
 from sreagent.store.revocations import Revocations
-
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 @functools.cache
@@ -60,12 +55,12 @@ class Authority:
         record = functools.partial(
             self.audit.append,
             incident=self.incident_id,
-            identity=self.identity,
+            by=self.identity,
             caller=grant.caller,
             run=grant.run_id,
             parent_run=grant.parent_run_id,
             action=one_line(redact_text(action_id), 80),
-            parameters=digest(json.dumps(parameters, sort_keys=True, default=str).encode()),
+            parameters=digest(json.dumps(parameters, sort_keys=True, default=str)),
         )
         try:
             action = self._decide(action_id, parameters, grant, approvers)

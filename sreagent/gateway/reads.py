@@ -15,12 +15,13 @@ from sreagent.contracts.reading import Completeness, Reading, missing
 from sreagent.contracts.source import Source
 from sreagent.contracts.target import Window
 from sreagent.contracts.text import one_line
-from sreagent.gateway.authority import Authority, digest, mismatch
+from sreagent.gateway.authority import Authority, mismatch
 from sreagent.gateway.executors import EXECUTORS, Call
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.horizon import until
 from sreagent.gateway.scrub import scrub
 from sreagent.policy.registry import Action
+from sreagent.store.audit import digest
 from sreagent.store.evidence import EvidenceLocker
 
 

@@ -30,7 +30,7 @@ from sreagent.harness.story import Story
 from sreagent.harness.verifier import verify_report
 from sreagent.harness.workspace import Workspace
 from sreagent.library.resolver import resolve
-from sreagent.paths import private_folder, write_private
+from sreagent.paths import lock_file, write_private
 from sreagent.policy.identity import system_identity
 from sreagent.sources.snapshot import SnapshotSource
 
@@ -64,7 +64,7 @@ def open_incident(workspace: Workspace, page: Page, setting: Setting) -> Inciden
         snapshot=str(setting.snapshot.root) if setting.snapshot else "",
     )
     workspace.incidents.add(incident)
-    workspace.audit.append("incident.opened", incident=incident.id, identity=system_identity())
+    workspace.audit.append("incident.opened", incident=incident.id, by=system_identity())
     return incident
 
 
@@ -79,7 +79,7 @@ def source_of(workspace: Workspace, incident: Incident) -> Source:
 @contextmanager
 def running(workspace: Workspace, incident_id: str, listener: Listener) -> Iterator[Investigation]:
     """One run at a time on an incident. What it spent is recorded however it ends."""
-    with (private_folder(workspace.incidents.folder(incident_id)) / ".lock").open("w") as lock:
+    with lock_file(workspace.incidents.folder(incident_id) / ".lock") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

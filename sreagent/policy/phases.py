@@ -15,9 +15,11 @@ HOW_TO_OPEN = {
     Phase.DECIDE: "phase B opens once a symptom or a hypothesis is verified",
     Phase.OPERATE: "phase C opens once a person runs `sreagent confirm`",
 }
-# Series that tell of rollouts, and the two ways to name a series without spelling it.
-_HISTORY_IN_QUERY = re.compile(
-    r"kube_replicaset_|kube_\w+_annotations|argocd_app_sync|__name__|(?<![\w:\s])\s*\{|^\s*\{"
+_HISTORY_SERIES = re.compile(r"kube_replicaset_|kube_\w+_annotations|argocd_app_sync|__name__")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`""")
+# A selector with no name before it matches every series, those about rollouts too.
+_NAMELESS = re.compile(
+    r"(?:^|[^\w:\s]|\b(?:and|or|unless|bool|atan2|group_left|group_right))\s*\{", re.IGNORECASE
 )
 
 
@@ -32,7 +34,8 @@ def knowledge_phase(relative_path: str) -> Phase:
     if parts[0] in ("", ".."):
         return Phase.OPERATE
     if parts[0] == "runbooks":
-        return Phase.DECIDE if len(parts) <= 2 or parts[-1] == "readme.md" else Phase.OPERATE
+        is_folder = len(parts) <= 2 and "." not in parts[-1]
+        return Phase.DECIDE if is_folder or parts[-1] == "readme.md" else Phase.OPERATE
     return Phase.DECIDE if parts[0] == "cases" else Phase.INVESTIGATE
 
 
@@ -42,6 +45,8 @@ def call_phase(action_id: str, registered: Phase, parameters: Mapping[str, objec
         return knowledge_phase(str(parameters.get("path", "")))
     if action_id == "k8s.list" and str(parameters.get("kind", "")).startswith("controllerrevision"):
         return Phase.DECIDE
-    if action_id == "metrics.query" and _HISTORY_IN_QUERY.search(str(parameters.get("expression", ""))):
-        return Phase.DECIDE
+    if action_id.startswith("metrics."):
+        query = str(parameters.get("expression") or parameters.get("name") or "")
+        if _HISTORY_SERIES.search(query) or _NAMELESS.search(_QUOTED.sub("", query)):
+            return Phase.DECIDE
     return registered

@@ -11,7 +11,7 @@ from typing import Any
 import sqlite_utils
 
 from sreagent.contracts.errors import SreagentError
-from sreagent.paths import private_folder
+from sreagent.paths import lock_file, private_folder
 from sreagent.store import DATABASE_FILE
 from sreagent.store.migrations import migrations
 
@@ -26,7 +26,7 @@ class Database:
         self._connection = sqlite3.connect(
             self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
-        with self._reporting_errors(), (home / ".migration.lock").open("w") as turn:
+        with self._reporting_errors(), lock_file(home / ".migration.lock") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
             self._connection.executescript(
                 "pragma auto_vacuum = full; pragma journal_mode = wal; pragma synchronous = normal;"

@@ -61,7 +61,7 @@ def triage(
         raise UsageError("name an alert, or a namespace to sweep with -n")
     workspace = open_workspace()
     request = desk.TriageRequest(
-        alert if alert.strip() else None, snapshot, context, namespace, at, since, host, note
+        alert if alert.strip() else None, snapshot, context, namespace, at, since, host, note, post
     )
     with progress(output) as listener:
         story = desk.triage(workspace, request, listener)

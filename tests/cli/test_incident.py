@@ -1,0 +1,102 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from sreagent.cli import terminal
+from sreagent.cli.app import build_app
+from sreagent.contracts.errors import UsageError
+from sreagent.harness.runner import investigate
+from tests.support.cases import opened
+
+
+@pytest.fixture
+def story(workspace, case):
+    return investigate(workspace, opened(workspace, case).id)
+
+
+def run(*arguments, status=0):
+    terminal.console.cache_clear()
+    result = CliRunner().invoke(build_app(), [str(word) for word in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stdout
+
+
+def as_json(*arguments):
+    return json.loads(run(*arguments, "--output-format", "json"))
+
+
+def test_confirm_opens_phase_c_and_drafts_commands_that_never_run(story):
+    result = as_json("confirm")
+
+    assert (result["phase"], result["status"], result["state"]) == ("C", "confirmed_root_cause", "confirmed")
+    assert any(
+        "--context prod-1" in draft["command"] and "checkout" in draft["command"]
+        for draft in result["drafts"]
+    )
+    assert result["report_faults"] == [] and "# INTENT: " in story.report.read_text()
+    assert story.report.with_name("plan.md").read_text().startswith("phase: C\n")
+
+
+def test_a_person_can_overrule(story, workspace):
+    result = as_json("confirm", "--cause", "scaled-to-zero", "--object", "catalog")
+
+    assert [item["cause"] for item in result["candidates"][:2]] == ["scaled-to-zero", "oom-killed"]
+    assert (result["candidates"][0]["namespace"], result["report_faults"]) == ("shop", [])
+    assert workspace.incidents.get(story.incident.id).confirmation.overruled
+
+
+def test_a_misspelt_cause_gets_a_suggestion(story):
+    with pytest.raises(UsageError, match="did you mean 'oom-killed'"):
+        run("confirm", "--cause", "oom-kiled", "--object", "checkout")
+
+
+@pytest.mark.parametrize("command", ["confirm", "close"])
+def test_deciding_needs_an_id_when_several_are_open(story, workspace, case, command):
+    second = investigate(workspace, opened(workspace, case).id)
+    with pytest.raises(UsageError, match="2 incidents are open"):
+        run(command)
+    assert as_json("show")["incident"] == second.incident.id
+
+
+def test_a_closed_incident_takes_no_confirmation(story):
+    run("close")
+    assert [(row["id"], row["state"]) for row in as_json("list")] == [(story.incident.id, "closed")]
+    with pytest.raises(UsageError, match="is closed"):
+        run("confirm", story.incident.id)
+
+
+def test_show_follows_a_finding_down_to_its_data(story):
+    cited = story.diagnosis.evidence[0]
+    assert "k8s.list kind=pods namespace=shop" in run("show", cited)
+    assert "lastState.terminated.reason: OOMKilled" in run(
+        "show", story.incident.id, cited, "--grep", "oomkilled"
+    )
+    assert "rd-1 " in run("show", "--all")
+    with pytest.raises(UsageError, match="no evidence ev-999"):
+        run("show", "ev-999")
+
+
+def test_ask_finds_stored_lines_and_admits_when_it_cannot(story):
+    assert "loading the price cache" in run("ask", "anything about the price cache?")
+    assert "Nothing stored mentions" in run("ask", story.incident.id, "zebras?")
+
+
+def test_the_verifier_runs_alone(story):
+    assert "passes" in run("verify-report")
+    story.report.write_text(story.report.read_text().replace("Likely cause", "Confirmed cause"))
+    assert "no person has confirmed" in run("verify-report", status=1)
+
+
+def test_a_confirmed_incident_becomes_a_labelled_case_with_the_same_verdict(story, tmp_path):
+    run("confirm")
+    run("snapshot", tmp_path / "kept", "--incident", story.incident.id)
+
+    label = json.loads((tmp_path / "kept/label.json").read_text())
+    assert (label["cause"], label["object"]) == ("oom-killed", {"scope": "workload", "name": "checkout"})
+    replayed = as_json("triage", tmp_path / "kept")
+    assert [found["summary"] for found in replayed["evidence"]] == [
+        found.summary for found in story.all_cited
+    ]
+    with pytest.raises(UsageError, match="already holds something"):
+        run("snapshot", tmp_path / "kept")

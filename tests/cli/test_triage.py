@@ -1,0 +1,126 @@
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import zlib
+
+import pytest
+
+from tests.support.cases import PLANTED_PASSWORD, SREAGENT, sreagent, write_case
+
+OOM = {"cause": "oom-killed", "object": {"scope": "workload", "name": "checkout"}}
+JSON = ("--output-format", "json")
+
+
+def diagnosis(process):
+    assert process.returncode == 0, process.stderr
+    first = json.loads(process.stdout)["candidates"][0]
+    return {name: first[name] for name in OOM}
+
+
+def test_the_json_result_keeps_its_promised_shape(case):
+    process = sreagent("triage", case, *JSON)
+    result = json.loads(process.stdout)
+
+    assert diagnosis(process) == OOM and process.stderr == ""
+    wanted = {"host": "rules", "phase": "B", "outcome": "success", "verdict": "fault", "operations": []}
+    assert {name: result[name] for name in wanted} == wanted
+    assert result["status"] == "root_cause_candidate" and result["incident"].startswith("inc-")
+    assert set(result["candidates"][0]["evidence"]) <= {found["id"] for found in result["evidence"]}
+    assert result["report"].endswith("report.md") and all(isinstance(gap, str) for gap in result["gaps"])
+    assert 0 < result["usage"]["largest_fork_tokens"] <= 500 < result["usage"]["raw_tokens"]
+
+
+def test_a_stream_ends_with_the_result(case):
+    lines = sreagent("triage", case, "--output-format", "stream-json").stdout.splitlines()
+    *events, result = map(json.loads, lines)
+    assert {"started", "check", "phase", "concluded"} <= {event["event"] for event in events}
+    assert result["verdict"] == "fault"
+
+
+def test_the_screen_is_plain_in_a_pipe_and_no_secret_is_kept(case, home):
+    screen = sreagent("triage", case).stdout
+
+    for part in (
+        "FAULT  oom-killed on shop/checkout",
+        "Evidence",
+        "Ruled out",
+        "Not seen",
+        "sreagent confirm inc-",
+    ):
+        assert part in screen
+    assert "\x1b" not in screen
+    payloads = sqlite3.connect(home / "state.db").execute("select payload from evidence").fetchall()
+    kept = [screen.encode(), *(zlib.decompress(payload) for (payload,) in payloads)]
+    kept += [path.read_bytes() for path in home.rglob("*") if path.is_file()]
+    assert any(b"@db:5432" in data for data in kept)
+    assert not any(PLANTED_PASSWORD.encode() in data for data in kept)
+
+
+def test_every_way_to_name_the_alert_gives_the_same_answer(case):
+    alert, snapshot = (case / "alert.json").read_text(), ("--snapshot", case / "snapshot", *JSON)
+    assert diagnosis(sreagent("triage", case / "alert.json", *snapshot)) == OOM
+    assert diagnosis(sreagent("triage", "-", *snapshot, stdin=alert)) == OOM
+    assert diagnosis(sreagent("-p", "why is checkout failing in shop?", *snapshot)) == OOM
+    assert diagnosis(sreagent(*snapshot, "-p", "triage this", stdin=alert)) == OOM
+    assert diagnosis(sreagent("-p", f"triage {case}", *JSON)) == OOM
+    assert diagnosis(sreagent("triage", case / "snapshot", "--at", "03:29", "--since", "2h", *JSON)) == OOM
+
+
+def test_no_verdict_exits_3(tmp_path):
+    case = write_case(tmp_path / "case", oom=False, labels={"alertname": "HighLatency", "namespace": "shop"})
+    process = sreagent("triage", case, *JSON)
+    assert (process.returncode, json.loads(process.stdout)["verdict"]) == (3, "unknown")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "cause"),
+    [
+        (["missing.json"], "", "there is no file or folder missing.json"),
+        (["-"], '{"alerts": [', "standard input"),
+        ([], "", "name an alert"),
+        (["CASE", "--since", "soon"], "", "not a duration"),
+        (["CASE", "--at", "teatime"], "", "not a time"),
+        (["CASE", "--at", "2999-01-01"], "", "after the capture"),
+        (["CASE", "-n", "--kubeconfig=x"], "", "namespace"),
+        (["CASE", "--post"], "", "Slack permalink"),
+    ],
+)
+def test_bad_input_is_one_line_and_exit_2(case, arguments, stdin, cause):
+    process = sreagent("triage", *(case if word == "CASE" else word for word in arguments), stdin=stdin)
+    assert (process.returncode, process.stdout) == (2, "")
+    assert cause in process.stderr and len(process.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_at_once_and_says_how_to_resume(tmp_path, number):
+    kubectl = tmp_path / "kubectl"
+    config = {
+        "current-context": "a",
+        "contexts": [{"name": "a", "context": {"cluster": "a"}}],
+        "clusters": [],
+    }
+    kubectl.write_text(
+        f"#!/bin/sh\ncase \"$*\" in *config*) echo '{json.dumps(config)}';; *) exec sleep 600;; esac\n"
+    )
+    kubectl.chmod(0o755)
+    process = subprocess.Popen(
+        [SREAGENT, "triage", "slow", "-n", "shop", "--output-format", "stream-json"],
+        env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert json.loads(process.stdout.readline())["event"] == "started"
+    process.send_signal(number)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 128 + number
+    assert "sreagent resume inc-" in errors and "Traceback" not in errors
+
+
+def test_help_imports_nothing_heavy():
+    process = sreagent("--help", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
+    assert "triage" in process.stdout and "typer" in imported
+    assert imported.isdisjoint({"rich", "yaml", "jsonschema", "sqlite_utils", "claude_agent_sdk", "httpx2"})

@@ -1,0 +1,92 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.reading import Completeness
+from sreagent.contracts.target import Window
+from sreagent.sources.snapshot import SnapshotSource
+from tests.support.views import NOW
+
+WINDOW = Window(NOW, NOW)
+
+
+@pytest.fixture
+def folder(case):
+    return case / "snapshot"
+
+
+def test_a_missing_file_is_a_gap_and_an_empty_list_is_an_answer(folder):
+    source = SnapshotSource(folder)
+    assert source.objects("ingresses", "shop").completeness is Completeness.NOT_RECORDED
+    assert source.objects("services", "shop").value == []
+    assert len(source.objects("pods", "").value) == 2
+
+
+def test_a_damaged_file_is_named(folder):
+    (folder / "shop/pods.json").write_text('{"items": [')
+    reading = SnapshotSource(folder).objects("pods", "shop")
+    assert (reading.value, reading.completeness) == (None, Completeness.FAILED)
+    assert "shop/pods.json" in reading.reason
+
+
+def test_files_saved_on_windows_read_the_same(folder):
+    def read():
+        source = SnapshotSource(folder)
+        return source.objects("pods", "shop"), source.logs("shop", "checkout-rev2-x", "checkout", False, 50)
+
+    clean = read()
+    for path in [*folder.rglob("*.json"), *folder.rglob("*.txt")]:
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert read() == clean
+
+
+def test_logs_are_split_by_container_and_cut_to_their_tail(folder):
+    def section(name, text):
+        where = f"logs for container {name} of pod shop/two ====\n"
+        return f"==== START {where}{text}==== END {where}"
+
+    (folder / "shop/two").mkdir()
+    (folder / "shop/two/logs.txt").write_text(section("app", "a\nb\nc\n") + section("proxy", "p\n"))
+    source = SnapshotSource(folder)
+    assert source.logs("shop", "two", "app", False, 2).value == "b\nc\n"
+    assert source.logs("shop", "two", "proxy", False, 2).value == "p\n"
+    assert source.logs("shop", "two", "other", False, 2).completeness is Completeness.NOT_RECORDED
+
+
+def test_a_link_out_of_the_snapshot_is_not_followed(folder, case):
+    (case / "label.json").write_text('{"cause": "the answer"}')
+    logs = folder / "shop/checkout-rev2-x/logs.txt"
+    logs.unlink()
+    logs.symlink_to(case / "label.json")
+    assert SnapshotSource(folder).logs("shop", "checkout-rev2-x", "checkout", False, 50).value is None
+
+
+def test_only_what_was_recorded_can_be_queried(folder):
+    result = [
+        {"metric": {"__name__": "lag", "topic": topic}, "values": [[1, "2"], [2, "NaN"]]} for topic in "ab"
+    ]
+    (folder / "metrics.json").write_text(json.dumps({"data": {"result": result}}))
+    source = SnapshotSource(folder)
+    [series] = source.query('lag{topic="b"}', WINDOW).value
+    assert (series.labels, series.points) == ({"topic": "b"}, ((1, 2),))
+    assert source.query("rate(lag[5m])", WINDOW).completeness is Completeness.NOT_REPLAYABLE
+    assert source.query("other", WINDOW).completeness is Completeness.NOT_REPLAYABLE
+
+
+def test_a_plain_dump_is_dated_by_the_last_thing_in_it(folder):
+    (folder / "snapshot.json").unlink()
+    assert SnapshotSource(folder).captured_at == datetime(2026, 3, 1, 3, 28, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(("manifest", "message"), [('{"format": 2}', "upgrade sreagent"), ("{", "damaged")])
+def test_a_bad_manifest_is_refused(folder, manifest, message):
+    (folder / "snapshot.json").write_text(manifest)
+    with pytest.raises(UsageError, match=message):
+        SnapshotSource(folder)
+
+
+def test_any_other_folder_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="is not a snapshot"):
+        SnapshotSource(tmp_path)

@@ -1,0 +1,72 @@
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.evidence import EvidenceKind
+from sreagent.desk.workspace import open_workspace
+from sreagent.harness.runner import investigate
+from sreagent.store.database import Database
+from sreagent.store.migrations import migrations
+from tests.support.cases import opened
+
+
+def test_many_can_create_the_store_at_once(tmp_path):
+    with ThreadPoolExecutor(6) as pool:
+        databases = list(pool.map(Database, [tmp_path / "new"] * 6))
+    names = [name for (name,) in databases[0].query("select name from _sqlite_migrations")]
+    assert "m001_incidents" in names and len(names) == len(set(names))
+
+
+def test_a_later_migration_keeps_what_is_stored(workspace, case, monkeypatch):
+    story = investigate(workspace, opened(workspace, case).id)
+    monkeypatch.setattr(migrations, "_migrations", list(migrations._migrations))
+    migrations(name="m999_later")(lambda db: db.execute("alter table events add column extra text"))
+
+    reopened = open_workspace(workspace.home)
+    assert reopened.incidents.get(story.incident.id) == story.incident
+    assert reopened.db.query("select count(extra) from events") == [(0,)]
+
+
+def test_a_store_from_a_newer_release_is_refused(workspace):
+    with sqlite3.connect(workspace.db.path) as connection:
+        connection.execute(
+            "insert into _sqlite_migrations (migration_set, name) values ('sreagent', 'm999_future')"
+        )
+    with pytest.raises(SreagentError, match="written by a newer sreagent"):
+        Database(workspace.home)
+
+
+def test_a_damaged_store_is_named_and_left_alone(home):
+    (home / "state.db").write_text("this is not a database, whatever its name says")
+    with pytest.raises(SreagentError, match=r"state\.db: file is not a database"):
+        Database(home)
+    assert (home / "state.db").read_text().startswith("this is not")
+
+
+def test_state_is_private(tmp_path, case):
+    workspace = open_workspace(tmp_path / "fresh" / "home")
+    investigate(workspace, opened(workspace, case).id)
+    shared = [
+        path
+        for path in (workspace.home, *workspace.home.rglob("*"))
+        if stat.S_IMODE(path.stat().st_mode) & 0o077
+    ]
+    assert shared == []
+
+
+def test_retention_removes_old_incidents_with_all_they_hold(workspace, case):
+    old, recent = (investigate(workspace, opened(workspace, case).id) for _ in range(2))
+    aged = replace(old.incident, id="inc-old", created_at=old.incident.created_at - timedelta(days=91))
+    workspace.incidents.add(aged)
+    workspace.locker(aged.id).add(old.all_cited[0])
+    workspace.incidents.folder(aged.id).mkdir()
+
+    reopened = open_workspace(workspace.home)
+    assert [item.id for item in reopened.incidents.newest_first()] == [recent.incident.id, old.incident.id]
+    assert reopened.locker(aged.id).all(EvidenceKind.DERIVED) == []
+    assert not reopened.incidents.folder(aged.id).exists()
