@@ -57,7 +57,7 @@ _CREDENTIAL_VARIABLES = (
 )
 
 # Other people's packages: huge, and their test keys are nobody's credentials.
-_UNSEARCHED = frozenset({"node_modules", "site-packages", "__pycache__"})
+_UNSEARCHED = re.compile(r"/(node_modules|__pycache__|site-packages/(?!sreagent$)[^/]+)$")
 
 
 def spellings(path: str | Path, cwd: Path) -> set[Path]:
@@ -203,5 +203,5 @@ def _walk(shown: str, folder: str, seen: set[str]) -> Iterator[tuple[str, str]]:
         real = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
         if not os.path.isdir(real):  # noqa: PTH112 - a Path for each file doubles the time
             yield path, real
-        elif entry.name not in _UNSEARCHED and real not in seen:
+        elif not _UNSEARCHED.search(real) and real not in seen:
             yield from _walk(path, real, seen | {real})

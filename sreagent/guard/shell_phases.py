@@ -11,8 +11,9 @@ from pathlib import Path
 from sreagent.contracts.session import Phase
 from sreagent.guard.gate import Kind, rule_on
 from sreagent.guard.gate.arguments import Call
-from sreagent.guard.gate.holes import is_known
+from sreagent.guard.gate.holes import REFERENCE
 from sreagent.guard.gate.hook import load_settings
+from sreagent.guard.gate.kubectl import kinds_of
 from sreagent.guard.gate.ruling import Unsafe
 from sreagent.guard.gate.scene import Scene
 from sreagent.guard.locks import lock_reason
@@ -79,15 +80,12 @@ def _kubectl(call: Call) -> bool:
         return False
     table = call.command != ("describe",) and {*call.values("--output")} <= {"wide", "name"}
     in_full = not table or call.has("--template")
-    # Either `pods,svc NAME...` or `pod/NAME svc/NAME`.
-    written = call.operands if "/" in "".join(call.operands[:1]) else call.operands[:1]
-    kinds = [kind.partition(".")[0] for word in written for kind in word.partition("/")[0].lower().split(",")]
-    return any(
-        not is_known(kind)
-        or _HISTORY_KINDS.fullmatch(kind)
+    # A `kind/name` that another command supplies may be of any kind.
+    return REFERENCE in "".join(call.operands) or any(
+        _HISTORY_KINDS.fullmatch(kind)
         or (_WORKLOAD_KINDS.fullmatch(kind) and in_full)
         or (_EVENT_KINDS.fullmatch(kind) and not _without_rollout_events(call))
-        for kind in kinds
+        for kind in kinds_of(call.operands)
     )
 
 

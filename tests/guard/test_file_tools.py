@@ -144,6 +144,14 @@ def test_a_search_follows_links_and_survives_loops(project):
     assert "credentials" in lock_refusal("Grep", project, pattern="a")
 
 
+@pytest.mark.parametrize(("package", "passes"), [("other", True), ("sreagent", False)])
+def test_of_installed_packages_only_ours_is_checked(project, package, passes):
+    folder = project / ".venv/lib/site-packages" / package
+    folder.mkdir(parents=True)
+    (folder / "test.key").touch()
+    assert (lock_refusal("Grep", project, pattern="a") == "") is passes
+
+
 def test_a_folder_too_large_to_check_is_refused(project, monkeypatch):
     monkeypatch.setattr(protected, "MAX_FOLDER_ENTRIES", 0)
     assert "too many files" in lock_refusal("Grep", project, pattern="a")
