@@ -143,7 +143,7 @@ class _Search:
         known = [name for name in self.view.namespaces() or sizes if name not in _NEVER_RUN_PODS]
         if not known:
             raise UsageError(
-                "the alert names no namespace, and the cluster's namespaces cannot be listed; pass -n NAMESPACE"
+                "the alert names no namespace, and namespaces cannot be listed here; pass -n NAMESPACE"
             )
         known.sort(key=lambda name: (-ailing[name], -sizes[name], name))
         if len(known) <= MAX_NAMESPACES:

@@ -17,12 +17,18 @@ T = TypeVar("T")
 _MAX_PASSES = 4
 # Names, times, quantities and digests: most strings of a Kubernetes object, and none with room for a secret.
 _PLAIN = pattern(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
+_COLOUR = pattern(r"\x1b\[[\d;]*m")
 _SELECTORS = frozenset(("labels", "matchLabels", "selector", "nodeSelector"))
 _SECRET_MAPS = ("data", "stringData")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def redact_text(text: str) -> str:
+    if "\x1b[" in text:
+        # Loggers colour a key differently from its value, and the codes between them hide the pair.
+        plain = _COLOUR.sub("", text)
+        if _mask(plain) != plain:
+            text = plain
     for _ in range(_MAX_PASSES):
         masked = _mask(text)
         if masked == text:

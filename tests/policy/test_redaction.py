@@ -126,6 +126,7 @@ SURVIVORS = [
     "GetAsync(String key, CancellationToken token)",
     "mysql -h db -P3306 -p orders; mkdir -p /data; kubectl logs -p api",
     "docker login --password-stdin registry.example.com",
+    "==== START logs for container api of pod shop/api-7d9f8c6b5d-2pwd5 ====",
     "proxy_pass http://api:8080;",
     "max_tokens=4096 input_tokens: 123456",
     "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUX\n-----END CERTIFICATE-----",
@@ -188,6 +189,10 @@ def test_vendor_tokens_need_no_name(prefix):
     for redacted in (redact_text(f"got {prefix}{RANDOM} from db"), redact_data([prefix + RANDOM])[0]):
         assert MASK in redacted
         assert RANDOM[-8:] not in redacted
+
+
+def test_colour_codes_hide_nothing():
+    assert redact_text("\x1b[36mpassword\x1b[0m=hunter2 \x1b[36mhost=\x1b[0mdb") == f"password={MASK} host=db"
 
 
 def test_an_access_key_id():
