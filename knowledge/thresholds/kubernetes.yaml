@@ -14,3 +14,15 @@ settled_minutes: 5
 create_retry_minutes: 20
 # Prometheus itself takes a series as gone after five minutes without a sample.
 unit_sample_stale_minutes: 5
+# kube-prometheus calls a quota almost full from here on.
+quota_tight_ratio: 0.9
+# A refused claim's size is lost. Claims of this size are common, so a quota with less left is a likely reason.
+usual_claim_gibibytes: 10
+# Few servers are up within this time, so a probe that kills sooner is at fault whatever the server.
+probe_hasty_seconds: 15
+# A server that is not up after this time is more likely stuck than slow.
+probe_generous_seconds: 90
+# runc and crun need about this much for themselves; CRI-O refuses a limit under 12 MiB outright.
+runtime_start_mebibytes: 12
+# Most batch runs end within the hour, so one that an alert names and that runs longer is worth showing.
+long_job_hours: 1

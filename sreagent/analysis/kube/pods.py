@@ -19,6 +19,13 @@ def is_true(item: KubeObject, kind: str) -> bool:
     return condition(item, kind).get("status") == "True"
 
 
+def condition_line(entry: KubeObject) -> str:
+    if not entry:
+        return ""
+    words = ": ".join(filter(None, (entry.get("reason"), entry.get("message"))))
+    return f"{entry.get('type')}={entry.get('status')} {words}".strip()
+
+
 def changed_at(entry: KubeObject) -> datetime | None:
     return parse_time(entry.get("lastTransitionTime"))
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
 from sreagent.analysis.kube import jobs
 from sreagent.analysis.kube.containers import Container, containers_of
-from sreagent.analysis.kube.events import after, message_of, with_reason
+from sreagent.analysis.kube.events import after, first_seen, message_of, with_reason
 from sreagent.analysis.kube.pods import (
     changed_at,
     condition,
@@ -45,7 +45,13 @@ class Suspect:
 
     @property
     def since(self) -> datetime | None:
-        return onset(self.pod)
+        """Readiness flips at every restart, so a loop is dated by the first restart that left a trace."""
+        times = [item.exited_at for item in self.containers if item.restarts]
+        if times:
+            times.append(first_seen(with_reason(self.events, "BackOff", "Killing")))
+        if not is_ready(self.pod):
+            times.append(changed_at(condition(self.pod, "Ready")))
+        return min(filter(None, times), default=created_at(self.pod))
 
     @property
     def unstarted(self) -> bool:
@@ -81,15 +87,6 @@ def lately(view: View) -> datetime:
 def seconds_since(view: View, moment: datetime | None) -> float:
     """What has no time is taken to be old."""
     return (view.now - moment).total_seconds() if moment else float("inf")
-
-
-def onset(pod: KubeObject) -> datetime | None:
-    """Readiness flips at every restart, so it dates only the trouble of a pod that has not restarted."""
-    restarted = any(item.restarts for item in containers_of(pod))
-    if not restarted:
-        return changed_at(condition(pod, "Ready")) or created_at(pod)
-    exits = [item.exited_at for item in containers_of(pod) if item.exited_at and item.restarts]
-    return min(filter(None, [*exits, changed_at(condition(pod, "Ready"))]), default=None)
 
 
 def is_looping(view: View, container: Container) -> bool:

@@ -22,17 +22,20 @@ class Depth(IntEnum):
     ROOT = 1
     # Often the root, but another fault can bring it about.
     STRAIN = 2
+    # True as far as it goes; a more exact cause on the same object is the better answer.
+    BROAD = 3
     # It says how the object fails, and not why.
-    MANNER = 3
+    MANNER = 4
 
 
 _DEPTHS = {
     Depth.PLATFORM: "kubelet-down container-runtime-down kube-proxy-down scheduler-down "
     "controller-manager-down node-not-ready node-pressure",
-    Depth.STRAIN: "oom-killed liveness-probe-too-early cpu-saturated pod-network-delay autoscaler-maxed "
-    "disruption-budget-blocking",
+    Depth.STRAIN: "oom-killed liveness-probe-too-early cpu-saturated",
+    Depth.BROAD: "bad-rollout bad-config-change pod-network-delay service-missing claim-missing claim-unbound "
+    "autoscaler-maxed autoscaler-failing disruption-budget-blocking custom-resource-failing",
     Depth.MANNER: "container-crashing init-container-failing liveness-probe-failing readiness-probe-failing "
-    "job-failed claim-unbound autoscaler-failing custom-resource-failing",
+    "job-failed",
 }
 _DEPTH_OF = {cause: depth for depth, causes in _DEPTHS.items() for cause in causes.split()}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from sreagent.analysis.dependencies import call_graph
+from sreagent.analysis.dependencies import call_graph, reachable
 from sreagent.analysis.inventory import dig, inventory
 from sreagent.analysis.ranking.claims import Claim, Depth
 from sreagent.analysis.view import Unseen, View
@@ -17,9 +17,7 @@ class Relations:
     def __init__(self, view: View) -> None:
         self._view = view
         self._target = view.target
-        self._callees: dict[Subject, Iterable[Subject]] = {}
-        with suppress(Unseen):
-            self._callees = dict(call_graph(view))
+        self._callees = call_graph(view)
         # An alert about a whole namespace singles nothing out.
         self.focus = frozenset(
             subject for subject in self._target.focus if subject.scope is not Scope.NAMESPACE
@@ -48,7 +46,7 @@ class Relations:
             above = [other for other in on_subject[claim.subject] if other.depth < claim.depth]
             above += [other for other in explaining[claim.subject] if _can_explain(other, claim)]
             if claim.caught_from_callees:
-                for callee in self._reach([claim.subject]) - {claim.subject}:
+                for callee in reachable(self._callees, [claim.subject]) - {claim.subject}:
                     upstream = (*on_subject.get(callee, ()), *explaining.get(callee, ()))
                     above += [other for other in upstream if _can_reach_caller(other, claim)]
             found[claim] = [
@@ -73,7 +71,7 @@ class Relations:
     def _needed(self) -> set[Subject]:
         """What the alert is about, and everything that it calls."""
         in_scope = (caller for caller in self._callees if caller.namespace in self._target.namespaces)
-        return self._reach(self.focus or in_scope)
+        return reachable(self._callees, self.focus or in_scope) | self.focus
 
     @cached_property
     def _residents(self) -> dict[Subject, set[Subject]]:
@@ -86,15 +84,6 @@ class Relations:
                             workload.subject
                         )
         return residents
-
-    def _reach(self, start: Iterable[Subject]) -> set[Subject]:
-        seen = set(start)
-        pending = list(seen)
-        while pending:
-            fresh = set(self._callees.get(pending.pop(), ())) - seen
-            seen |= fresh
-            pending += fresh
-        return seen
 
 
 def _can_explain(cause: Claim, effect: Claim) -> bool:

@@ -1,0 +1,60 @@
+"""Webhooks and admission rules that refuse a workload's pods."""
+
+import re
+from collections.abc import Iterator
+
+from sreagent.analysis.inventory import inventory
+from sreagent.analysis.kube.events import first_seen, with_reason
+from sreagent.analysis.kube.trouble import lacks_pods, refusal
+from sreagent.analysis.kube.wording import blame, quote
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import View
+from sreagent.contracts.finding import Finding
+
+_WEBHOOK, _POLICY = "admission-webhook-blocking", "admission-policy-blocking"
+# The API server's wording, the cause, and who does the refusing. The first that matches counts.
+_REFUSALS = (
+    (r'failed calling webhook "(?P<name>[^"]+)": (?P<why>.*)', _WEBHOOK, "the webhook {} cannot be reached"),
+    (
+        r'admission webhook "(?P<name>[^"]+)" denied the request:? ?(?P<why>.*)',
+        _WEBHOOK,
+        "the webhook {} refuses them",
+    ),
+    (
+        r"AdmissionPolicy '(?P<name>[^']+)'.*? denied request: (?P<why>.*)",
+        _POLICY,
+        "the policy {} refuses them",
+    ),
+    (
+        r'violates PodSecurity "(?P<name>[^"]+)": (?P<why>.*)',
+        _POLICY,
+        "they violate the Pod Security level {}",
+    ),
+    (
+        r"forbidden: \[?(?P<why>(?:maximum|minimum) (?P<name>\S+) usage per .*)",
+        _POLICY,
+        "their {} is outside the namespace's LimitRange",
+    ),
+    (r"forbidden: (?P<name>)(?P<why>.*)", _POLICY, "the API server refuses them{}"),
+)
+# These have checks of their own, which also know whether they still hold.
+_ELSEWHERE = re.compile(r"(exceeded|failed|unknown for) quota|error looking up service account")
+
+
+@check("admission")
+def admission(view: View, namespace: str) -> Iterator[Finding]:
+    for workload in inventory(view, namespace).workloads:
+        message = " ".join(refusal(view, workload).split()) if lacks_pods(view, workload) else ""
+        if _ELSEWHERE.search(message):
+            continue
+        for pattern, cause, who in _REFUSALS:
+            if match := re.search(pattern, message):
+                yield blame(
+                    workload,
+                    cause,
+                    f"{workload.name} cannot create pods because {who.format(match['name'])}: {quote(match['why'])}",
+                    proof=[message],
+                    since=first_seen(with_reason(workload.events, "FailedCreate")),
+                    facts={"webhook" if cause == _WEBHOOK else "policy": match["name"]},
+                )
+                break

@@ -1,0 +1,108 @@
+"""Jobs that failed, and CronJobs that start no runs."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.events import after, last_message
+from sreagent.analysis.kube.jobs import BATCH_KINDS, is_running, pods_of
+from sreagent.analysis.kube.logs import log_lines, telling_line
+from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
+from sreagent.analysis.kube.trouble import current_failure, lately, seconds_since
+from sreagent.analysis.kube.wording import blame, quote
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import View, need
+from sreagent.contracts.clock import short_duration
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.reading import KubeObject
+
+_SCHEDULE_FAULTS = (
+    "UnparseableSchedule",
+    "InvalidSchedule",
+    "UnknownTimeZone",
+    "FailedNeedsStart",
+    "FailedCreate",
+)
+
+
+@check("jobs")
+def jobs(view: View, namespace: str) -> Iterator[Finding]:
+    for workload in inventory(view, namespace).workloads:
+        if workload.kind not in BATCH_KINDS:
+            continue
+        if job := current_failure(view, workload):
+            yield _failed(view, workload, job)
+        elif workload.subject in view.target.focus:
+            yield from _standing(view, workload)
+        if workload.kind == "CronJob" and (why := _why_idle(view, workload)):
+            schedule = dig(workload.controller, "spec", "schedule")
+            last = dig(workload.controller, "status", "lastScheduleTime", default="never")
+            summary = f"The CronJob {workload.name} starts no runs: {why}."
+            yield blame(
+                workload, "cronjob-not-running", summary, proof=[f"schedule: {schedule}, last run: {last}"]
+            )
+    need(view.objects("jobs", namespace))
+
+
+def _failed(view: View, workload: Workload, job: KubeObject) -> Finding:
+    failure = condition(job, "Failed") or condition(job, "FailureTarget")
+    pods = sorted(pods_of(workload, job), key=lambda pod: created_at(pod) or view.now)
+    container = next((item for pod in reversed(pods) for item in containers_of(pod) if item.exit_code), None)
+    lines = log_lines(view, workload, container) if container else []
+    line, timed_out = telling_line(lines), failure.get("reason") == "DeadlineExceeded"
+    if timed_out:
+        how = f"ran past its deadline of {dig(job, 'spec', 'activeDeadlineSeconds')}s"
+    else:
+        how = f"failed with exit code {container.exit_code}" if container else "failed"
+    return blame(
+        workload,
+        "job-failed",
+        f"The Job {name_of(job)} {how}" + (f"; its log says {quote(line)}" if line else "."),
+        proof=[
+            *([line] if line else lines[-1:]),
+            f"{failure.get('reason', 'Failed')}: {failure.get('message', '')}",
+        ],
+        since=changed_at(failure),
+        direct=bool(line) or timed_out,
+        facts={"job": name_of(job)} | (container.facts if container else {}),
+    )
+
+
+def _standing(view: View, workload: Workload) -> Iterator[Finding]:
+    """For a Job that the alert names and that has not failed."""
+    facts = {"kind": workload.kind, "about": "job"}
+    if overlong := _overlong(view, workload):
+        job, ran = overlong
+        summary = f"The Job {name_of(job)} is still running after {ran}."
+        yield Finding(workload.subject, Stance.SYMPTOM, summary, since=created_at(job), facts=facts)
+        return
+    done = [job for job in workload.jobs if is_true(job, "Complete")]
+    if last := max(done, key=lambda job: created_at(job) or view.now, default=None):
+        retried = " on a retry" if dig(last, "status", "failed") else ""
+        summary = f"The latest finished run of {workload.name}, {name_of(last)}, succeeded{retried}."
+        yield Finding(workload.subject, Stance.HEALTHY, summary, facts=facts)
+
+
+def _overlong(view: View, workload: Workload) -> tuple[KubeObject, str] | None:
+    for job in filter(is_running, workload.jobs):
+        seconds = seconds_since(view, created_at(job) or view.now)
+        if seconds > 3600 * view.thresholds["long_job_hours"]:
+            return job, short_duration(timedelta(seconds=seconds))
+    return None
+
+
+def _why_idle(view: View, workload: Workload) -> str:
+    """A suspended CronJob was stopped on purpose, so it is a fault only to an alert about it."""
+    spec, named = dig(workload.controller, "spec", default={}), workload.subject in view.target.focus
+    if spec.get("suspend"):
+        return "it is suspended" if named else ""
+    events = after(
+        inventory(view, workload.namespace).events_about("CronJob", workload.controller), lately(view)
+    )
+    if message := last_message(events, *_SCHEDULE_FAULTS):
+        return quote(message)
+    overlong = _overlong(view, workload) if spec.get("concurrencyPolicy") == "Forbid" else None
+    if overlong and (named or last_message(events, "JobAlreadyActive")):
+        return f"its run {name_of(overlong[0])} is still going after {overlong[1]}, and it forbids a second"
+    return ""

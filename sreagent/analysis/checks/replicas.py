@@ -1,0 +1,192 @@
+"""Workloads that have too few replicas by decision: scaled to zero, capped, or pinned by a budget."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sreagent.analysis.dependencies import callers
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
+from sreagent.analysis.kube.lists import by_name
+from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, node_of
+from sreagent.analysis.kube.routing import Route, reachability, routes
+from sreagent.analysis.kube.selectors import selects
+from sreagent.analysis.kube.trouble import seconds_since
+from sreagent.analysis.kube.wording import blame, count, listing, quote
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import Unseen, View, need
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.target import Subject
+
+# Labels by which autoscalers that scale to zero on purpose mark their objects.
+_IDLE_ON_PURPOSE = ("serving.knative.dev/revision", "scaledobject.keda.sh/name")
+
+
+@check("zero-replicas")
+def zero_replicas(view: View, namespace: str) -> Iterator[Finding]:
+    workloads = inventory(view, namespace).workloads
+    stopped = {item.name: item for item in workloads if dig(item.controller, "spec", "replicas") == 0}
+    if not stopped:
+        return
+    fronts: dict[str, list[Route]] = {name: [] for name in stopped}
+    with suppress(Unseen):
+        for route in routes(view, namespace):
+            for name in {workload.name for workload in route.workloads} & stopped.keys():
+                fronts[name].append(route)
+    for workload in stopped.values():
+        if not _idles_on_purpose(view, workload, fronts[workload.name]):
+            idle = {item.subject for item in stopped.values()}
+            yield from _still_needed(view, workload, fronts[workload.name], idle)
+
+
+def _idles_on_purpose(view: View, workload: Workload, fronts: list[Route]) -> bool:
+    """An autoscaler put it to sleep, or another workload serves in its place, as in a blue-green pair."""
+    replaced = fronts and all(any(map(route.pod_of, route.workloads)) for route in fronts)
+    scalers = view.branch().objects("horizontalpodautoscalers", workload.namespace) or []
+    own = [item for item in scalers if dig(item, "spec", "scaleTargetRef", "name") == workload.name]
+    marked = any(
+        label in labels_of(item) for item in (workload.controller, *own) for label in _IDLE_ON_PURPOSE
+    )
+    return marked or (bool(replaced) and not any(map(is_live, workload.pods)))
+
+
+def _still_needed(
+    view: View, workload: Workload, fronts: list[Route], idle: set[Subject]
+) -> Iterator[Finding]:
+    called_by = sorted(caller.name for caller in callers(view).get(workload.subject, frozenset()) - idle)
+    failing = [route.name for route in fronts if reachability(view, route) is False]
+    public = [
+        route.name for route in fronts if dig(route.service, "spec", "type") in ("NodePort", "LoadBalancer")
+    ]
+    if called_by:
+        need_shown = f"{listing(called_by)} still call{'s' if len(called_by) == 1 else ''} it"
+    elif failing:
+        need_shown = f"probes of its Service {failing[0]} fail"
+    elif workload.subject in view.target.focus:
+        need_shown = "the alert is about it"
+    elif public:
+        need_shown = f"its Service {public[0]} is open to the outside"
+    else:
+        return
+    yield blame(
+        workload,
+        "scaled-to-zero",
+        f"{workload.name} is scaled to zero replicas, but {need_shown}.",
+        proof=[f"{workload.kind} {workload.name}: spec.replicas: 0"],
+        direct=bool(called_by or failing) or workload.subject in view.target.focus,
+        facts={"service": fronts[0].name if fronts else "", "replicas": "0"},
+    )
+
+
+@check("autoscalers")
+def autoscalers(view: View, namespace: str) -> Iterator[Finding]:
+    workloads = {workload.name: workload for workload in inventory(view, namespace).workloads}
+    for scaler in need(view.objects("horizontalpodautoscalers", namespace)):
+        if workload := workloads.get(dig(scaler, "spec", "scaleTargetRef", "name")):
+            yield from _autoscaler(view, workload, scaler)
+
+
+def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[Finding]:
+    name, most = name_of(scaler), dig(scaler, "spec", "maxReplicas", default=0)
+    current = dig(scaler, "status", "currentReplicas", default=0)
+    facts = {"autoscaler": name, "replicas": str(current), "limit": str(most)}
+    limited = condition(scaler, "ScalingLimited")
+    conditions = (condition(scaler, kind) for kind in ("AbleToScale", "ScalingActive"))
+    broken = next(
+        (
+            entry
+            for entry in conditions
+            if entry.get("reason", "").startswith(("Failed", "Invalid", "Ambiguous"))
+        ),
+        None,
+    )
+    at_most = current >= most > dig(scaler, "spec", "minReplicas", default=1)
+    # At the maximum and content with it, it is a fault only to an alert about just that.
+    wants_more = limited.get("reason") == "TooManyReplicas" and limited.get("status") == "True"
+    if broken:
+        if seconds_since(view, changed_at(broken)) > 60 * view.thresholds["settled_minutes"]:
+            summary = f"The autoscaler {name} cannot size {workload.name}: {quote(broken.get('message') or broken['reason'])}"
+            yield blame(
+                workload,
+                "autoscaler-failing",
+                summary,
+                proof=[condition_line(broken)],
+                since=changed_at(broken),
+                facts=facts,
+            )
+    elif at_most and (wants_more or name in view.page.label_values("horizontalpodautoscaler")):
+        summary = f"{workload.name} is at its autoscaler's maximum of {most} replicas{_load(scaler)}."
+        proof = [
+            f"HorizontalPodAutoscaler {name}: {current} of at most {most} replicas",
+            condition_line(limited),
+        ]
+        yield blame(
+            workload, "autoscaler-maxed", summary, proof=proof, since=changed_at(limited), facts=facts
+        )
+    elif (
+        current
+        and current == dig(scaler, "status", "desiredReplicas")
+        and workload.subject in view.target.focus
+    ):
+        summary = f"The autoscaler {name} is content with {current} of at most {most} replicas."
+        yield Finding(
+            workload.subject, Stance.HEALTHY, summary, facts={"kind": workload.kind, "about": "autoscaler"}
+        )
+
+
+def _load(scaler: KubeObject) -> str:
+    targets = {
+        dig(metric, "resource", "name"): dig(metric, "resource", "target", "averageUtilization")
+        for metric in dig(scaler, "spec", "metrics", default=[])
+    }
+    for metric in dig(scaler, "status", "currentMetrics", default=[]):
+        resource, use = (
+            dig(metric, "resource", "name"),
+            dig(metric, "resource", "current", "averageUtilization"),
+        )
+        if use and targets.get(resource):
+            return f", with {resource} at {use}% against a target of {targets[resource]}%"
+    return ""
+
+
+@check("disruption-budgets")
+def disruption_budgets(view: View, namespace: str) -> Iterator[Finding]:
+    workloads = inventory(view, namespace).workloads
+    for budget in need(view.objects("poddisruptionbudgets", namespace)):
+        allowed = dig(budget, "status", "disruptionsAllowed", default=0)
+        for workload in (item for item in workloads if not allowed or item.subject in view.target.focus):
+            if workload.pods and selects(dig(budget, "spec", "selector"), labels_of(workload.pods[0])):
+                yield from _budget(view, workload, budget)
+
+
+def _budget(view: View, workload: Workload, budget: KubeObject) -> Iterator[Finding]:
+    """A budget that allows no disruption harms nobody until a node is drained."""
+    name, status = name_of(budget), dig(budget, "status", default={})
+    healthy, desired = status.get("currentHealthy", 0), status.get("desiredHealthy", 0)
+    facts = {"kind": workload.kind, "budget": name}
+    state = f"The disruption budget {name} wants {count(desired, 'healthy pod')} of {workload.name} and has {healthy}"
+    line = f"PodDisruptionBudget {name}: disruptionsAllowed {status.get('disruptionsAllowed', 0)}, currentHealthy {healthy}, desiredHealthy {desired}"
+    nodes = {} if status.get("disruptionsAllowed") else by_name(view, "nodes")
+    held = [
+        node
+        for pod in workload.pods
+        if is_live(pod) and dig(nodes, node := node_of(pod), "spec", "unschedulable")
+    ]
+    if held:
+        summary = f"{state}, so it blocks the drain of {listing(held)}."
+        explains = map(Subject.node, dict.fromkeys(held))
+        yield blame(
+            workload,
+            "disruption-budget-blocking",
+            summary,
+            proof=[line],
+            explains=explains,
+            facts=facts | {"node": held[0]},
+        )
+    elif desired > status.get("expectedPods", desired) and name in view.page.label_values(
+        "poddisruptionbudget"
+    ):
+        summary = f"{state}, which is all the replicas that there are, so it can never be met."
+        yield blame(workload, "disruption-budget-blocking", summary, proof=[line], facts=facts)
+    elif workload.subject in view.target.focus and status:
+        stance = Stance.SYMPTOM if healthy < desired else Stance.HEALTHY
+        yield Finding(workload.subject, stance, f"{state}.", proof=(line,), facts=facts | {"about": "budget"})

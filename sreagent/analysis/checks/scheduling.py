@@ -1,0 +1,162 @@
+"""Why no node takes a pod. The filters are evaluated here; the scheduler's message is the second witness."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sreagent.analysis.inventory import dig, name_of
+from sreagent.analysis.kube.node_filters import Filter, Obstacle
+from sreagent.analysis.kube.pending import placements, scheduler_message, was_considered
+from sreagent.analysis.kube.pods import resources_of
+from sreagent.analysis.kube.quantity import show_quantity
+from sreagent.analysis.kube.scheduler import Placement
+from sreagent.analysis.kube.trouble import Suspect
+from sreagent.analysis.kube.wording import blame, count, listing, quote
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.finding import Finding
+
+NODES_SHOWN = 3
+
+# The cause, and what completes "X cannot be scheduled:". An ailing node is blamed by the check of nodes.
+_BLAME = {
+    Filter.NODE_SELECTOR: (
+        "node-selector-unmatched",
+        "no usable node has the labels in its nodeSelector, {what}",
+    ),
+    Filter.NODE_AFFINITY: (
+        "node-affinity-unmatched",
+        "no usable node meets its required node affinity, {what}",
+    ),
+    Filter.VOLUME: ("volume-node-conflict", "no node that it may use can reach its volume {what}"),
+    Filter.TAINT: (
+        "taint-not-tolerated",
+        "it does not tolerate the taint {what} on {nodes}, where alone it could run",
+    ),
+    Filter.CORDON: ("node-cordoned", "every node that it could use is cordoned ({nodes})"),
+    Filter.RESOURCES: (
+        "insufficient-resource",
+        "it requests {wanted} {what}, and of the nodes that it may use the roomiest, {node}, {detail}",
+    ),
+    Filter.HOST_PORT: (
+        "host-port-conflict",
+        "its host port {what} is taken on every node that it could use ({nodes})",
+    ),
+    Filter.POD_AFFINITY: ("pod-affinity-unmatched", "it must run beside {what}, and no usable node has any"),
+    Filter.ANTI_AFFINITY: (
+        "pod-anti-affinity-conflict",
+        "required anti-affinity to {what}, rules out every node that it could use ({nodes})",
+    ),
+    Filter.SPREAD: ("topology-spread-unsatisfiable", "its pods must be {what}, which rules out {nodes}"),
+}
+_SHORT_OF = {"cpu": "insufficient-cpu", "memory": "insufficient-memory"}
+
+# The scheduler runs these after the fixed filters, so any count means that some node came this far.
+_REPORTED_LATE = {
+    r"anti-affinity rules": "pod-anti-affinity-conflict",
+    r"pod affinity rules": "pod-affinity-unmatched",
+    r"topology spread": "topology-spread-unsatisfiable",
+    r"volume node affinity conflict|PersistentVolume's node affinity|no available volume zone": "volume-node-conflict",
+    r"Insufficient cpu": "insufficient-cpu",
+    r"Insufficient memory": "insufficient-memory",
+    r"Insufficient (?!cpu|memory)|Too many pods|exceed max volume count": "insufficient-resource",
+    r"free ports": "host-port-conflict",
+}
+_REPORTED_FIXED = {
+    r"were unschedulable": "node-cordoned",
+    r"untolerated taint \{(?!node\.kubernetes\.io/|node-role\.kubernetes\.io/)": "taint-not-tolerated",
+    r"untolerated taint(\(s\)| \{node\.kubernetes\.io/)": "",
+    r"node affinity/selector": "node-affinity-unmatched",
+}
+
+
+@check("scheduling")
+def scheduling(view: View, namespace: str) -> Iterator[Finding]:
+    found: dict[object, Finding] = {}
+    pending = placements(view, namespace)
+    for suspect, placement in pending:
+        if not suspect.overdue and not was_considered(suspect):
+            continue
+        if placement and placement.decisive:
+            finding = _computed(suspect, placement)
+        else:
+            finding = _unknown_scheduler(suspect) or _reported(suspect, nodes_seen=placement is not None)
+        if finding:
+            found.setdefault((finding.cause, finding.subject), finding)
+    yield from found.values()
+    if any(placement is None for _, placement in pending):
+        raise Unseen
+
+
+def _computed(suspect: Suspect, placement: Placement) -> Finding | None:
+    by_what = defaultdict(list)
+    for obstacle in sorted(placement.decisive, key=lambda obstacle: obstacle.excess):
+        by_what[obstacle.what].append(obstacle)
+    obstacles = max(by_what.values(), key=lambda some: (len(some), some[0].excess))
+    closest = obstacles[0]
+    if closest.filter not in _BLAME:
+        return None
+    cause, why = _BLAME[closest.filter]
+    facts = {"pod": name_of(suspect.pod), "constraint": closest.what}
+    wanted = ""
+    if closest.filter is Filter.RESOURCES:
+        cause = _SHORT_OF.get(closest.what, cause)
+        wanted = show_quantity(closest.what, resources_of(suspect.pod, "requests").get(closest.what, 1))
+    if closest.filter > Filter.VOLUME:
+        facts |= {"node": closest.node, "wanted": wanted}
+    nodes = listing(obstacle.node for obstacle in obstacles)
+    why = why.format(what=closest.what, nodes=nodes, node=closest.node, detail=closest.detail, wanted=wanted)
+    return blame(
+        suspect.workload,
+        cause,
+        f"{suspect.workload.name} cannot be scheduled: {why}.",
+        proof=[*_node_lines(obstacles), scheduler_message(suspect)],
+        since=suspect.since,
+        facts=facts,
+    )
+
+
+def _node_lines(obstacles: list[Obstacle]) -> Iterator[str]:
+    by_detail = defaultdict(list)
+    for obstacle in obstacles:
+        by_detail[obstacle.detail].append(obstacle.node)
+    for detail, nodes in list(by_detail.items())[:NODES_SHOWN]:
+        others = f" (like {count(len(nodes) - 1, 'other')})" if len(nodes) > 1 else ""
+        yield f"node {nodes[0]} {detail}{others}"
+
+
+def _unknown_scheduler(suspect: Suspect) -> Finding | None:
+    name = dig(suspect.pod, "spec", "schedulerName", default="default-scheduler")
+    if name == "default-scheduler" or was_considered(suspect):
+        return None
+    return blame(
+        suspect.workload,
+        "scheduler-name-unknown",
+        f"{suspect.workload.name} asks for the scheduler {name}, and no scheduler has looked at its pod.",
+        proof=[f"schedulerName: {name}"],
+        since=suspect.since,
+        facts={"pod": name_of(suspect.pod), "constraint": name},
+    )
+
+
+def _reported(suspect: Suspect, nodes_seen: bool) -> Finding | None:
+    """The scheduler sees pods that may be hidden here. A mix of fixed reasons does not say which one matters."""
+    message = scheduler_message(suspect)
+    causes = [cause for pattern, cause in _REPORTED_LATE.items() if re.search(pattern, message)]
+    if not causes and not nodes_seen:
+        fixed = [cause for pattern, cause in _REPORTED_FIXED.items() if re.search(pattern, message)]
+        causes = fixed if len(fixed) == 1 else []
+    if not causes or not causes[0]:
+        return None
+    cause = causes[0]
+    if cause == "node-affinity-unmatched" and not dig(suspect.pod, "spec", "affinity", "nodeAffinity"):
+        cause = "node-selector-unmatched"
+    return blame(
+        suspect.workload,
+        cause,
+        f"{suspect.workload.name} cannot be scheduled; the scheduler says {quote(message)}",
+        proof=[message],
+        since=suspect.since,
+        direct=False,
+        facts={"pod": name_of(suspect.pod)},
+    )

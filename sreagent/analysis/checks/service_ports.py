@@ -1,0 +1,129 @@
+"""Services that reach their pods at the wrong port, or in the wrong protocol."""
+
+import re
+from collections.abc import Iterator
+
+from sreagent.analysis.inventory import Workload, name_of
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.logs import log_lines
+from sreagent.analysis.kube.pods import is_ready, lasting_containers
+from sreagent.analysis.kube.ports import (
+    PROBES,
+    configured_ports,
+    declared_ports,
+    is_auxiliary,
+    logged_ports,
+    probed_ports,
+    protocol_of,
+    resolve,
+)
+from sreagent.analysis.kube.routing import Route, reachability, routes, target_of
+from sreagent.analysis.kube.wording import blame, listing
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import View
+from sreagent.contracts.finding import Finding
+from sreagent.contracts.reading import KubeObject
+
+
+@check("service-ports")
+def service_ports(view: View, namespace: str) -> Iterator[Finding]:
+    for route in routes(view, namespace):
+        findings = [
+            _port_defect(view, route, workload) for workload in route.workloads if route.pod_of(workload)
+        ]
+        # A Service may span workloads that each serve only some of its ports.
+        if findings and all(findings):
+            yield from filter(None, findings[:1])
+
+
+def _port_defect(view: View, route: Route, workload: Workload) -> Finding | None:
+    pod = route.pod_of(workload) or {}
+    ports = [port for port in route.ports if not is_auxiliary(port)] or route.ports
+    for port in ports:
+        if finding := _wrong_protocol(route, workload, pod, port) or _wrong_target(
+            view, route, workload, pod, port
+        ):
+            return finding
+    return None
+
+
+def _wrong_protocol(route: Route, workload: Workload, pod: KubeObject, port: KubeObject) -> Finding | None:
+    declared = declared_ports(pod)
+    target = resolve(target_of(port), declared)
+    spoken = {protocol_of(entry) for entry in declared if entry["containerPort"] == target}
+    probed = any(target in probed_ports(container, *PROBES) for container in lasting_containers(pod))
+    spoken |= {"TCP"} if probed else set()
+    offered = {protocol_of(other) for other in route.ports if resolve(target_of(other), declared) == target}
+    if not spoken or spoken & offered:
+        return None
+    wanted = min(spoken)
+    return blame(
+        workload,
+        "service-wrong-protocol",
+        f"The Service {route.name} forwards port {port['port']} as {protocol_of(port)}, "
+        f"but {workload.name} serves port {target} over {wanted}.",
+        proof=[_port_line(route, port), f"{name_of(pod)}: port {target}/{wanted}"],
+        # A declared port is TCP by default, which its author may not have meant.
+        direct=probed or wanted != "TCP" or not re.search("udp|dns|stats|log", port.get("name") or ""),
+        facts={"service": route.name, "port": str(port["port"]), "wanted": wanted},
+    )
+
+
+def _wrong_target(
+    view: View, route: Route, workload: Workload, pod: KubeObject, port: KubeObject
+) -> Finding | None:
+    declared, containers = declared_ports(pod), lasting_containers(pod)
+    target = resolve(target_of(port), declared)
+    probed = {number for container in containers for number in probed_ports(container, *PROBES)}
+    configured = {number for container in containers for number in configured_ports(container)}
+    if target in probed | configured:
+        return None
+    exposed = {resolve(target_of(other), declared) for other in route.ports}
+    main = {entry["containerPort"] for entry in declared if not is_auxiliary(entry)}
+    spare = (main or (configured if declared else configured | probed)) - exposed
+    reachable = reachability(view, route, port["port"])
+    if target is None:
+        if is_auxiliary(port) or (len(route.ports) > 1 and not spare and exposed != {None}):
+            return None
+        direct, line = True, ""
+    else:
+        is_declared = any(entry["containerPort"] == target for entry in declared)
+        suspicious = reachable is False and is_ready(pod) if is_declared or not spare else not reachable
+        if not suspicious or route.headless or is_auxiliary(port):
+            return None
+        logged = _logged(view, workload, pod)
+        if is_declared or not spare:
+            # The declaration may share the mistake, if the process itself names another port.
+            spare = (logged.keys() & (configured | probed)) - exposed
+        if target in logged or not spare:
+            return None
+        line = next((logged[number] for number in spare if number in logged), "")
+        direct = bool(line or spare & (probed | configured)) and (len(route.ports) == 1 or reachable is False)
+    serves = f"serves {listing(sorted(spare))}" if spare else "declares no port"
+    lead = f"port {target}" if target else f"a port named {target_of(port)}, which its pods do not declare"
+    return blame(
+        workload,
+        "service-wrong-target-port",
+        f"The Service {route.name} sends port {port['port']} to {lead}; {workload.name} {serves}.",
+        proof=[_port_line(route, port), line or f"{name_of(pod)}: {serves}"],
+        direct=direct,
+        facts={
+            "service": route.name,
+            "port": str(port["port"]),
+            "wanted": str(min(spare)) if len(spare) == 1 else "",
+        },
+    )
+
+
+def _logged(view: View, workload: Workload, pod: KubeObject) -> dict[int, str]:
+    lines = (
+        line
+        for item in containers_of(pod)
+        if item.running
+        for line in log_lines(view.branch(), workload, item)
+    )
+    return logged_ports(lines)
+
+
+def _port_line(route: Route, port: KubeObject) -> str:
+    return f"Service {route.name}: port {port['port']}/{protocol_of(port)}, targetPort {target_of(port)}"

@@ -1,0 +1,113 @@
+"""Services whose selector misses the pods that they are meant for."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
+from sreagent.analysis.kube.jobs import BATCH_KINDS
+from sreagent.analysis.kube.pods import is_live
+from sreagent.analysis.kube.ports import (
+    declared_ports,
+    resolve,
+)
+from sreagent.analysis.kube.routing import Route, reachability, routes, target_of
+from sreagent.analysis.kube.selectors import show_labels
+from sreagent.analysis.kube.wording import blame, listing
+from sreagent.analysis.network.addresses import addresses
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import View
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.target import Subject
+
+# Below this likeness, a selector's value is another name and not a misspelling.
+LIKENESS = 0.8
+
+
+@check("service-selectors")
+def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
+    all_routes = routes(view, namespace)
+    served = {workload.name for route in all_routes for workload in route.workloads}
+    workloads = {
+        workload.name: workload
+        for workload in inventory(view, namespace).workloads
+        if workload.kind not in BATCH_KINDS and any(map(is_live, workload.pods))
+    }
+    unserved = [workload for name, workload in workloads.items() if name not in served]
+    for route in all_routes:
+        namesake = workloads.get(route.name)
+        if route.workloads:
+            # It selects another workload's pods, and leaves its namesake with no Service.
+            astray = namesake and namesake.name not in served and not _port_fits(route, route.workloads[0])
+            meant = namesake if astray else None
+        else:
+            meant = namesake or _likeliest(route, unserved)
+            if meant is None and _is_called(view, namespace, route):
+                meant = _likeliest(route, list(workloads.values()))
+        if meant:
+            yield _unmatched(route, meant, direct=meant is namesake or meant.name not in served)
+
+
+def _likeliest(route: Route, workloads: list[Workload]) -> Workload | None:
+    """The workload whose labels come closest, if it is close and serves the Service's port."""
+
+    def likeness(workload: Workload) -> float:
+        values = [_plain(value) for value in (workload.name, *labels_of(workload.template).values())]
+        best = [
+            max(SequenceMatcher(None, _plain(wanted), value).ratio() for value in values)
+            for wanted in route.selector.values()
+        ]
+        return sum(best) if max(best) >= LIKENESS else 0
+
+    scored = [
+        (likeness(workload), workload) for workload in workloads if _port_fits(route, workload) is not False
+    ]
+    score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+    return best if score and sum(other == score for other, _ in scored) == 1 else None
+
+
+def _port_fits(route: Route, workload: Workload) -> bool | None:
+    """None if the workload declares no ports."""
+    declared = declared_ports(workload.template)
+    numbers = {port["containerPort"] for port in declared}
+    return any(resolve(target_of(port), declared) in numbers for port in route.ports) if declared else None
+
+
+def _is_called(view: View, namespace: str, route: Route) -> bool:
+    return route.name in view.derived(_called_names, namespace) or reachability(view, route) is False
+
+
+def _called_names(view: View, namespace: str) -> set[str]:
+    configured = addresses(view, namespace).values()
+    return {address.host.partition(".")[0] for some in configured for address in some if not address.embedded}
+
+
+def _unmatched(route: Route, workload: Workload, direct: bool) -> Finding:
+    pods = [pod for pod in workload.pods if is_live(pod)]
+    labels, template = labels_of(pods[0]), labels_of(workload.template)
+    unmet = {key: value for key, value in route.selector.items() if labels.get(key) != value}
+    has = listing(f"{key}={labels[key]}" if key in labels else f"no {key} label" for key in unmet)
+    summary = f"The Service {route.name} selects {show_labels(route.selector)}, but the pods of {workload.name} have {has}"
+    proof = (
+        f"selector: {show_labels(route.selector)}",
+        f"labels of {name_of(pods[0])}: {show_labels(labels)}",
+    )
+    facts = {"kind": workload.kind, "service": route.name}
+    # A label such as role=leader is set by the application as it runs, so the selector is not at fault.
+    if all(any(labels_of(pod).get(key) != template.get(key) for pod in pods) for key in unmet):
+        return Finding(workload.subject, Stance.SYMPTOM, f"{summary}.", proof=proof, facts=facts)
+    effect = f"its traffic goes to {route.workloads[0].name}" if route.workloads else "it has no endpoints"
+    wanted = dig(workload.controller, "spec", "selector", "matchLabels", default={})
+    return blame(
+        workload,
+        "service-selector-unmatched",
+        f"{summary}, so {effect}.",
+        proof=proof,
+        direct=direct,
+        explains=[Subject.workload(workload.namespace, route.name)],
+        facts=facts | {"wanted": show_labels(wanted)},
+    )
+
+
+def _plain(value: str) -> str:
+    return re.sub(r"[\W_]", "", value.lower())

@@ -1,0 +1,161 @@
+"""Claims that get no volume, and volumes that do not mount."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sreagent.analysis.inventory import dig, inventory, name_of
+from sreagent.analysis.kube.events import after, last_message, message_of, with_reason
+from sreagent.analysis.kube.lists import by_name
+from sreagent.analysis.kube.pending import scheduler_message
+from sreagent.analysis.kube.pods import claim_names, node_of
+from sreagent.analysis.kube.trouble import Suspect, diagnose_each, lately, suspects
+from sreagent.analysis.kube.volumes import TAKEN, WRONG_CLASS, class_of, closest_volume
+from sreagent.analysis.kube.wording import blame, quote
+from sreagent.analysis.registry import check
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.finding import Finding
+from sreagent.contracts.reading import KubeObject
+
+_STATIC = "kubernetes.io/no-provisioner"
+_SELECTED_NODE = "volume.kubernetes.io/selected-node"
+# What provisioners say when the claim itself asks for something that they cannot give.
+_PROVISIONER_REFUSALS = {
+    r"access ?mode|volume capabilit|multi.?node": "claim-access-mode-unmatched",
+    r"selector is not supported": "claim-selector-unmatched",
+    r"OutOfRange|(size|capacity).{0,40}(exceeds|too large|greater than)": "claim-capacity-unmatched",
+    r"storageclass.* not found|no volume plugin matched": WRONG_CLASS,
+}
+_MISSING_CONFIG = re.compile(r'(secret|configmap|serviceaccounts) "[^"]+" not found|non-existent \w+ key')
+
+
+@dataclass(frozen=True)
+class _Reason:
+    cause: str
+    # Completes "X waits for its claim C, which".
+    why: str
+    direct: bool = True
+    volume: str = ""
+
+
+@check("volume-claims")
+def volume_claims(view: View, namespace: str) -> Iterator[Finding]:
+    yield from diagnose_each(view, namespace, _unusable_claims)
+    if any(map(_awaited_claims, suspects(view, namespace))):
+        lists = by_name(view, "persistentvolumeclaims", namespace), by_name(view, "persistentvolumes")
+        if None in lists:
+            raise Unseen
+
+
+def _awaited_claims(suspect: Suspect) -> list[str]:
+    return claim_names(suspect.pod) if suspect.unstarted or not node_of(suspect.pod) else []
+
+
+def _unusable_claims(view: View, suspect: Suspect) -> Iterator[Finding]:
+    workload = suspect.workload
+    for name in _awaited_claims(suspect):
+        claims = by_name(view, "persistentvolumeclaims", workload.namespace)
+        claim, message = dig(claims, name, default={}), scheduler_message(suspect)
+        events = inventory(view, workload.namespace).events_about("PersistentVolumeClaim", claim)
+        if claim:
+            reason = _why_unbound(view, suspect, claim, events)
+        elif claims is not None or f'persistentvolumeclaim "{name}" not found' in message:
+            reason = _Reason("claim-missing", f"does not exist in {workload.namespace}", claims is not None)
+        else:
+            reason = None
+        if reason:
+            yield blame(
+                workload,
+                reason.cause,
+                f"{workload.name} waits for its claim {name}, which {reason.why}.",
+                proof=[*map(message_of, events[-1:]), message],
+                since=suspect.since,
+                direct=reason.direct,
+                facts={"claim": name, "volume": reason.volume, "storage_class": class_of(claim)},
+            )
+
+
+def _why_unbound(view: View, suspect: Suspect, claim: KubeObject, events: list[KubeObject]) -> _Reason | None:
+    phase, named = dig(claim, "status", "phase"), dig(claim, "spec", "volumeName")
+    if dig(claim, "metadata", "deletionTimestamp"):
+        return _Reason("claim-missing", "is being deleted")
+    if phase == "Lost":
+        return _Reason("claim-unbound", f"has lost its volume {named}", volume=named)
+    if phase == "Bound":
+        return None
+    classes = by_name(view, "storageclasses") if class_of(claim) else {}
+    storage_class = dig(classes, class_of(claim), default={})
+    dynamic = storage_class.get("provisioner", _STATIC) != _STATIC and not named
+    if classes is None or (dynamic and not dig(claim, "spec", "selector")):
+        return _why_not_provisioned(suspect, claim, storage_class, events)
+    volumes = by_name(view, "persistentvolumes")
+    return None if volumes is None else _why_no_match(claim, list(volumes.values()), bool(storage_class))
+
+
+def _why_not_provisioned(
+    suspect: Suspect, claim: KubeObject, storage_class: KubeObject, events: list[KubeObject]
+) -> _Reason | None:
+    if failure := last_message(events, "ProvisioningFailed"):
+        refusals = (
+            cause for pattern, cause in _PROVISIONER_REFUSALS.items() if re.search(pattern, failure, re.I)
+        )
+        return _Reason(next(refusals, "claim-unbound"), f"cannot be provisioned: {quote(failure)}", False)
+    # Such a claim is not provisioned before the pod has a node, so its waiting is an effect.
+    in_turn = storage_class.get("volumeBindingMode") != "WaitForFirstConsumer" or dig(
+        claim, "metadata", "annotations", _SELECTED_NODE
+    )
+    if storage_class and in_turn and suspect.overdue and not with_reason(events, "Provisioning"):
+        provisioner = storage_class["provisioner"]
+        why = f"the provisioner {provisioner} of its storage class {class_of(claim)} has not taken up"
+        return _Reason(WRONG_CLASS, why, False)
+    return None
+
+
+def _why_no_match(claim: KubeObject, volumes: list[KubeObject], class_exists: bool) -> _Reason | None:
+    named, wanted_class = dig(claim, "spec", "volumeName"), class_of(claim)
+    volume, mismatches = closest_volume(claim, volumes) or ({}, [])
+    if volume and not mismatches:
+        return None
+    if named and not volume:
+        return _Reason("claim-unbound", f"names the volume {named}, and there is none of that name")
+    if not volume or (mismatches[0].cause == WRONG_CLASS and not named):
+        if not wanted_class:
+            return _Reason(WRONG_CLASS, "has no storage class, and no volume without one exists")
+        state = "has no provisioner for it" if class_exists else "does not exist"
+        return _Reason(
+            WRONG_CLASS,
+            f"asks for the storage class {wanted_class}; that class {state}, and no volume has it",
+        )
+    first = mismatches[0]
+    has = " and ".join(mismatch.has for mismatch in mismatches)
+    role = "one that would suit it" if first.cause == TAKEN else "closest volume"
+    return _Reason(
+        first.cause, f"{first.wants}; the {role}, {name_of(volume)}, {has}", volume=name_of(volume)
+    )
+
+
+@check("volume-mounts")
+def volume_mounts(view: View, namespace: str) -> Iterator[Finding]:
+    return diagnose_each(view, namespace, _failed_mounts)
+
+
+def _failed_mounts(view: View, suspect: Suspect) -> Iterator[Finding]:
+    if not suspect.unstarted or not suspect.overdue:
+        return
+    events = with_reason(
+        after(suspect.events, lately(view)), "FailedAttachVolume", "FailedMount", "FailedMapVolume"
+    )
+    messages = [message_of(event) for event in reversed(events)]
+    if not messages or any(map(_MISSING_CONFIG.search, messages)):
+        return
+    # The kubelet's periodic time-out names the volumes and not the reason.
+    message = next((text for text in messages if "timed out waiting" not in text), messages[0])
+    yield blame(
+        suspect.workload,
+        "volume-mount-failed",
+        f"{suspect.workload.name} cannot get a volume mounted on {node_of(suspect.pod)}: {quote(message)}",
+        proof=[message],
+        since=suspect.since,
+        direct=False,
+        facts={"pod": name_of(suspect.pod), "node": node_of(suspect.pod)},
+    )

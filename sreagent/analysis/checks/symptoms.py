@@ -1,0 +1,180 @@
+"""What is visibly wrong, and what is visibly well, by the state of workloads and nodes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+
+from sreagent.analysis.dependencies import in_scope
+from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.events import first_seen, with_reason
+from sreagent.analysis.kube.jobs import BATCH_KINDS
+from sreagent.analysis.kube.lists import by_name
+from sreagent.analysis.kube.nodes import is_in_transit, pressures
+from sreagent.analysis.kube.pending import scheduler_message, was_considered
+from sreagent.analysis.kube.pods import (
+    changed_at,
+    condition,
+    condition_line,
+    created_at,
+    is_live,
+    is_ready,
+    is_true,
+    node_of,
+)
+from sreagent.analysis.kube.trouble import (
+    Suspect,
+    current_failure,
+    is_looping,
+    lacks_pods,
+    lately,
+    refusal,
+    seconds_since,
+    suspects,
+    wanted_replicas,
+)
+from sreagent.analysis.kube.wording import count, listing, proof_lines
+from sreagent.analysis.registry import cluster_check
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.target import Scope, Subject
+
+
+@cluster_check("symptoms")
+def symptoms(view: View) -> Iterator[Finding]:
+    unseen = False
+    for namespace in in_scope(view):
+        try:
+            yield from _namespace(view, namespace)
+        except Unseen:
+            unseen = unseen or namespace in view.target.namespaces
+    yield from _nodes(view)
+    if unseen:
+        raise Unseen
+
+
+def _namespace(view: View, namespace: str) -> Iterator[Finding]:
+    workloads = inventory(view, namespace).workloads
+    unwell = defaultdict(list)
+    for suspect in suspects(view, namespace):
+        unwell[suspect.workload.subject].append(suspect)
+    # Health is vouched for only from whole lists: a workload that was not listed may have no pods at all.
+    whole = by_name(view, "pods", namespace) is not None
+    well = []
+    for workload in workloads:
+        if symptom := _symptom(view, workload, unwell[workload.subject]):
+            yield symptom
+        elif whole and not unwell[workload.subject] and _is_steady(view, workload):
+            well.append(workload)
+            if workload.subject in view.target.focus and (wanted := wanted_replicas(workload)):
+                summary = (
+                    f"{workload.name} has {wanted} of {wanted} pods ready, and none has restarted lately."
+                )
+                yield _healthy(workload.subject, summary, workload.kind, "pods")
+    ready = sum(is_ready(pod) for workload in well for pod in workload.pods)
+    if ready and len(well) == len(workloads) and by_name(view, "deployments", namespace) is not None:
+        summary = f"Every workload in {namespace} has all its pods ready ({count(ready, 'pod')}), and none has restarted lately."
+        yield _healthy(Subject.of_namespace(namespace), summary, "Namespace", "pods")
+
+
+def _symptom(view: View, workload: Workload, unwell: list[Suspect]) -> Finding | None:
+    overdue = [item for item in unwell if item.overdue or (not node_of(item.pod) and was_considered(item))]
+    progress = condition(workload.controller, "Progressing")
+    since: datetime | None
+    if job := current_failure(view, workload):
+        failure = condition(job, "Failed")
+        trouble, proof, since = f"its run {name_of(job)} failed", condition_line(failure), changed_at(failure)
+    elif overdue and (workload.kind not in BATCH_KINDS or not _is_working(overdue[0])):
+        (trouble, proof), since = _pod_trouble(view, overdue[0]), overdue[0].since
+    elif lacks_pods(view, workload) and _is_settled(view, workload):
+        trouble, proof = "its pods are not being created", refusal(view, workload)
+        since = first_seen(with_reason(workload.events, "FailedCreate"))
+    elif progress.get("reason") == "ProgressDeadlineExceeded":
+        trouble, proof, since = "its rollout is stuck", condition_line(progress), changed_at(progress)
+    else:
+        return None
+    wanted, ready = wanted_replicas(workload), sum(is_live(pod) and is_ready(pod) for pod in workload.pods)
+    state = f"has {ready} of {count(wanted, 'pod')} ready" if wanted else "is failing"
+    return Finding(
+        workload.subject,
+        Stance.SYMPTOM,
+        f"{workload.name} {state}{', but' if wanted and ready >= wanted else ':'} {trouble}.",
+        proof=proof_lines([proof]),
+        since=since,
+        facts={"kind": workload.kind, "replicas": str(wanted), "ready": str(ready)},
+    )
+
+
+def _pod_trouble(view: View, suspect: Suspect) -> tuple[str, str]:
+    """A phrase and its proof."""
+    pod = name_of(suspect.pod)
+    if not node_of(suspect.pod):
+        return f"{pod} has no node", scheduler_message(suspect)
+    for container in suspect.containers:
+        if is_looping(view, container):
+            state = container.waiting or container.last_exit.get("reason", "restarting")
+            trouble = f"{pod} has restarted {count(container.restarts, 'time')}"
+            return trouble, f"container {container.name}: {state}, last exit code {container.exit_code}"
+        if container.stuck:
+            return f"{pod} is in {container.waiting}", container.waiting_message
+    if suspect.unstarted:
+        return f"{pod} has not started on {node_of(suspect.pod)}", ""
+    return f"{pod} is not ready", condition_line(condition(suspect.pod, "Ready"))
+
+
+def _is_working(suspect: Suspect) -> bool:
+    """A Job's pod need not be ready, and may fail a few times within the Job's own limit."""
+    return any(container.running for container in suspect.containers) and not any(
+        container.stuck for container in suspect.containers
+    )
+
+
+def _is_settled(view: View, workload: Workload) -> bool:
+    age = seconds_since(view, created_at(workload.jobs[-1] if workload.jobs else workload.controller))
+    return bool(refusal(view, workload)) or age > view.thresholds["start_grace_seconds"]
+
+
+def _is_steady(view: View, workload: Workload) -> bool:
+    if workload.kind in BATCH_KINDS:
+        return True
+    generation = dig(workload.controller, "metadata", "generation", default=0)
+    if generation > dig(workload.controller, "status", "observedGeneration", default=generation):
+        return False
+    live = [pod for pod in workload.pods if is_live(pod)]
+    exits = (item.exited_at for pod in live for item in containers_of(pod) if item.restarts)
+    return len(live) >= wanted_replicas(workload) and not any(at and at >= lately(view) for at in exits)
+
+
+def _nodes(view: View) -> Iterator[Finding]:
+    named = {subject.name for subject in view.target.focus if subject.scope is Scope.NODE}
+    for node in view.objects("nodes") or []:
+        name, ready = name_of(node), condition(node, "Ready")
+        if faults := _node_faults(view, node):
+            states = listing(entry["type"] for entry in faults)
+            yield Finding(
+                Subject.node(name),
+                Stance.SYMPTOM,
+                f"The node {name} reports {states}."
+                if faults[0] is not ready
+                else f"The node {name} is not ready.",
+                proof=proof_lines(map(condition_line, faults)),
+                since=changed_at(faults[0]),
+                explains=() if faults[0] is ready else (Subject.node(name),),
+                facts={"kind": "Node", "node": name},
+            )
+        elif name in named and is_true(node, "Ready"):
+            yield _healthy(
+                Subject.node(name), f"The node {name} is ready and under no pressure.", "Node", "node"
+            )
+
+
+def _node_faults(view: View, node: KubeObject) -> list[KubeObject]:
+    ready = condition(node, "Ready")
+    if is_in_transit(view, node):
+        return []
+    return [ready] if ready and ready.get("status") != "True" else pressures(node)
+
+
+def _healthy(subject: Subject, summary: str, kind: str, about: str) -> Finding:
+    return Finding(subject, Stance.HEALTHY, summary, facts={"kind": kind, "about": about})

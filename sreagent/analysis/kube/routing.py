@@ -1,0 +1,92 @@
+"""What each Service's selector really selects."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sreagent.analysis.inventory import Workload, dig, labels_of, name_of
+from sreagent.analysis.kube.pods import is_live, is_ready
+from sreagent.analysis.network.services import services
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.reading import KubeObject
+
+
+@dataclass(frozen=True)
+class Route:
+    service: KubeObject
+    # Those whose pods, or whose template, it selects.
+    workloads: list[Workload]
+
+    @property
+    def name(self) -> str:
+        return name_of(self.service)
+
+    @property
+    def selector(self) -> dict[str, str]:
+        return dict(self.service["spec"]["selector"])
+
+    @property
+    def ports(self) -> list[KubeObject]:
+        return list(dig(self.service, "spec", "ports", default=[]))
+
+    @property
+    def headless(self) -> bool:
+        return bool(dig(self.service, "spec", "clusterIP") == "None")
+
+    def selects(self, pod: KubeObject) -> bool:
+        return self.selector.items() <= labels_of(pod).items()
+
+    def pod_of(self, workload: Workload) -> KubeObject | None:
+        """One of the workload's pods that it selects: a ready one if there is any."""
+        pods = [pod for pod in workload.pods if is_live(pod) and self.selects(pod)]
+        return next(filter(is_ready, pods), pods[0] if pods else None)
+
+
+def routes(view: View, namespace: str) -> list[Route]:
+    """The Services that have a selector. Raises Unseen if they cannot be listed."""
+    return view.derived(_routes, namespace)
+
+
+def target_of(port: KubeObject) -> object:
+    return port.get("targetPort") or port.get("port")
+
+
+def reachability(view: View, route: Route, port: int | None = None) -> bool | None:
+    """Whether any blackbox probe gets through to the Service now; None if there is no probe."""
+    results = view.derived(_probe_results, dig(route.service, "metadata", "namespace", default=""))
+    found = [
+        success
+        for probed, success in results.get(route.name, [])
+        if port is None or probed in ("", str(port))
+    ]
+    return any(found) if found else None
+
+
+def _routes(view: View, namespace: str) -> list[Route]:
+    known = services(view, namespace)
+    if not known.seen:
+        raise Unseen
+    found = []
+    for backed in known.by_name.values():
+        spec = dig(backed.service, "spec", default={})
+        if spec.get("selector") and spec.get("type") != "ExternalName":
+            route = Route(backed.service, [])
+            route.workloads.extend(
+                workload
+                for workload in backed.workloads
+                if route.selects(workload.template) or route.pod_of(workload)
+            )
+            found.append(route)
+    return found
+
+
+def _probe_results(view: View, namespace: str) -> dict[str, list[tuple[str, bool]]]:
+    # Few Services are probed, and the objects decide without it, so its absence is no gap.
+    aside = view.branch()
+    results = defaultdict(list)
+    for series in aside.signal("probe_success", namespace) or []:
+        if series.points:
+            results[series.labels.get("service", "")].append(
+                (series.labels.get("port", ""), bool(series.points[-1][1]))
+            )
+    view.trail.evidence.update(aside.trail.evidence)
+    return dict(results)
