@@ -11,10 +11,11 @@ from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import load_registry
+from sreagent.store import EVERYTHING
 from sreagent.store.audit import AuditLog
 from sreagent.store.database import Database
 from sreagent.store.incidents import Incidents
-from sreagent.store.revocations import EVERYTHING, Revocation, Revocations
+from sreagent.store.revocations import Revocation, Revocations
 
 _INCIDENT_PREFIX = "inc-"
 

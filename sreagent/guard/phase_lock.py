@@ -9,7 +9,8 @@ from sreagent.guard.protected import Protected
 from sreagent.guard.session import Session, current_session
 
 # As in store.revocations, which is too heavy to import here.
-EVERYTHING = "all"
+from sreagent.store import EVERYTHING
+
 # How the host hands back an agent's answer. It reads nothing and needs no approval.
 _ANSWER_TOOL = "StructuredOutput"
 _SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")

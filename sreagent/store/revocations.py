@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from sreagent.contracts.clock import rfc3339, utc_now
+from sreagent.store import EVERYTHING
 from sreagent.store.database import Database
-
-EVERYTHING = "all"
 
 
 @dataclass(frozen=True)
