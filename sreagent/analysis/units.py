@@ -23,7 +23,7 @@ class Unit:
 
 
 def unit_states(view: View, *names: str) -> list[Unit]:
-    """`names` are without `.service`. A unit whose samples have stopped is left out: nobody knows its state."""
+    """`names` are without `.service`. A unit whose samples have stopped is left out."""
     return [unit for unit in view.derived(_units) if unit.name.removesuffix(".service") in names]
 
 

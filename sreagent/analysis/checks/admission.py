@@ -49,10 +49,11 @@ def admission(view: View, namespace: str) -> Iterator[Finding]:
             continue
         for pattern, cause, who in _REFUSALS:
             if match := re.search(pattern, message):
+                refuser = who.format(match["name"])
                 yield blame(
                     workload,
                     cause,
-                    f"{workload.name} cannot create pods because {who.format(match['name'])}: {quote(match['why'])}",
+                    f"{workload.name} cannot create pods because {refuser}: {quote(match['why'])}",
                     proof=[message],
                     since=first_seen(with_reason(workload.events, "FailedCreate")),
                     facts={"webhook" if cause == _WEBHOOK else "policy": match["name"]},

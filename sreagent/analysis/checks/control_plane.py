@@ -121,14 +121,14 @@ def _unplaced_pods(view: View) -> _Backlog | None:
     first = min(ignored, key=lambda suspect: created_at(suspect.pod) or view.now)
     return _Backlog(
         [suspect.workload.subject for suspect in ignored],
-        f"new pods of {listing(suspect.workload.name for suspect in ignored)} get neither a node nor a refusal",
+        f"new pods of {listing(item.workload.name for item in ignored)} get neither a node nor a refusal",
         f"{name_of(first.pod)}: Pending, with no PodScheduled condition and no FailedScheduling event",
         created_at(first.pod),
     )
 
 
 def _unread_changes(view: View) -> _Backlog | None:
-    """One workload that is behind may have been edited this second, unless the alert says that it has lasted."""
+    """One workload that is behind may have just been edited, unless the alert is about it."""
     behind = []
     for namespace in view.target.namespaces:
         with suppress(Unseen):

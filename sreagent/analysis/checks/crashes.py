@@ -35,7 +35,8 @@ _RUNTIME_OUT_OF_MEMORY = re.compile(
     r"OOM.killed|memory limit.{0,30}too low|cannot allocate memory|unable to set memory limit", re.I
 )
 _PROCESS_OUT_OF_MEMORY = re.compile(
-    r"OutOfMemoryError(?!: unable to create)|heap out of memory|OutOfMemoryException|runtime: out of memory|^MemoryError"
+    r"OutOfMemoryError(?!: unable to create)|heap out of memory|OutOfMemoryException"
+    r"|runtime: out of memory|^MemoryError"
 )
 _PORT_IN_USE = re.compile(
     r"address (already )?in use|EADDRINUSE|port \d* ?(is|was) already in use|AddressInUse", re.I
@@ -76,8 +77,7 @@ def _out_of_memory(view: View, suspect: Suspect) -> Iterator[Finding]:
 def _memory_sign(view: View, suspect: Suspect, container: Container) -> tuple[str, str] | None:
     """What happened, and the line that shows it."""
     if was_oom_killed(view, container):
-        again = f" and has restarted {count(container.restarts, 'time')}" if container.restarts else ""
-        return f"was killed for running out of memory{again}", _exit_line(container)
+        return f"was killed for running out of memory{_restarted(container)}", _exit_line(container)
     error = _start_error(view, suspect, container)
     # The runtime's own start-up runs within the limit, and dies in many wordings when that is tiny.
     tiny = _memory_limit(container) <= view.thresholds["runtime_start_mebibytes"] * MEBIBYTE
@@ -160,7 +160,7 @@ def _crashes(view: View, suspect: Suspect) -> Iterator[Finding]:
             lines = _last_words(view, suspect, container)
             line, code = telling_line(lines), container.exit_code
             meaning = f" ({_EXIT_MEANINGS[code]})" if code in _EXIT_MEANINGS and container.last_exit else ""
-            summary = f"{_who(suspect, container)} exits with code {code}{meaning} and has restarted {count(container.restarts, 'time')}"
+            summary = f"{_who(suspect, container)} exits with code {code}{meaning}{_restarted(container)}"
             yield _exit_finding(
                 suspect, container, summary, line, [_exit_line(container), *([] if line else lines[-1:])]
             )
@@ -223,6 +223,10 @@ def _exit_line(container: Container) -> str:
     ended = container.last_exit
     reason, at = ended.get("reason", "Terminated"), ended.get("finishedAt", "an unknown time")
     return f"{name_of(container.pod)}: {reason}, exit code {container.exit_code}, at {at}" if ended else ""
+
+
+def _restarted(container: Container) -> str:
+    return f" and has restarted {count(container.restarts, 'time')}" if container.restarts else ""
 
 
 def _who(suspect: Suspect, container: Container) -> str:

@@ -47,7 +47,8 @@ _WORDINGS = (
         "it is not on the node, and the pull policy is Never",
     ),
     _Wording(
-        r"lookup \S+( on \S+)?: |no such host|name resolution|server misbehaving|Name or service not known|NXDOMAIN",
+        r"lookup \S+( on \S+)?: |no such host|name resolution|server misbehaving"
+        r"|Name or service not known|NXDOMAIN",
         _UNRESOLVABLE,
         "the node cannot resolve the registry's name, {registry}",
     ),
@@ -71,14 +72,16 @@ _WORDINGS = (
         certain=False,
     ),
     _Wording(
-        r"unauthori[sz]ed|forbidden|\bdenied\b|authentication required|authorization failed|failed to authorize: (?!.*(dial|EOF|timeout))"
+        r"unauthori[sz]ed|forbidden|\bdenied\b|authentication required|authorization failed"
+        r"|failed to authorize: (?!.*(dial|EOF|timeout))"
         r"|no basic auth credentials|invalid username|insufficient_scope",
         _UNAUTHORIZED,
         "{registry} refuses access, and {credentials}",
     ),
     _Wording(r"not found", _NOT_FOUND, "{registry} has no such image or tag"),
     _Wording(
-        r"timeout|deadline exceeded|connection (refused|reset)|no route to host|unreachable|EOF|Bad Gateway|Unavailable",
+        r"timeout|deadline exceeded|connection (refused|reset)|no route to host|unreachable"
+        r"|EOF|Bad Gateway|Unavailable",
         _FAILED,
         "the node gets no answer from {registry}",
     ),
@@ -89,7 +92,7 @@ _OFFICIAL_TYPO = _Wording(
 _UNKNOWN_TO_PROXY = _Wording(
     "",
     _UNRESOLVABLE,
-    "no other pod here pulls from {registry}, and the request ends as it does at a proxy that cannot resolve a name",
+    "no other pod here pulls from {registry}, and this is how a proxy fails on a name that does not resolve",
     certain=False,
 )
 _PROXY_GAVE_UP = re.compile(r": (EOF|Bad Gateway|Service Unavailable)\W*$")

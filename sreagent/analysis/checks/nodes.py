@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sreagent.analysis.dependencies import in_scope
-from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.inventory import Inventory, Workload, dig, inventory, name_of
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import after, message_of
 from sreagent.analysis.kube.node_filters import Filter
@@ -206,21 +206,25 @@ def _tenants(view: View) -> dict[str, _Tenants]:
     tenants: dict[str, _Tenants] = defaultdict(_Tenants)
     for namespace in in_scope(view):
         with suppress(Unseen):
-            index = inventory(view, namespace)
-            for workload, pod in ((workload, pod) for workload in index.workloads for pod in workload.pods):
-                here = tenants[node_of(pod)]
-                here.events += index.events_about("Pod", pod)
-                if not is_finished(pod):
-                    here.running[workload.subject] = None
-                elif _is_evicted(view, pod):
-                    here.evicted.append((workload, pod))
-            for name, here in tenants.items():
-                here.events += index.events.get(("Node", name), [])
+            _add_placed(view, inventory(view, namespace), tenants)
             for suspect, placement in placements(view, namespace):
                 for obstacle in placement.obstacles if placement and not placement.fitting else []:
                     if obstacle.filter is Filter.AILING_NODE:
                         tenants[obstacle.node].waiting[suspect.workload.subject] = None
     return dict(tenants)
+
+
+def _add_placed(view: View, index: Inventory, tenants: dict[str, _Tenants]) -> None:
+    for workload in index.workloads:
+        for pod in workload.pods:
+            here = tenants[node_of(pod)]
+            here.events += index.events_about("Pod", pod)
+            if not is_finished(pod):
+                here.running[workload.subject] = None
+            elif _is_evicted(view, pod):
+                here.evicted.append((workload, pod))
+    for name, here in tenants.items():
+        here.events += index.events.get(("Node", name), [])
 
 
 def _is_evicted(view: View, pod: KubeObject) -> bool:

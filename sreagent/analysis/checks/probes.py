@@ -26,9 +26,9 @@ from sreagent.contracts.reading import KubeObject
 
 # Replies that no server of the probe's own protocol gives.
 _FOREIGN_REPLY = re.compile(
-    r"malformed HTTP|HTTP response to HTTPS client|does not look like a TLS handshake|HTTP request to an HTTPS"
-    r"|error reading server preface|frame too large|does not implement the grpc health protocol"
-    r"|unexpected HTTP status code received from server"
+    r"malformed HTTP|HTTP response to HTTPS client|does not look like a TLS handshake"
+    r"|HTTP request to an HTTPS|error reading server preface|frame too large"
+    r"|does not implement the grpc health protocol|unexpected HTTP status code received from server"
 )
 # What a server of another protocol may do, and a sick one too.
 _BRUSH_OFF = re.compile(r"EOF|connection reset|statuscode: (400|415|426|505)|failed to connect service")
@@ -129,6 +129,8 @@ def _wrong_port(case: _Case) -> _Defect | None:
     if not probe.protocol:
         return None
     if probe.port is None:
+        if probe.failure_like(_NO_LISTENER) or probe.failure_like(_ANSWERED):
+            return None
         why = f"names the port {probe.port_as_written}, which the container does not declare"
         return _Defect("wrong-port", why, True, facts=_wanted(declared))
     working = {other.port for other in case.passing if other.port}

@@ -16,7 +16,7 @@ from sreagent.analysis.kube.ports import declared_ports, is_auxiliary
 from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quantity
 from sreagent.analysis.kube.quotas import Limit, cause_of, claim_charge, covers, limits_of, pod_charge
 from sreagent.analysis.kube.trouble import lacks_pods, refusal, suspects
-from sreagent.analysis.kube.wording import count, proof_lines, strength
+from sreagent.analysis.kube.wording import count, listing, proof_lines, strength
 from sreagent.analysis.network.services import services
 from sreagent.analysis.registry import check
 from sreagent.analysis.view import Unseen, View
@@ -141,7 +141,7 @@ def _blocked_services(view: View, namespace: str, limits: list[Limit]) -> Iterat
         if workload.name in served or workload.kind in BATCH_KINDS or not (ports or called_by):
             continue
         effect = f"no Service can be created for {workload.name}, which has none"
-        effect += f" although {count(len(called_by), 'workload')} must reach it" if called_by else ""
+        effect += f" and is called by {listing(sorted(item.name for item in called_by))}" if called_by else ""
         needed = bool(called_by) or not any(port.get("hostPort") for port in ports)
         yield _Blocked(full[0], workload, effect, needed, sufferers=called_by)
 
@@ -197,7 +197,8 @@ def _pairs(text: str) -> dict[str, str]:
 
 
 def _line(limit: Limit) -> str:
-    return f"ResourceQuota {name_of(limit.quota)}: {limit.resource} used {limit.used_text}, hard {limit.hard_text}"
+    figures = f"used {limit.used_text}, hard {limit.hard_text}"
+    return f"ResourceQuota {name_of(limit.quota)}: {limit.resource} {figures}"
 
 
 def _facts(limit: Limit) -> dict[str, str]:

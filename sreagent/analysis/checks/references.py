@@ -68,7 +68,7 @@ def _missing_account(workload: Workload, name: str, event: str, direct: bool) ->
     return blame(
         workload,
         "service-account-missing",
-        f"{workload.name} gets no new pods: its ServiceAccount {name} does not exist in {workload.namespace}.",
+        f"{workload.name} gets no new pods: there is no ServiceAccount {name} in {workload.namespace}.",
         proof=[f"serviceAccountName: {name}", event],
         since=first_seen(with_reason(workload.events, "FailedCreate")),
         direct=direct,

@@ -104,7 +104,8 @@ def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[
     wants_more = limited.get("reason") == "TooManyReplicas" and limited.get("status") == "True"
     if broken:
         if seconds_since(view, changed_at(broken)) > 60 * view.thresholds["settled_minutes"]:
-            summary = f"The autoscaler {name} cannot size {workload.name}: {quote(broken.get('message') or broken['reason'])}"
+            why = quote(broken.get("message") or broken["reason"])
+            summary = f"The autoscaler {name} cannot size {workload.name}: {why}"
             yield blame(
                 workload,
                 "autoscaler-failing",
@@ -163,8 +164,10 @@ def _budget(view: View, workload: Workload, budget: KubeObject) -> Iterator[Find
     name, status = name_of(budget), dig(budget, "status", default={})
     healthy, desired = status.get("currentHealthy", 0), status.get("desiredHealthy", 0)
     facts = {"kind": workload.kind, "budget": name}
-    state = f"The disruption budget {name} wants {count(desired, 'healthy pod')} of {workload.name} and has {healthy}"
-    line = f"PodDisruptionBudget {name}: disruptionsAllowed {status.get('disruptionsAllowed', 0)}, currentHealthy {healthy}, desiredHealthy {desired}"
+    wanted = count(desired, "healthy pod")
+    state = f"The disruption budget {name} wants {wanted} of {workload.name} and has {healthy}"
+    fields = ("disruptionsAllowed", "currentHealthy", "desiredHealthy")
+    line = f"PodDisruptionBudget {name}: " + ", ".join(f"{key} {status.get(key, 0)}" for key in fields)
     nodes = {} if status.get("disruptionsAllowed") else by_name(view, "nodes")
     held = [
         node

@@ -56,7 +56,7 @@ _REPORTED_LATE = {
     r"anti-affinity rules": "pod-anti-affinity-conflict",
     r"pod affinity rules": "pod-affinity-unmatched",
     r"topology spread": "topology-spread-unsatisfiable",
-    r"volume node affinity conflict|PersistentVolume's node affinity|no available volume zone": "volume-node-conflict",
+    r"[vV]olume('s)? node affinity|no available volume zone": "volume-node-conflict",
     r"Insufficient cpu": "insufficient-cpu",
     r"Insufficient memory": "insufficient-memory",
     r"Insufficient (?!cpu|memory)|Too many pods|exceed max volume count": "insufficient-resource",
@@ -140,7 +140,7 @@ def _unknown_scheduler(suspect: Suspect) -> Finding | None:
 
 
 def _reported(suspect: Suspect, nodes_seen: bool) -> Finding | None:
-    """The scheduler sees pods that may be hidden here. A mix of fixed reasons does not say which one matters."""
+    """The scheduler sees pods that are hidden here. A mix of fixed reasons does not say which matters."""
     message = scheduler_message(suspect)
     causes = [cause for pattern, cause in _REPORTED_LATE.items() if re.search(pattern, message)]
     if not causes and not nodes_seen:

@@ -17,7 +17,7 @@ from sreagent.analysis.kube.ports import (
     protocol_of,
     resolve,
 )
-from sreagent.analysis.kube.routing import Route, reachability, routes, target_of
+from sreagent.analysis.kube.routing import Route, is_published, reachability, routes, target_of
 from sreagent.analysis.kube.wording import blame, listing
 from sreagent.analysis.registry import check
 from sreagent.analysis.view import View
@@ -40,7 +40,8 @@ def _port_defect(view: View, route: Route, workload: Workload) -> Finding | None
     pod = route.pod_of(workload) or {}
     ports = [port for port in route.ports if not is_auxiliary(port)] or route.ports
     for port in ports:
-        if finding := _wrong_protocol(route, workload, pod, port) or _wrong_target(
+        misdirected = _unserved_number if resolve(target_of(port), declared_ports(pod)) else _unknown_name
+        if finding := _wrong_protocol(route, workload, pod, port) or misdirected(
             view, route, workload, pod, port
         ):
             return finding
@@ -69,43 +70,66 @@ def _wrong_protocol(route: Route, workload: Workload, pod: KubeObject, port: Kub
     )
 
 
-def _wrong_target(
+def _unknown_name(
     view: View, route: Route, workload: Workload, pod: KubeObject, port: KubeObject
 ) -> Finding | None:
-    declared, containers = declared_ports(pod), lasting_containers(pod)
-    target = resolve(target_of(port), declared)
-    probed = {number for container in containers for number in probed_ports(container, *PROBES)}
-    configured = {number for container in containers for number in configured_ports(container)}
-    if target in probed | configured:
+    """Charts name ports of parts that are switched off; that is harmless while every real port is reached."""
+    spare = _spare_ports(route, pod)
+    working = any(resolve(target_of(other), declared_ports(pod)) for other in route.ports)
+    if is_auxiliary(port) or (working and not spare) or is_published(view, route, port):
         return None
-    exposed = {resolve(target_of(other), declared) for other in route.ports}
+    lead = f"a port named {target_of(port)}, which its pods do not declare"
+    return _misdirected(route, workload, port, lead, spare, "", direct=True)
+
+
+def _unserved_number(
+    view: View, route: Route, workload: Workload, pod: KubeObject, port: KubeObject
+) -> Finding | None:
+    declared = declared_ports(pod)
+    target, witnessed = resolve(target_of(port), declared), _witnessed_ports(pod)
+    if target in witnessed or route.headless or is_auxiliary(port):
+        return None
+    spare, reachable = _spare_ports(route, pod), reachability(view, route, port["port"])
+    plausible = not spare or any(entry["containerPort"] == target for entry in declared)
+    if reachable or (plausible and (reachable is None or not is_ready(pod))):
+        return None
+    logged = _logged(view, workload, pod)
+    if plausible:
+        # The declaration may share the mistake, if the process itself names another port.
+        spare = (logged.keys() & witnessed) - _exposed(route, pod)
+    if target in logged or not spare:
+        return None
+    line = next((logged[number] for number in spare if number in logged), "")
+    direct = bool(line or spare & witnessed) and (len(route.ports) == 1 or reachable is False)
+    return _misdirected(route, workload, port, f"port {target}", spare, line, direct)
+
+
+def _witnessed_ports(pod: KubeObject) -> set[int]:
+    containers = lasting_containers(pod)
+    return {port for item in containers for port in probed_ports(item, *PROBES) | configured_ports(item)}
+
+
+def _exposed(route: Route, pod: KubeObject) -> set[int | None]:
+    return {resolve(target_of(port), declared_ports(pod)) for port in route.ports}
+
+
+def _spare_ports(route: Route, pod: KubeObject) -> set[int]:
+    """Ports that the pod seems to serve its clients on, and that the Service leaves out."""
+    declared = declared_ports(pod)
     main = {entry["containerPort"] for entry in declared if not is_auxiliary(entry)}
-    spare = (main or (configured if declared else configured | probed)) - exposed
-    reachable = reachability(view, route, port["port"])
-    if target is None:
-        if is_auxiliary(port) or (len(route.ports) > 1 and not spare and exposed != {None}):
-            return None
-        direct, line = True, ""
-    else:
-        is_declared = any(entry["containerPort"] == target for entry in declared)
-        suspicious = reachable is False and is_ready(pod) if is_declared or not spare else not reachable
-        if not suspicious or route.headless or is_auxiliary(port):
-            return None
-        logged = _logged(view, workload, pod)
-        if is_declared or not spare:
-            # The declaration may share the mistake, if the process itself names another port.
-            spare = (logged.keys() & (configured | probed)) - exposed
-        if target in logged or not spare:
-            return None
-        line = next((logged[number] for number in spare if number in logged), "")
-        direct = bool(line or spare & (probed | configured)) and (len(route.ports) == 1 or reachable is False)
+    undeclared = _witnessed_ports(pod) - {entry["containerPort"] for entry in declared}
+    return (main or undeclared) - _exposed(route, pod)
+
+
+def _misdirected(
+    route: Route, workload: Workload, port: KubeObject, lead: str, spare: set[int], line: str, direct: bool
+) -> Finding:
     serves = f"serves {listing(sorted(spare))}" if spare else "declares no port"
-    lead = f"port {target}" if target else f"a port named {target_of(port)}, which its pods do not declare"
     return blame(
         workload,
         "service-wrong-target-port",
         f"The Service {route.name} sends port {port['port']} to {lead}; {workload.name} {serves}.",
-        proof=[_port_line(route, port), line or f"{name_of(pod)}: {serves}"],
+        proof=[_port_line(route, port), line],
         direct=direct,
         facts={
             "service": route.name,

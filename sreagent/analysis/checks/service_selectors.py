@@ -87,9 +87,10 @@ def _unmatched(route: Route, workload: Workload, direct: bool) -> Finding:
     labels, template = labels_of(pods[0]), labels_of(workload.template)
     unmet = {key: value for key, value in route.selector.items() if labels.get(key) != value}
     has = listing(f"{key}={labels[key]}" if key in labels else f"no {key} label" for key in unmet)
-    summary = f"The Service {route.name} selects {show_labels(route.selector)}, but the pods of {workload.name} have {has}"
+    selector = show_labels(route.selector)
+    summary = f"The Service {route.name} selects {selector}, but the pods of {workload.name} have {has}"
     proof = (
-        f"selector: {show_labels(route.selector)}",
+        f"selector: {selector}",
         f"labels of {name_of(pods[0])}: {show_labels(labels)}",
     )
     facts = {"kind": workload.kind, "service": route.name}

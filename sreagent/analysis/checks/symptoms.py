@@ -74,7 +74,7 @@ def _namespace(view: View, namespace: str) -> Iterator[Finding]:
                 yield _healthy(workload.subject, summary, workload.kind, "pods")
     ready = sum(is_ready(pod) for workload in well for pod in workload.pods)
     if ready and len(well) == len(workloads) and by_name(view, "deployments", namespace) is not None:
-        summary = f"Every workload in {namespace} has all its pods ready ({count(ready, 'pod')}), and none has restarted lately."
+        summary = f"{namespace} has {ready} of {ready} wanted pods ready, and none has restarted lately."
         yield _healthy(Subject.of_namespace(namespace), summary, "Namespace", "pods")
 
 

@@ -1,4 +1,4 @@
-"""Where a Job or a CronJob stands. Only the latest run counts: an old failure that a later run mended is past."""
+"""Where a Job or a CronJob stands. Only the latest finished run counts."""
 
 from sreagent.analysis.inventory import Workload, controller_of, dig, name_of
 from sreagent.analysis.kube.pods import is_true

@@ -98,7 +98,7 @@ class Neighbours:
         )
 
     def _spread(self, rule: KubeObject) -> tuple[Counter[str | None], int]:
-        """Pods in each domain, and in the emptiest. A closed node's domain counts unless the rule says not."""
+        """Pods in each domain, and in the emptiest. By default a closed node's domain counts."""
         ignored = Filter.AILING_NODE if rule.get("nodeTaintsPolicy") == "Honor" else Filter.NODE_AFFINITY
         eligible = (
             node
@@ -136,4 +136,5 @@ def _host_ports(pod: KubeObject) -> list[tuple[int, str]]:
 
 
 def _show_term(term: KubeObject) -> str:
-    return f"pods with {show_selector(term.get('labelSelector') or {}) or 'any labels'}, by {term['topologyKey']}"
+    labels = show_selector(term.get("labelSelector") or {}) or "any labels"
+    return f"pods with {labels}, by {term['topologyKey']}"

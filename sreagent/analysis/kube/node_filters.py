@@ -18,7 +18,7 @@ _AILMENT = re.compile(r"node\.kubernetes\.io/(not-ready|unreachable|\w+-pressure
 class Filter(IntEnum):
     """In the order in which they narrow the nodes. The one that removes the last node gets the blame.
 
-    The order runs from what a pod's author chose, through what was set up for good, to what changes by the hour.
+    First what the pod's author chose, then what was set up for good, then what changes by the hour.
     """
 
     NODE_SELECTOR = 1

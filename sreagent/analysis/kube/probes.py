@@ -97,7 +97,10 @@ class Probe:
     def __str__(self) -> str:
         target = f"{self.protocol} port {self.port_as_written}" if self.protocol else "exec"
         delay = self.spec.get("initialDelaySeconds", 0)
-        return f"{self.field}: {target}, initialDelaySeconds {delay}, periodSeconds {self.period}, failureThreshold {self.threshold}"
+        timing = (
+            f"initialDelaySeconds {delay}, periodSeconds {self.period}, failureThreshold {self.threshold}"
+        )
+        return f"{self.field}: {target}, {timing}"
 
 
 def probes_of(container: Container, pod_events: list[KubeObject]) -> list[Probe]:

@@ -61,6 +61,24 @@ def reachability(view: View, route: Route, port: int | None = None) -> bool | No
     return any(found) if found else None
 
 
+def is_published(view: View, route: Route, port: KubeObject) -> bool:
+    """Whether the cluster's own controller has found a pod's port for this port of the Service."""
+    namespace = dig(route.service, "metadata", "namespace", default="")
+    return (route.name, port.get("name") or "") in view.derived(_published, namespace)
+
+
+def _published(view: View, namespace: str) -> set[tuple[str, str]]:
+    slices = view.branch().objects("endpointslices", namespace)
+    if slices:
+        groups = [(labels_of(item).get("kubernetes.io/service-name", ""), item) for item in slices]
+    else:
+        listed = view.objects("endpoints", namespace) or []
+        groups = [(name_of(item), subset) for item in listed for subset in item.get("subsets") or []]
+    return {
+        (service, port.get("name") or "") for service, group in groups for port in group.get("ports") or []
+    }
+
+
 def _routes(view: View, namespace: str) -> list[Route]:
     known = services(view, namespace)
     if not known.seen:

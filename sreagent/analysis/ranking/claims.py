@@ -32,8 +32,8 @@ _DEPTHS = {
     Depth.PLATFORM: "kubelet-down container-runtime-down kube-proxy-down scheduler-down "
     "controller-manager-down node-not-ready node-pressure",
     Depth.STRAIN: "oom-killed liveness-probe-too-early cpu-saturated",
-    Depth.BROAD: "bad-rollout bad-config-change pod-network-delay service-missing claim-missing claim-unbound "
-    "autoscaler-maxed autoscaler-failing disruption-budget-blocking custom-resource-failing",
+    Depth.BROAD: "bad-rollout bad-config-change pod-network-delay service-missing claim-missing "
+    "claim-unbound autoscaler-maxed autoscaler-failing disruption-budget-blocking custom-resource-failing",
     Depth.MANNER: "container-crashing init-container-failing liveness-probe-failing readiness-probe-failing "
     "job-failed",
 }
