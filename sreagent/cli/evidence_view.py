@@ -45,6 +45,9 @@ def list_evidence(workspace: Workspace, incident: Incident, output: Format) -> N
     everything = [*locker.all(EvidenceKind.DERIVED), *locker.all(EvidenceKind.READING)]
     if output is Format.TEXT:
         terminal.table(["ID", "WHAT"], ([found.id, _described(found)] for found in everything))
+        for event in workspace.incidents.events(incident.id):
+            if event.kind == "hypothesis":
+                terminal.say(event.text, label="Model: ")
     else:
         terminal.print_json(everything)
 

@@ -31,7 +31,7 @@ def describe_gaps(run: Investigation) -> str:
     return clip_tokens("Not seen:\n" + ("\n".join(map(str, gaps)) or "nothing"), _LIST_TOKENS)
 
 
-def briefing(run: Investigation) -> str:
+def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
     """The page and the checks' summaries, those behind the leading candidates first."""
     judgement = run.weigh()
     cited = [
@@ -41,7 +41,7 @@ def briefing(run: Investigation) -> str:
     order = dict.fromkeys(
         [*(run.evidence[one].origin for one in cited), *(found.origin for found in run.findings)]
     )
-    shown, left_out, room = [], [], _FINDING_TOKENS
+    shown, left_out, room = [], [], finding_tokens
     for check in order:
         summary = run.summary_of(check)
         room -= count_tokens(summary)

@@ -30,7 +30,7 @@ def cap(text: str) -> str:
 def run_forks(tasks: Mapping[str, Callable[[], T]], seconds: float) -> dict[str, T | Gap]:
     """Run the tasks side by side. One that fails or is late becomes a gap and costs the others nothing."""
     deadline = time.monotonic() + seconds
-    futures = {name: _start(task) for name, task in tasks.items()}
+    futures = {name: start(task) for name, task in tasks.items()}
     done, _ = wait(futures.values(), timeout=max(0.0, deadline - time.monotonic()))
     return {
         name: _outcome(name, future) if future in done else Gap(name, LATE)
@@ -53,7 +53,7 @@ def summarize_check(result: CheckResult, findings: Sequence[Evidence]) -> str:
     return cap("\n".join(lines))
 
 
-def _start(task: Callable[[], T]) -> Future[T]:
+def start(task: Callable[[], T]) -> Future[T]:
     future: Future[T] = Future()
 
     def work() -> None:

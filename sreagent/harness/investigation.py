@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sreagent.analysis.ranking import judge
 from sreagent.analysis.registry import all_checks, run_check
@@ -29,6 +29,9 @@ from sreagent.paths import write_private
 from sreagent.policy.phases import is_open
 from sreagent.policy.registry import Caller
 
+if TYPE_CHECKING:
+    from sreagent.harness.hosts.base import Host
+
 Listener = Callable[[Event], None]
 
 
@@ -49,6 +52,8 @@ class Investigation:
         self.judgement: Judgement | None = None
         # Gaps that belong to no check, such as a model's fork that failed.
         self.gaps: list[Gap] = []
+        # Takes the model's place, as a recorded run does.
+        self.stand_in: Host | None = None
         self._listener = listener
         self._plan_file = workspace.incidents.folder(incident.id) / "plan.md"
         written = self._plan_file.read_text("utf-8-sig", "replace") if self._plan_file.exists() else ""

@@ -23,6 +23,7 @@ from sreagent.contracts.tokens import count_tokens
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.briefing import briefing
 from sreagent.harness.conclude import conclude
+from sreagent.harness.hosts.base import Host
 from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.loop import converge
 from sreagent.harness.report import render_report
@@ -92,9 +93,15 @@ def running(workspace: Workspace, incident_id: str, listener: Listener) -> Itera
             run.update(usage=run.budget.added_to(incident.usage))
 
 
-def investigate(workspace: Workspace, incident_id: str, listener: Listener = lambda _event: None) -> Story:
+def investigate(
+    workspace: Workspace,
+    incident_id: str,
+    listener: Listener = lambda _event: None,
+    stand_in: Host | None = None,
+) -> Story:
     """Start the incident's investigation, or continue it from its plan."""
     with running(workspace, incident_id, listener) as run:
+        run.stand_in = stand_in
         run.tell("started", f"{incident_id} on {run.incident.target.context}, host {run.incident.host}")
         if not run.incident.skills:
             _prepare(run)

@@ -30,6 +30,12 @@ def verify_report(text: str, story: Story) -> list[str]:
     return [*faults, *_claim_faults(sections, story), *_reply_faults(sections.get("Slack reply", ""), story)]
 
 
+def overclaim(sentence: str) -> str:
+    """Why a host's own sentence about a cause could not stand in the reply; empty if it can."""
+    said = _CERTAINTY.search(sentence) or _RECOVERY.search(sentence) or _ALL_CLEAR.search(sentence)
+    return f"a summary may not say {said[0]!r}, which claims more than a triage shows" if said else ""
+
+
 def _sections(text: str) -> dict[str, str]:
     # Quoted cluster text may look like a heading, so headings are found with the fences blanked.
     blanked = _FENCED.sub(lambda fence: " " * len(fence[0]), text)

@@ -34,11 +34,11 @@ class Host(Protocol):
 def with_host(run: Investigation, work: Callable[[Host], T], name: HostName | None = None) -> T:
     """Work on the named host, or the incident's. If the model fails, say so and go on with the rules."""
     if (name or run.incident.host) is HostName.CLAUDE:
-        # Importing the SDK takes longer than a whole triage on the rules.
+        # A triage on the rules should not pay for importing it.
         from sreagent.harness.hosts.claude import ClaudeHost
 
         try:
-            return work(ClaudeHost())
+            return work(run.stand_in or ClaudeHost())
         except HostUnavailable as error:
             run.tell("notice", f"The model is unavailable ({error}), so the rules host took over.")
             run.update(host=HostName.RULES)
