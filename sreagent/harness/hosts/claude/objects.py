@@ -1,0 +1,96 @@
+"""Kubernetes objects much as kubectl lists them, one line each, those in trouble first."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from sreagent.analysis.inventory import dig, event_time, name_of
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.events import message_of, occurrences
+from sreagent.analysis.kube.pods import is_ready, node_of
+from sreagent.analysis.kube.selectors import show_labels
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.text import one_line
+from sreagent.gateway.history import REVISION
+from sreagent.harness.excerpts import value_lines
+
+# More than any summary has room for.
+_LINES = 300
+_LINE_CHARACTERS = 240
+_BAD_WHEN_TRUE = ("Pressure", "Unavailable", "Failure", "Failed", "Stalled", "Degraded", "Limited")
+_BAD_WHEN_FALSE = ("Ready", "Available", "Progressing", "Accepted", "Synced", "Healthy", "Active", "Refs")
+
+
+def describe_objects(items: list[KubeObject]) -> tuple[str, str]:
+    """A count, and the lines. A single object also shows its fields."""
+    rows = [_row(item) for item in sorted(items, key=_age, reverse=True)]
+    rows.sort(key=lambda row: not row[0])
+    lines = list(dict.fromkeys(one_line(line, _LINE_CHARACTERS) for _, line in rows[:_LINES]))
+    if len(items) == 1 and "involvedObject" not in items[0]:
+        lines += (one_line(line, _LINE_CHARACTERS) for line in islice(_fields(items[0]), _LINES))
+    return f"{len(items)} found, {sum(troubled for troubled, _ in rows)} in trouble", "\n".join(lines)
+
+
+def _age(item: KubeObject) -> str:
+    moment = event_time(item)
+    return rfc3339(moment) if moment else ""
+
+
+def _row(item: KubeObject) -> tuple[bool, str]:
+    if about := item.get("involvedObject"):
+        what = f"{item.get('reason')} x{occurrences([item])} {about.get('kind')}/{about.get('name')}"
+        return item.get("type") == "Warning", f"{_age(item)[11:]} {what}: {message_of(item)}"
+    troubled, words = _pod(item) if dig(item, "spec", "containers") else _other(item)
+    return troubled, " ".join(filter(None, [name_of(item), *words]))
+
+
+def _pod(pod: KubeObject) -> tuple[bool, list[str]]:
+    containers, phase = containers_of(pod), dig(pod, "status", "phase", default="")
+    lasting = [one for one in containers if not one.init]
+    state = next((one.waiting for one in containers if one.stuck), dig(pod, "status", "reason") or phase)
+    words = [f"{sum(one.ready for one in lasting)}/{len(lasting)}", state]
+    if restarted := [one for one in containers if one.restarts]:
+        last = restarted[0].last_exit
+        words.append(f"restarts={sum(one.restarts for one in restarted)}")
+        words.append(f"last={last.get('reason')}({last.get('exitCode')})" if last else "")
+    words += [f"on {node_of(pod) or 'no node'}", f"[{','.join(one.name for one in containers)}]"]
+    return phase != "Succeeded" and (bool(restarted) or not is_ready(pod)), words
+
+
+def _other(item: KubeObject) -> tuple[bool, list[str]]:
+    wanted = dig(item, "spec", "replicas", default=dig(item, "status", "desiredNumberScheduled"))
+    ready = dig(item, "status", "readyReplicas") or dig(item, "status", "numberReady", default=0)
+    phase = str(dig(item, "status", "phase", default=""))
+    bad = [entry for entry in dig(item, "status", "conditions", default=[]) if _is_bad(entry)]
+    cordoned = bool(dig(item, "spec", "unschedulable"))
+    words = [phase, "cordoned" if cordoned else "", "" if wanted is None else f"{ready}/{wanted} ready"]
+    words += (f"{entry.get('type')}={entry.get('status')}({entry.get('reason', '')})" for entry in bad)
+    if revision := dig(item, "metadata", "annotations", REVISION) or item.get("revision"):
+        words.append(f"revision {revision} made {_age(item)}")
+    containers = dig(item, "spec", "template", "spec", "containers", default=[])
+    words += (str(container.get("image", "")).rpartition("/")[2] for container in containers)
+    if item.get("kind") == "Service":
+        words += (
+            f"{port.get('port')}->{port.get('targetPort')}" for port in dig(item, "spec", "ports", default=[])
+        )
+        words.append(f"selects {show_labels(dig(item, 'spec', 'selector', default={})) or 'nothing'}")
+    if item.get("kind") in ("Secret", "ConfigMap"):
+        words.append(f"keys {','.join(item.get('data') or {})}")
+    short = isinstance(wanted, int) and isinstance(ready, int) and ready < wanted
+    return bool(bad) or short or cordoned or phase in ("Pending", "Failed", "Lost"), words
+
+
+def _is_bad(condition: KubeObject) -> bool:
+    kind, holds = str(dig(condition, "type")), dig(condition, "status") == "True"
+    return kind.endswith(_BAD_WHEN_TRUE if holds else _BAD_WHEN_FALSE)
+
+
+def _fields(item: KubeObject) -> Iterator[str]:
+    """The containers first, without the long path that leads to them; the metadata last."""
+    spec = dict(item.get("spec") or {})
+    pod = dict(dig(spec.pop("template", None), "spec", default={}))
+    for container in (pod or spec).pop("containers", []):
+        yield from value_lines(container)
+    rest = {name: value for name, value in item.items() if name not in ("kind", "spec", "metadata")}
+    for part in ({"spec": spec | pod}, rest, {"metadata": item.get("metadata")}):
+        yield from value_lines(part)

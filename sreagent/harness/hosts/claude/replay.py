@@ -1,0 +1,50 @@
+"""A recorded model run played again, through the same tools and checks, with no model and no key."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from sreagent.harness.hosts.base import HostUnavailable
+from sreagent.harness.hosts.claude.toolbox import EVIDENCE_ID, Toolbox, Unanswered, triage_toolbox
+from sreagent.harness.hosts.claude.trajectory import Call, landmarks, read_trajectory
+from sreagent.harness.hosts.rules import RulesHost
+from sreagent.harness.investigation import Investigation
+
+_GONE = "ev-0"
+
+
+class ReplayHost(RulesHost):
+    """For `investigate(..., stand_in=)`. If the calls reach no conclusion now, the rules finish."""
+
+    def __init__(self, trajectory: Path) -> None:
+        self._trajectory = read_trajectory(trajectory)
+
+    def step(self, run: Investigation) -> None:
+        if run.testable():
+            super().step(run)
+            return
+
+        def fork(_question: str, tools: Toolbox) -> str:
+            for inner in call.calls:
+                tools.call(inner.action, _translated(run, inner))
+            if not call.answer:
+                raise Unanswered("it gave none when it was recorded")
+            return call.answer
+
+        toolbox = triage_toolbox(run, fork)
+        for call in self._trajectory.calls:
+            toolbox.call(call.action, _translated(run, call))
+        if run.judgement is None and not run.stop_reason():
+            raise HostUnavailable("its recorded calls reach no valid conclusion")
+
+    def doubt_no_fault(self, run: Investigation) -> str | None:
+        return super().doubt_no_fault(run) or self._trajectory.doubt
+
+
+def _translated(run: Investigation, call: Call) -> dict[str, Any]:
+    """Its parameters with the ids that the cited evidence has in this run."""
+    ids = {name: one for one, name in landmarks(run).items()}
+    text = EVIDENCE_ID.sub(
+        lambda old: ids.get(call.cited.get(old[0], ""), _GONE), json.dumps(call.parameters)
+    )
+    return dict(json.loads(text))

@@ -1,0 +1,101 @@
+"""Which objects a summary is evidence about: those of the reading that it really names."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sreagent.analysis.inventory import (
+    Workload,
+    controller_of,
+    dig,
+    inventory,
+    labels_of,
+    name_of,
+    pod_controller,
+)
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.target import Subject
+
+_OF_THE_NAMESPACE = ("Namespace", "ResourceQuota", "LimitRange", "NetworkPolicy")
+_OWNED = ("Pod", "ReplicaSet", "ControllerRevision", "Job")
+_WORKLOAD_LABELS = ("service", "workload", "deployment", "statefulset", "daemonset", "destination_workload")
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w(?:[\w.-]*\w)?", text))
+
+
+def subjects_named(view: View, query: Mapping[str, Any], value: Any, shown: str) -> list[Subject]:
+    """`shown` is the part of the reading that is being kept as evidence."""
+    namespace = query.get("namespace", "")
+    if "pod" in query:
+        return [_owner(view, namespace, query["pod"])] if value else []
+    if "release" in query:
+        return [Subject.workload(namespace, query["release"])] if value else []
+    words = words_in(shown)
+    items = value if isinstance(value, list) else []
+    return list(dict.fromkeys(one for item in items for one in _of_item(view, query, item, words)))
+
+
+def _of_item(view: View, query: Mapping[str, Any], item: Any, words: set[str]) -> Iterator[Subject]:
+    if labels := getattr(item, "labels", None) or dig(item, "labels"):
+        yield from _of_labels(
+            view, query, {name: text for name, text in labels.items() if text in words}, labels
+        )
+        return
+    namespace = dig(item, "metadata", "namespace") or query.get("namespace", "")
+    if about := dig(item, "involvedObject"):
+        item = {"kind": about.get("kind"), "metadata": {"name": about.get("name")}}
+    if name_of(item) in words:
+        yield from _of_object(view, namespace, dig(item, "kind", default=""), item)
+
+
+def _of_labels(
+    view: View, query: Mapping[str, Any], named: Mapping[str, str], labels: Mapping[str, str]
+) -> Iterator[Subject]:
+    alone = view.target.namespaces[0] if len(view.target.namespaces) == 1 else ""
+    namespace = labels.get("namespace") or query.get("namespace") or alone
+    if "node" in named:
+        yield Subject.node(named["node"])
+    if namespace and "pod" in named:
+        yield _owner(view, namespace, named["pod"])
+    elif namespace:
+        yield from (Subject.workload(namespace, named[label]) for label in _WORKLOAD_LABELS if label in named)
+
+
+def _of_object(view: View, namespace: str, kind: str, item: Any) -> Iterator[Subject]:
+    name = name_of(item)
+    if kind == "Node":
+        yield Subject.node(name)
+    elif kind in _OF_THE_NAMESPACE:
+        yield Subject.of_namespace(namespace or name)
+    elif kind == "Pod" and controller_of(item):
+        yield _owner(view, namespace, name, pod_controller(item)[1])
+    elif kind in _OWNED:
+        yield _owner(view, namespace, name, (controller_of(item) or ("", ""))[1])
+    elif namespace:
+        yield Subject.workload(namespace, name)
+        if kind == "Service" and (selector := dig(item, "spec", "selector")):
+            served = (
+                one
+                for one in _workloads(view, namespace)
+                if selector.items() <= labels_of(one.template).items()
+            )
+            yield from (workload.subject for workload in served)
+
+
+def _owner(view: View, namespace: str, name: str, stated: str = "") -> Subject:
+    """The workload that has this pod or Job or, for one that is gone, the one that it is named after."""
+    workloads = _workloads(view, namespace)
+    owners = [one.name for one in workloads if name in map(name_of, (*one.pods, *one.jobs))]
+    namesakes = sorted(
+        (one.name for one in workloads if name.startswith(f"{one.name}-")), key=len, reverse=True
+    )
+    return Subject.workload(namespace, next(filter(None, [*owners, stated, *namesakes, name])))
+
+
+def _workloads(view: View, namespace: str) -> list[Workload]:
+    try:
+        return inventory(view.branch(), namespace).workloads
+    except Unseen:
+        return []

@@ -1,0 +1,196 @@
+"""One agent's tools. Every call is authorized afresh, and what it returns is redacted and capped."""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.incident import Draft
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.session import Phase
+from sreagent.contracts.text import one_line, printable
+from sreagent.contracts.tokens import clip_tokens
+from sreagent.gateway.executors import EXECUTORS
+from sreagent.gateway.grant import Grant
+from sreagent.gateway.scrub import scrub
+from sreagent.harness.drafts import vetted
+from sreagent.harness.fork import LATE, SUMMARY_TOKENS, cap
+from sreagent.harness.hosts.base import HostUnavailable
+from sreagent.harness.hosts.claude import progress, readings, reference
+from sreagent.harness.hosts.claude.model import Tool
+from sreagent.harness.hosts.claude.readings import ID_TOKENS, Digest
+from sreagent.harness.hosts.claude.subjects import words_in
+from sreagent.harness.hosts.claude.trajectory import Call, keep_trajectory, landmarks, trajectory_of
+from sreagent.harness.investigation import Investigation
+from sreagent.policy.redaction import redact_text
+from sreagent.policy.registry import Action, Caller, load_registry
+
+EVIDENCE_ID = re.compile(r"\bev-\d+\b")
+FORK, EXCERPT, CONCLUDE, DRAFT = "fork.ask", "evidence.excerpt", "plan.conclude", "command.draft"
+
+_HANDLERS: dict[str, Callable[[Investigation, Mapping[str, Any]], str]] = {
+    "check.run": partial(reference.run_named_check, phase=Phase.INVESTIGATE),
+    "check.history": partial(reference.run_named_check, phase=Phase.DECIDE),
+    "skill.read": reference.read_skill,
+    "knowledge.read": reference.read_knowledge,
+    "knowledge.search": reference.search_knowledge,
+    "plan.verify": progress.verify,
+    "plan.exhaust": progress.exhaust,
+    CONCLUDE: progress.conclude,
+}
+_FORKS_AT_ONCE = 4
+
+
+class Unanswered(Exception):
+    """A fork ended without an answer. The message says why."""
+
+
+# Has a question answered with the given tools: by a model, or from a recording.
+Forker = Callable[[str, "Toolbox"], str]
+
+
+def actions_for(caller: Caller) -> list[Action]:
+    return [action for action in load_registry().values() if caller in action.callers]
+
+
+def agent_grant(run: Investigation) -> Grant:
+    target = run.incident.target
+    namespaces = frozenset({*target.namespaces, *target.related_namespaces, "kube-system"})
+    return run.grant.child(Caller.AGENT, namespaces=namespaces)
+
+
+@dataclass
+class Toolbox:
+    run: Investigation
+    grant: Grant
+    actions: list[Action]
+    forker: Forker
+    # The most tokens that one result may have.
+    room: int = SUMMARY_TOKENS
+    on_call: Callable[[Call], None] = lambda _call: None
+    calls: list[Call] = field(default_factory=list)
+    notes: list[Evidence] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
+    # Reads and forks run side by side; whatever changes the run takes turns. Forks share it.
+    _turn: threading.RLock = field(default_factory=threading.RLock)
+    _fork_places: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(_FORKS_AT_ONCE))
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        def serve(action: str, parameters: dict[str, Any]) -> tuple[str, bool]:
+            done = self.call(action, parameters)
+            return done.result, done.failed
+
+        return tuple(
+            Tool(action, partial(serve, action.id), parallel=action.id in (*EXECUTORS, EXCERPT, FORK))
+            for action in self.actions
+        )
+
+    def call(self, action: str, parameters: dict[str, Any]) -> Call:
+        """Raises only if the store or the audit log is broken."""
+        call = Call(action, parameters)
+        try:
+            call = self._carry_out(call)
+        except Refused as refusal:
+            call = replace(
+                call, result=f"{'Sent back' if action == CONCLUDE else 'No result'}: {refusal}", failed=True
+            )
+        except SreagentError:
+            raise
+        except Exception as error:
+            gap = Gap(action, one_line(redact_text(f"it failed with {type(error).__name__}: {error}"), 200))
+            self.run.gaps.append(gap)
+            call = replace(call, result=str(gap), failed=True)
+        return self._finish(call)
+
+    def _carry_out(self, call: Call) -> Call:
+        run, action, parameters = self.run, call.action, call.parameters
+        if action in EXECUTORS:
+            digest = readings.read(run, action, parameters, self.grant, self.room)
+            return replace(call, result=self._note(action, digest))
+        admitted = run.gateway.admit(action, parameters, self.grant)
+        if admitted not in self.actions:
+            raise Refused(f"{action} is not one of this agent's tools")
+        if action == FORK:
+            with self._fork_places:
+                return self._fork(call, admitted)
+        if action == EXCERPT:
+            digest = readings.excerpt(run, parameters, self.grant, self.room)
+            return replace(call, result=self._note(action, digest))
+        with self._turn:
+            return replace(
+                call,
+                result=self._draft(parameters) if action == DRAFT else _HANDLERS[action](run, parameters),
+            )
+
+    def _note(self, origin: str, digest: Digest) -> str:
+        with self._turn:
+            note = self.run.note(origin, cap(printable(digest.text)), digest.subjects, digest.based_on)
+            self.notes.append(note)
+        return f"{note.id} {digest.text}"
+
+    def _draft(self, parameters: Mapping[str, Any]) -> str:
+        draft = vetted(self.run, parameters["intent"], printable(parameters["command"]), "the model")
+        self.drafts.append(draft)
+        return f"Drafted for a person; nothing ran. The command gate says: {draft.note or 'nothing'}"
+
+    def _fork(self, call: Call, action: Action) -> Call:
+        run, question = self.run, call.parameters["question"]
+        grant = self.grant.child(Caller.FORK, seconds=run.budget.limits.fork_seconds)
+        room = action.limits["read_tokens"]
+        fork = Toolbox(run, grant, actions_for(Caller.FORK), self.forker, room, _turn=self._turn)
+        with self._turn:
+            run.tell("fork", f"Asking: {one_line(question, 200)}")
+        try:
+            answer, trouble = self.forker(question, fork), ""
+        except (Unanswered, HostUnavailable) as error:
+            answer, trouble = "", str(error)
+        call = replace(call, calls=tuple(fork.calls))
+        if not grant.seconds_left:
+            run.workspace.audit.append("fork.late", incident=run.incident.id, run=grant.run_id)
+            trouble = LATE
+        if not trouble:
+            return replace(call, answer=answer, result=self._note(FORK, _fork_digest(answer, fork.notes)))
+        gap = Gap(f"the question {one_line(redact_text(question), 120)!r}", trouble)
+        with self._turn:
+            run.gaps.append(gap)
+            run.tell("fork", f"No answer to {gap}")
+        read = "".join(f"\n{note.id} {note.summary.partition(chr(10))[0]}" for note in fork.notes)
+        return replace(call, result=f"No answer: {trouble}. It had read:{read or ' nothing'}", failed=True)
+
+    def _finish(self, call: Call) -> Call:
+        result = clip_tokens(redact_text(printable(call.result)), self.room)
+        ids = set(EVIDENCE_ID.findall(json.dumps(call.parameters)))
+        with self._turn:
+            cited = {one: name for one, name in landmarks(self.run).items() if one in ids}
+            call = replace(call, parameters=scrub(call.parameters), result=result, cited=cited)
+            self.calls.append(call)
+            if self.grant.caller is Caller.AGENT:
+                self.run.budget.count_summary(result)
+            self.on_call(call)
+        return call
+
+
+def triage_toolbox(run: Investigation, forker: Forker) -> Toolbox:
+    """The main agent's tools, with every call kept in the incident's trajectory."""
+
+    def keep(call: Call) -> None:
+        trajectory = trajectory_of(run)
+        keep_trajectory(run, replace(trajectory, calls=(*trajectory.calls, call)))
+
+    actions = [action for action in actions_for(Caller.AGENT) if action.id != DRAFT]
+    return Toolbox(run, agent_grant(run), actions, forker, on_call=keep)
+
+
+def _fork_digest(answer: str, notes: list[Evidence]) -> Digest:
+    """A fork's words are evidence only about what it both read and named."""
+    text = clip_tokens(f"A model's reading: {answer}", SUMMARY_TOKENS - ID_TOKENS)
+    words = words_in(text)
+    subjects = (one for note in notes for one in note.subjects if one.name in words)
+    based_on = (reading for note in notes for reading in note.based_on)
+    return Digest(text, list(dict.fromkeys(subjects)), list(dict.fromkeys(based_on)))
