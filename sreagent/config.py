@@ -78,6 +78,11 @@ class Config:
     def cluster(self, context: str) -> Cluster:
         return self.clusters.get(context, Cluster())
 
+    def endpoint(self, key: str, context: str) -> Endpoint | None:
+        """`prometheus`, `alertmanager` or `loki`: the cluster's own, or else the shared one."""
+        found: Endpoint | None = getattr(self.cluster(context), key) or getattr(self, key)
+        return found
+
     def environment(self, context: str, server: str) -> Environment:
         """A context that now points at another API server than the recorded one is production."""
         cluster = self.cluster(context)

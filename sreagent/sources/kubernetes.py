@@ -169,7 +169,7 @@ def _decoded(result: Result) -> Any:
 
 
 def _tidied(item: KubeObject, resource: Resource) -> KubeObject:
-    """As `kubectl get` would print it. Who wrote when stays, since nothing else dates a ConfigMap's change."""
+    """As `kubectl get` would print it. Who wrote when stays: nothing else dates a ConfigMap's change."""
     metadata = item.get("metadata", {})
     if "managedFields" in metadata:
         metadata["managedFields"] = [

@@ -1,7 +1,10 @@
 """The live Source: one cluster and its monitoring. Nothing is contacted until it is read."""
 
+from typing import TYPE_CHECKING
+
 from sreagent.config import Config
 from sreagent.contracts.alert import Alert
+from sreagent.contracts.clock import utc_now
 from sreagent.contracts.reading import (
     Completeness,
     HelmRevision,
@@ -10,12 +13,16 @@ from sreagent.contracts.reading import (
     Reading,
     Series,
     Silence,
-    missing,
 )
 from sreagent.contracts.target import Window
 from sreagent.sources.kubectl import Kubectl
 from sreagent.sources.kubernetes import Kubernetes
-from sreagent.sources.trouble import reported
+from sreagent.sources.trouble import Trouble, reported
+
+if TYPE_CHECKING:
+    from sreagent.sources.alertmanager import Alertmanager
+    from sreagent.sources.http import Http
+    from sreagent.sources.prometheus import Prometheus
 
 
 class LiveSource:
@@ -24,6 +31,10 @@ class LiveSource:
 
     def __init__(self, config: Config, context: str) -> None:
         self._kubernetes = Kubernetes(Kubectl(context, config.pass_env))
+        self._config = config
+        self._context = context
+        self._cluster = config.cluster(context)
+        self._clients: dict[str, Http] = {}
 
     @reported
     def namespaces(self) -> Reading[list[str]]:
@@ -47,20 +58,51 @@ class LiveSource:
     def helm_history(self, namespace: str, release: str) -> Reading[list[HelmRevision]]:
         return self._kubernetes.helm_history(namespace, release)
 
+    @reported
     def search_logs(self, expression: str, window: Window, lines: int) -> Reading[list[LogStream]]:
-        return missing(Completeness.NOT_CONFIGURED)
+        http = self._http("loki")
+        from sreagent.sources.loki import Loki
 
+        return Loki(http, self._cluster.matchers).search(expression, window, lines)
+
+    @reported
     def signal(self, name: str, namespace: str, window: Window) -> Reading[list[Series]]:
-        return missing(Completeness.NOT_CONFIGURED)
+        return self._prometheus().signal(name, namespace, window)
 
+    @reported
     def query(self, expression: str, window: Window) -> Reading[list[Series]]:
-        return missing(Completeness.NOT_CONFIGURED)
+        return self._prometheus().query(expression, window)
 
-    def alerts(self) -> Reading[list[Alert]]:
-        return missing(Completeness.NOT_CONFIGURED)
-
-    def silences(self) -> Reading[list[Silence]]:
-        return missing(Completeness.NOT_CONFIGURED)
-
+    @reported
     def topology(self) -> Reading[dict[str, dict[str, list[str]]]]:
-        return missing(Completeness.NOT_CONFIGURED)
+        now = utc_now()
+        return self._prometheus().topology(Window(now, now))
+
+    @reported
+    def alerts(self) -> Reading[list[Alert]]:
+        return self._alertmanager().alerts()
+
+    @reported
+    def silences(self) -> Reading[list[Silence]]:
+        return self._alertmanager().silences()
+
+    def _prometheus(self) -> "Prometheus":
+        http = self._http("prometheus")
+        from sreagent.sources.prometheus import Prometheus
+
+        return Prometheus(http, self._cluster.matchers, self._config.signals)
+
+    def _alertmanager(self) -> "Alertmanager":
+        http = self._http("alertmanager")
+        from sreagent.sources.alertmanager import Alertmanager
+
+        return Alertmanager(http, self._config, self._context)
+
+    def _http(self, key: str) -> "Http":
+        """One client a source, shared by all threads. Only a configured source pays for the imports."""
+        endpoint = self._config.endpoint(key, self._context)
+        if endpoint is None:
+            raise Trouble(f"add `{key}` to config.yaml", Completeness.NOT_CONFIGURED)
+        from sreagent.sources.http import Http
+
+        return self._clients.setdefault(key, Http(key.title(), endpoint, self._config.pass_env))

@@ -1,0 +1,177 @@
+"""The one HTTP client of all sources: bounded in time and size, and never following a redirect."""
+
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import httpx2
+import msgspec
+
+from sreagent.config import Endpoint
+from sreagent.contracts.reading import Completeness
+from sreagent.sources.credentials import Credentials, tls_context
+from sreagent.sources.trouble import Breaker, Trouble
+
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 32 * 2**20
+MAX_ATTEMPTS = 4
+
+# A port-forward is never behind the proxy that the environment names.
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class _Answer:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Http:
+    """`name` is the source as a person knows it. Every failure is a Trouble that starts with it."""
+
+    def __init__(self, name: str, endpoint: Endpoint, pass_env: tuple[str, ...] = ()) -> None:
+        self.name = name
+        self.timeout = endpoint.timeout_seconds
+        self._endpoint = endpoint
+        self._address = urlsplit(endpoint.url)
+        self._credentials = Credentials(endpoint, pass_env)
+        self._breaker = Breaker()
+        self._connecting = threading.Lock()
+        self._client: httpx2.Client | None = None
+        self._answered_last = False
+
+    def get(self, path: str, into: type[T], query: Mapping[str, Any] | None = None) -> T:
+        return self.request("GET", path, into, params=query)
+
+    def request(self, method: str, path: str, into: type[T], **content: Any) -> T:
+        """Repeated only after 401 or 429, which promise that nothing was done."""
+        end = time.monotonic() + self.timeout
+        refused = None
+        for _ in range(MAX_ATTEMPTS):
+            client, authorization = self._connect(refused)
+            if authorization == refused:
+                break
+            answer = self._within(end, client, self._build(client, authorization, method, path, content))
+            if answer.status == 401 and refused is None:
+                refused = authorization
+            elif answer.status == 429 and time.monotonic() + _retry_after(answer) < end - self.timeout / 4:
+                time.sleep(_retry_after(answer))
+            else:
+                break
+        return self._decode(answer, into)
+
+    def _connect(self, refused: str | None) -> tuple[httpx2.Client, str]:
+        with self._connecting:
+            self._breaker.check()
+            try:
+                self._client = self._client or httpx2.Client(
+                    # Loading the system's certificates is slow, and plain HTTP has no use for them.
+                    verify=self._address.scheme == "https" and tls_context(self._endpoint),
+                    trust_env=self._address.hostname not in _LOOPBACK,
+                    timeout=self.timeout + 1,
+                    follow_redirects=False,
+                )
+                return self._client, self._credentials.authorization(refused)
+            except (Trouble, ImportError, ValueError, OSError) as error:
+                # All but Trouble come from the proxy and certificate variables.
+                raise self._breaker.trip(self._trouble(f"is not usable: {error}")) from None
+
+    def _build(
+        self, client: httpx2.Client, authorization: str, method: str, path: str, content: dict[str, Any]
+    ) -> httpx2.Request:
+        headers = {"User-Agent": "sreagent", **self._endpoint.headers}
+        headers |= {"Authorization": authorization} if authorization else {}
+        try:
+            return client.build_request(
+                method, self._endpoint.url.rstrip("/") + path, headers=headers, **content
+            )
+        except (httpx2.InvalidURL, UnicodeError) as error:
+            raise self._trouble(f"cannot be asked this: {error}") from None
+
+    def _within(self, end: float, client: httpx2.Client, request: httpx2.Request) -> _Answer:
+        """The client's own time-outs cover neither a name lookup nor a server that drips its answer."""
+        outcome: Future[_Answer] = Future()
+
+        def fetch() -> None:
+            try:
+                outcome.set_result(self._send(end, client, request))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
+        try:
+            answer = outcome.result(max(end - time.monotonic(), 0))
+        except (TimeoutError, httpx2.TimeoutException):
+            trouble = self._trouble(f"gave no answer within {self.timeout:g} s", Completeness.TIMEOUT)
+            # A server that has just answered may have met one heavy query, so it gets one more chance.
+            spared, self._answered_last = self._answered_last, False
+            raise trouble if spared else self._breaker.trip(trouble) from None
+        except (httpx2.HTTPError, OSError) as error:
+            hint = "; name its CA in ca_file" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+            trouble = self._trouble(f"at {self._address.netloc} is unreachable: {error}{hint}")
+            raise self._breaker.trip(trouble) if isinstance(error, httpx2.ConnectError) else trouble from None
+        self._answered_last = True
+        return answer
+
+    def _send(self, end: float, client: httpx2.Client, request: httpx2.Request) -> _Answer:
+        response = client.send(request, stream=True)
+        body = bytearray()
+        try:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    raise self._trouble(f"sent more than {MAX_BODY_BYTES >> 20} MiB; narrow the query")
+                if time.monotonic() > end:
+                    raise TimeoutError
+        finally:
+            response.close()
+        return _Answer(response.status_code, response.headers, bytes(body))
+
+    def _decode(self, answer: _Answer, into: type[T]) -> T:
+        if answer.status != 200:
+            raise self._refusal(answer)
+        try:
+            return msgspec.json.decode(answer.body.decode(errors="replace"), type=into)
+        except msgspec.DecodeError:
+            raise self._trouble("did not answer in the form of its API; check its url") from None
+
+    def _refusal(self, answer: _Answer) -> Trouble:
+        status, detail = answer.status, _detail(answer.body)
+        if 300 <= status < 400:
+            host = urlsplit(answer.headers.get("location", "")).hostname or "another path"
+            return self._trouble(f"redirects to {host}; check its url, or give it credentials")
+        if status in (401, 403):
+            return self._trouble(f"refused the credentials ({status}) {detail}", Completeness.FORBIDDEN)
+        if status == 429:
+            wait = f"is rate limiting; try again in {_retry_after(answer):g} s {detail}"
+            return self._breaker.trip(self._trouble(wait))
+        if status == 404:
+            return self._trouble("has no such API (404); check its url")
+        slow = status == 504 or "timed out" in detail or "deadline exceeded" in detail
+        return self._trouble(
+            f"answered {status} {detail}", Completeness.TIMEOUT if slow else Completeness.FAILED
+        )
+
+    def _trouble(self, what: str, completeness: Completeness = Completeness.FAILED) -> Trouble:
+        return Trouble(self._credentials.scrub(f"{self.name} {what}"), completeness)
+
+
+def _retry_after(answer: _Answer) -> float:
+    seconds = answer.headers.get("retry-after", "")
+    return float(seconds) if seconds.isdecimal() else 1.0
+
+
+def _detail(body: bytes) -> str:
+    """The error as the server put it, unless it is a web page."""
+    text = body.decode(errors="replace").strip()
+    try:
+        data = msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return "" if text.startswith("<") else text
+    return str(data.get("error") or data.get("message") or "" if isinstance(data, dict) else data)
