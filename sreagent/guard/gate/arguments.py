@@ -64,7 +64,7 @@ def _sort(pending: deque[str], call: Call) -> None:
         if word == "--":
             break
         if may_hide_option(word):
-            raise Unsafe(f"an argument of {call.title} is known only when it runs, and could be an option")
+            raise Unsafe(f"{call.title} gets an unknown word that could be an option; write the value out")
         if _is_option(word):
             call.options.extend(_take_options(word, pending, call))
             continue
@@ -128,7 +128,7 @@ def _take_options(word: str, pending: deque[str], call: Call) -> list[Option]:
     for place, letter in enumerate(word[1:], start=2):
         role = table.get(f"-{letter}", ("", SWITCH))[1]
         attached = word[place:] if role != SWITCH and word[place:] else None
-        if attached and call.program in ("kubectl", "helm"):
+        if attached and call.program in ("kubectl", "helm", "yq"):  # Go reads -o=json as -o json.
             attached = attached.removeprefix("=") or attached
         options.append(_option(f"-{letter}", attached, pending, call))
         if role != SWITCH:

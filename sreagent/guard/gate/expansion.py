@@ -112,7 +112,7 @@ def matches(pattern: str, cwd: Path) -> list[str]:
         return [restore(pattern)]
     if not is_known(pattern):
         return [re.sub(f"[{HOLES}*?]", ANY, restore(pattern))]
-    if "**" in pattern or re.search(r"\[[\^:]|\[.*\[[:=.]", pattern):
+    if "**" in pattern or re.search(r"\[[\^:]|\[.*\[[:=.]|(^|/)\.([*?]|\[[!.])", pattern):
         raise Unsafe(f"shells differ on what {restore(pattern)} matches; quote it")
     import glob
     import itertools

@@ -26,7 +26,7 @@ def read(call: Call, scene: Scene) -> Stream:
     plain(call, scene)
     for path in call.values("--raw"):
         _check_raw(path, scene)
-    kinds = _kinds(call.operands) + _manifest_kinds(call, scene, required=True)
+    kinds = kinds_of(call.operands) + _manifest_kinds(call, scene, required=True)
     _refuse_secrets(kinds, scene)
     if call.command != ("get",) or call.has("--raw", "--filename", "--template", "--output-watch-events"):
         return OPAQUE
@@ -94,10 +94,10 @@ def _changed_kinds(call: Call) -> list[str]:
     if verb in ("cordon", "uncordon"):
         return []
     assigns = verb in ("label", "annotate", "set")
-    return _kinds([word for word in call.operands if not (assigns and re.search("=|-$", word))])
+    return kinds_of([word for word in call.operands if not (assigns and re.search("=|-$", word))])
 
 
-def _kinds(operands: list[str]) -> list[str]:
+def kinds_of(operands: list[str]) -> list[str]:
     """From `pods,svc NAME...` or `pod/NAME svc/NAME`, without group and version."""
     if REFERENCE in operands[:1] or "/" in "".join(operands[:1]):
         # A bare word among references is an error to kubectl, but one that is not relied on.

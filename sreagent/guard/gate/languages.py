@@ -1,6 +1,5 @@
-"""awk, sed, jq and yq programs, which can run commands, write files or read the environment."""
+"""awk and sed programs, which can run commands, write files or read the environment."""
 
-import os
 import re
 
 from sreagent.guard.gate.arguments import Call
@@ -12,7 +11,7 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _BRACKET = r"\[\^?+\]?+(?:\[:\w+:\]|\[(?![:.=])|[^\]\[\n])*\]"
 
 
-def _source(call: Call, texts: list[str]) -> str:
+def program_text(call: Call, texts: list[str]) -> str:
     if not all(map(is_known, texts)):
         raise Unsafe(f"the {call.program} program is known only when it runs; pass values as variables")
     return "\n".join(texts)
@@ -20,7 +19,7 @@ def _source(call: Call, texts: list[str]) -> str:
 
 def awk(call: Call, scene: Scene) -> Stream:
     """Searched as raw text, because only a full parser can tell a regular expression from a division."""
-    source = _source(call, call.operands[:1])
+    source = program_text(call, call.operands[:1])
     if found := re.search(
         r"system\s*[(#]|getline|ENVIRON|ARG[VC]|SYMTAB|PROCINFO|@\s*[\w:]+\s*[(\"]|\\\n", source
     ):
@@ -53,7 +52,7 @@ def _redirects(rest: str) -> bool:
 
 
 def sed(call: Call, scene: Scene) -> Stream:
-    source = _source(call, call.values("--expression") or call.operands[:1])
+    source = program_text(call, call.values("--expression") or call.operands[:1])
     address = rf"(?:\d+(?:~\d+)?|[+~]\d+|\$|/(?:{_BRACKET}|\\.|[^/\\\[\n])*/I?)"
     selector = re.compile(rf"[\s;]*(?:{address}(?: *, *{address})?)? *!? *")
     position = 0
@@ -76,41 +75,3 @@ def _sed_command_end(source: str, start: int) -> int:
     if found := re.compile(command).match(source, start):
         return found.end()
     raise Unsafe(f"the sed command {source[start : start + 20]!r} is not one that only prints")
-
-
-def jq(call: Call, scene: Scene) -> Stream:
-    source = _source(call, call.operands[:1])
-    code = _code(source)
-    # `.env` is a field, and so is `env` as a key of an object.
-    code = re.sub(r"(?<=[{,])\s*env\s*(?=[:}])", "", code)
-    if found := re.search(r"(?<![\w.])(env|ENV|import|include|modulemeta|get_search_list)\b", code):
-        raise Unsafe(f"the jq program uses {found[0]}, which reads the environment or other files")
-    plain = [option.name for option in call.options] == ["--raw-output"] and len(call.operands) == 1
-    if not plain or scene.stdin.shape is not Shape.OBJECTS or re.search(r"#|\\\(", source):
-        return OPAQUE
-    while (flatter := re.sub(r"\([^()]*\)", "", code)) != code:
-        code = flatter
-    names = r"\.items\[\d*\](\|select)*\|?\.metadata\.name(space)?"
-    return Stream(Shape.NAMES) if re.fullmatch(names, "".join(code.split())) else OPAQUE
-
-
-def yq(call: Call, scene: Scene) -> Stream:
-    """Both programs of this name. One takes a command first, and a file in place of the expression."""
-    words = call.operands[call.operands[:1] in (["e"], ["eval"], ["ea"], ["eval-all"]) :]
-    source = _source(call, words[:1])
-    for word in words[:1] if os.path.lexists(scene.path(source)) else []:
-        scene.read_file(word)
-    for word in words[1:]:
-        scene.read_file(word)
-    # The two differ on where a string ends, so calls are looked for inside strings too.
-    calls = re.search(r"(env|load\w*|eval|system)\s*\(|envsubst", source)
-    if found := calls or re.search(r"(?<![\w.])(env|ENV|import|include|load\w*|eval)\b", _code(source)):
-        raise Unsafe(
-            f"the yq program uses {found[0].strip('( ')}, which reads the environment or other files"
-        )
-    return OPAQUE
-
-
-def _code(source: str) -> str:
-    """Without its strings, unless interpolation or a comment makes their ends uncertain."""
-    return source if re.search(r"#|\\\(", source) else re.sub(_STRING.replace(r"\n", ""), '""', source)

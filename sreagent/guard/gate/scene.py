@@ -66,11 +66,15 @@ class Scene(NamedTuple):
             os.path.normpath(path),
         ):
             raise Unsafe(f"{word} is a device or a link into a process")
+        if re.search(r"(^|/)\.\w[^/]*[*?\[]", word):
+            raise Unsafe(f"{word} is a pattern for hidden files, where credentials are kept")
         if reason := self.protected.unreadable(word if word.startswith("~") else path):
             raise Unsafe(reason)
 
     def read_tree(self, word: str, wanted: Callable[[str], bool] = lambda _: True) -> None:
         self.read_file(word)
+        if word.startswith("/") and Path.home().is_relative_to(os.path.normpath(word)):
+            raise Unsafe(f"{word} takes in the whole home folder, where credentials are kept")
         if word not in _STREAMS and (reason := self.protected.unsearchable(self.path(word), wanted)):
             raise Unsafe(reason)
 

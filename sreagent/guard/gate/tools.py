@@ -4,10 +4,10 @@ import os
 import re
 
 from sreagent.guard.gate.arguments import Call
-from sreagent.guard.gate.holes import ANY
+from sreagent.guard.gate.holes import ANY, NAME
 from sreagent.guard.gate.kubectl import check_change
 from sreagent.guard.gate.ruling import Unsafe
-from sreagent.guard.gate.scene import OPAQUE, Scene, Stream
+from sreagent.guard.gate.scene import OPAQUE, Scene, Shape, Stream
 
 
 def cloud(call: Call, scene: Scene) -> Stream:
@@ -21,9 +21,10 @@ def cloud(call: Call, scene: Scene) -> Stream:
 
 def git(call: Call, scene: Scene) -> Stream:
     """A path can follow a revision or a line range, and two folders are compared file by file."""
-    for word in (*call.operands, *call.values("-L")):
+    words = [word for word in call.operands if not re.fullmatch(rf"{NAME}[\d^~]*(\.\.\.?\w*)?", word)]
+    for word in (*words, *call.values("-L")):
         scene.read_file(word.rpartition(":")[2] or ".")
-    present = [word for word in call.operands if os.path.lexists(scene.path(word))]
+    present = [word for word in words if os.path.lexists(scene.path(word))]
     if call.command == ("grep",):
         present = present or ["."]
     elif call.command != ("diff",) or len(present) < 2:
@@ -31,6 +32,13 @@ def git(call: Call, scene: Scene) -> Stream:
     for word in present:
         scene.read_tree(word)
     return OPAQUE
+
+
+def git_revision(call: Call, scene: Scene) -> Stream:
+    """Commit ids, branches and tags never start with a dash. `rev-parse` repeats what it does not know."""
+    naming = all(option.name in ("--short", "--abbrev-ref", "--tags", "--abbrev") for option in call.options)
+    plain = all(re.fullmatch(r"\w[\w/.~^-]*", word) and ".." not in word for word in call.operands)
+    return Stream(Shape.NAMES) if naming and plain else OPAQUE
 
 
 def helm_change(call: Call, scene: Scene) -> Stream:

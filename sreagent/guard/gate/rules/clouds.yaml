@@ -13,7 +13,7 @@ programs:
     commands:
       secretsmanager list-*|describe-secret: &read {operands: text...}
       sts get-caller-identity: *read
-      configure list-profiles: {}
+      configure list|list-profiles: {}
       secretsmanager|sts|sso|sso-oidc|configure|history: &credentials {blocked: prints or changes credentials}
       "* *-token|*-credentials|*password|*password-data|*secret*|get-login*|get-parameter|get-parameters*|get-parameter-history": *credentials
       "* describe-user-pool-client|describe-identity-provider|describe-vpn-connections|list-api-keys": *credentials
@@ -23,12 +23,14 @@ programs:
         options: --attribute= --instance-id=
         other_options: false
         values: {--attribute: "(?!userData)\\w+"}
-      "* describe-*|list-*|help": *read
+      "* describe-*|list-*|wait|help": *read
       help: {}
-      cloudwatch|logs|xray|ce|pi|route53|service-quotas|resourcegroupstaggingapi|cloudtrail|cloudfront|sqs|sns get-*|batch-get-*: *read
+      cloudwatch|logs|xray|ce|pi|route53|service-quotas|resourcegroupstaggingapi|cloudtrail|cloudfront|sqs|sns|kafka|guardduty|securityhub|ses get-*|batch-get-*: *read
       logs filter-log-events|tail|start-query: *read
       cloudtrail lookup-events: *read
-      ec2 get-console-output: *read
+      ec2 get-console-output|get-ebs-*|get-managed-prefix-list-*|get-transit-gateway-*: *read
+      rds download-db-log-file-portion: *read
+      athena|glue|stepfunctions|codebuild get-query-execution|get-job-run*|get-execution-history|batch-get-builds: *read
       ecr get-lifecycle-policy|get-repository-policy|batch-get-image: *read
       lambda get-function|get-function-*|get-alias|get-policy|get-account-settings|get-event-source-mapping: *read
       apigateway|apigatewayv2 get-rest-apis|get-apis|get-stage|get-stages|get-deployments|get-resources|get-routes: *read
@@ -45,7 +47,7 @@ programs:
       --impersonate-service-account --account --access-token-file --credential-file-override --flags-file
       --log-http --trace-token --authorization-token-file
     check: tools.cloud
-    # Groups are spelt out: in `compute ssh list` the last word is the name of a machine.
+    # The words before the verb matter: in `compute ssh list` the last word is the name of a machine.
     commands:
       auth|config list: &plain {}
       config get|get-value: {operands: text, values: {operand: "(core/|compute/|container/)?(project|account|region|zone|cluster)"}}
@@ -58,39 +60,42 @@ programs:
       projects|organizations list|describe|get-iam-policy|get-ancestors: *read
       services|builds|functions|app|workflows list|describe: *read
       logging read: *read
-      logging logs|sinks|metrics|buckets list|describe: *read
       functions|app logs read: *read
       builds log: *read
       container get-server-config: *read
-      container clusters|node-pools|operations|images list|describe|list-tags: *read
-      compute instances|disks|snapshots|images|addresses|networks|routes|routers|zones|regions|operations|machine-types|project-info|instance-groups|instance-templates|firewall-rules|forwarding-rules|backend-services|health-checks|url-maps|target-pools|target-http-proxies|target-https-proxies|ssl-certificates|security-policies|network-endpoint-groups list|describe|list-instances|get-health|get-status|get-serial-port-output: *read
+      container images list-tags: *read
+      compute project-info describe: *read
+      compute instances|instance-groups|backend-services|target-pools|routers list-instances|get-health|get-status|get-serial-port-output: *read
+      # Groups are plural nouns. This is the one command in their place that ends like one.
+      compute copy-files: &copies {blocked: changes files}
+      alpha|beta compute copy-files: *copies
+      alpha|beta auth|secrets|config: *credentials
+      "* *s list|describe": *read
+      "alpha|beta * *s list|describe": *read
+      asset search-all-resources: *read
       compute instance-groups|networks|routers managed|subnets|peerings|nats list|describe|list-instances|list-errors: *read
-      sql|redis|spanner|bigtable|filestore instances|operations|backups|databases list|describe: *read
-      run services|revisions|jobs list|describe: *read
       run services|jobs logs read: *read
       run jobs executions list|describe: *read
-      app versions|services|instances list|describe: *read
-      pubsub topics|subscriptions list|describe|list-subscriptions: *read
-      dns managed-zones|record-sets list|describe: *read
-      monitoring dashboards|policies|channels|uptime|snoozes list|describe: *read
-      alpha|beta monitoring|container policies|channels|clusters|node-pools list|describe: *read
-      scheduler|tasks|dataflow jobs|queues list|describe: *read
-      artifacts repositories|packages|versions list|describe: *read
+      pubsub topics list-subscriptions: *read
+      monitoring uptime list|describe: *read
       artifacts docker images|tags list|describe: *read
       storage ls|du: *read
-      storage buckets|objects list|describe: *read
-      iam service-accounts|roles list|describe|get-iam-policy: *read
+      iam service-accounts get-iam-policy: *read
       iam service-accounts keys list: *read
       iam: *always
       "* delete|*-iam-policy*": *always
       "* * delete|*-iam-policy*": *always
+
+  gsutil:
+    commands:
+      ls|du|stat: {options: -l -L -h -r -s -a -d -b, operands: text...}
 
   az:
     options: --subscription= -o,--output= --query= --only-show-errors --version -h,--help
     other_options: true
     refused: --debug --show-secrets --include-user-data --file
     check: tools.cloud
-    # az takes no operands among a command's words, so `list` and `show` always end the command.
+    # The few commands that take an operand, which could be the word `list`, are blocked first.
     commands:
       version: *plain
       keyvault secret|key|certificate list: *read
@@ -100,13 +105,14 @@ programs:
       "* * *key|*keys|*credential*|*token*|*secret*|*connection-string*|appsettings|*publishing*|*sas": *credentials
       rest|find|ssh|interactive|upgrade: {blocked: can do anything}
       "* ssh|run|exec|command|run-command|build|import|up": {blocked: runs code}
+      "* delete": *always
+      "* * delete": *always
       "* list|show|list-locations|list-sizes|list-skus|list-usage|list-usages|list-ip-addresses|list-instances|get-instance-view|get-upgrades|get-versions|show-usage": *read
-      aks|vm|vmss|network|monitor|acr|storage|sql|postgres|mysql|redis|role|ad|deployment|webapp|functionapp|containerapp|servicebus|eventhubs|cosmosdb|policy|advisor|consumption * list|show|list-definitions|show-tags|show-backend-health|get-upgrades|get-boot-log: *read
+      "* * list|show|list-definitions|show-tags|show-backend-health|get-upgrades|get-boot-log": *read
+      graph query: *read
       network|monitor|sql|postgres|mysql|servicebus|eventhubs|deployment * * list|show: *read
       network dns|private-dns record-set * list|show: *read
       monitor log-analytics|app-insights query: *read
       container logs: *read
       webapp log tail: *read
       role|ad: *always
-      "* delete": *always
-      "* * delete": *always

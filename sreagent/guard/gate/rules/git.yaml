@@ -12,7 +12,9 @@ programs:
       stash list|show: *history
       reflog show: *history
       reflog: {options: "-# -n= --date=? --all --oneline --format= --pretty=? --since="}
-      status|rev-parse|describe|merge-base|name-rev|ls-files|ls-tree|show-ref|for-each-ref|cherry|count-objects|check-ignore|version:
+      rev-parse|describe|merge-base: {other_options: true, operands: text..., check: tools.git_revision}
+      ls-remote: {options: --heads --tags --refs, operands: text text, values: {operand: '\w[\w-]*'}}
+      status|name-rev|ls-files|ls-tree|show-ref|for-each-ref|cherry|count-objects|check-ignore|version:
         other_options: true
         refused: --stdin --exclude-from -X
         options: --exclude=

@@ -75,7 +75,7 @@ programs:
       diff:
         options: -f,--filename= -k,--kustomize=tree -R,--recursive --server-side --force-conflicts --field-manager=
         check: kubectl.diff
-      kustomize:
+      kustomize: &build
         operands: tree
         values: {operand: '(?!\w+\.\w+/)[\w./-]+'}
       explain: {options: --recursive --api-version=, operands: text}
@@ -184,7 +184,12 @@ programs:
         values: {--values: "[^,:\"]+"}
         operands: text tree
         check: tools.helm_change
+      # `get values` is left unlisted, so that a team whose values hold no passwords can add it.
+      get manifest|hooks|all: {blocked: "prints the release's Secrets"}
       env: {blocked: can print a token}
+
+  kustomize:
+    commands: {build: *build}
 
   stern:
     options: >-

@@ -88,7 +88,7 @@ programs:
   sort:
     options: >-
       -k,--key= -t,--field-separator= -n,--numeric-sort -r,--reverse -u,--unique -h,--human-numeric-sort
-      -g,--general-numeric-sort -V,--version-sort -f,--ignore-case -s,--stable -b -d -M -R -c -m
+      -g,--general-numeric-sort -V,--version-sort -f,--ignore-case -s,--stable -b -d -M -R -c -m -S=
     operands: file...
     keeps_lines: --key --numeric-sort --reverse --unique --human-numeric-sort --version-sort --stable
   # A second operand would be written to.
@@ -96,7 +96,7 @@ programs:
     options: -c,--count -d,--repeated -D -u,--unique -i,--ignore-case -f,--skip-fields= -s,--skip-chars= -w=
     operands: file
     keeps_lines: --repeated --unique
-  grep egrep fgrep:
+  grep egrep fgrep zgrep:
     options: >-
       -# -e,--regexp= -f,--file=file -E,--extended-regexp -F,--fixed-strings -G -P,--perl-regexp
       -i,--ignore-case -v,--invert-match -w,--word-regexp -x,--line-regexp -c,--count -o,--only-matching
@@ -133,7 +133,7 @@ programs:
       -R,--raw-input -j,--join-output -a -C,--color-output -M,--monochrome-output --tab --indent= --unbuffered
       --stream --seq --arg=pair-text --argjson=pair-text --slurpfile=pair-file --rawfile=pair-file --version
     operands: text file...
-    check: languages.jq
+    check: queries.jq
   # Not -i or -s, which write.
   yq:
     options: >-
@@ -141,16 +141,17 @@ programs:
       --version
     values: {--output-format: 'json|yaml|props|csv|tsv|xml|[jyp]', --input-format: 'json|yaml|props|csv|tsv|[jyp]', --indent: '\d+'}
     operands: text...
-    check: languages.yq
+    check: queries.yq
 
   sreagent:
-    options: -p,--prompt=file --output-format= --help --version
+    options: -p,--print=file --output-format= -h,--help --version
     other_options: true
     commands:
-      triage|show|list|ops|ask|eval|slo|doctor: &looks {operands: file...}
+      triage|show|list|ops|ask|eval|slo|doctor|verify-report: &looks {operands: file...}
       knowledge search|show|list|check: *looks
       pack list|show|check: *looks
-      audit: *looks
+      audit search|export|verify: {operands: text...}
+      audit: {}
       "*": {blocked: is for a person to run}
 
   bash sh zsh dash ksh fish csh eval exec source . builtin trap alias sudo su doas ssh nohup setsid script parallel busybox python python3 perl ruby node php make npx uv uvx:
