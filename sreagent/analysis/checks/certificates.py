@@ -1,0 +1,122 @@
+"""Certificates that have expired or soon will, by cert-manager's records and by what clients log."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sreagent.analysis.dependencies import dependents
+from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.kube.pods import condition
+from sreagent.analysis.kube.wording import quote, strength
+from sreagent.analysis.network.addresses import destination, service_at
+from sreagent.analysis.network.routes import ingress_routes
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.series import moment
+from sreagent.analysis.signals.complaints import any_complaints, began, persistent
+from sreagent.analysis.signals.phrases import facts, observed
+from sreagent.analysis.signals.wordings import Trouble
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.clock import parse_time, rfc3339, short_duration
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.target import Subject
+
+KIND = "certificates.cert-manager.io"
+SIGNAL = "certificate:expiry_timestamp_seconds"
+
+_HOST = re.compile(r"(?:https|grpcs)://([a-z0-9.-]+)|host='([a-z0-9.-]+)'")
+_ABOUT_CERTIFICATES = re.compile(r"cert|tls|ssl", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Expiry:
+    name: str
+    at: datetime
+    # Empty if only the metric is known.
+    certificate: KubeObject
+
+
+@check("certificates")
+def certificates(view: View, namespace: str) -> Output:
+    yield from _rejected(view, namespace)
+    alerted = bool(_ABOUT_CERTIFICATES.search(view.page.title))
+    expiries = _recorded(view, namespace) or _measured(view if alerted else view.branch(), namespace)
+    if not expiries:
+        raise Unseen
+    horizon = timedelta(days=view.thresholds["certificate_alerted_days" if alerted else "certificate_days"])
+    for expiry in expiries:
+        renewal = parse_time(dig(expiry.certificate, "status", "renewalTime"))
+        # A short-lived certificate is always about to expire, and is in order until its renewal is overdue.
+        in_order = renewal > view.now if renewal else not alerted and expiry.at > view.now
+        if expiry.at <= view.now or (expiry.at - view.now <= horizon and not in_order):
+            yield _expiring(view, namespace, expiry, alerted)
+
+
+def _recorded(view: View, namespace: str) -> list[_Expiry]:
+    items = view.objects(KIND, namespace) if KIND in (view.custom_kinds(namespace) or ()) else None
+    dated = ((item, parse_time(dig(item, "status", "notAfter"))) for item in items or ())
+    return [_Expiry(name_of(item), at, item) for item, at in dated if at]
+
+
+def _measured(view: View, namespace: str) -> list[_Expiry]:
+    series = (item for item in view.signal(SIGNAL, namespace) or () if item.points)
+    dated = (item for item in series if 0 < item.points[-1][1] < 2**32)
+    return [_Expiry(item.labels.get("name", ""), moment(item.points[-1][1]), {}) for item in dated]
+
+
+def _user(view: View, namespace: str, secret: str) -> Workload | None:
+    """The workload that mounts the Secret, or that stands behind an Ingress which serves it."""
+    for workload in inventory(view, namespace).workloads:
+        volumes = dig(workload.template, "spec", "volumes", default=[])
+        if any(dig(volume, "secret", "secretName") == secret for volume in volumes):
+            return workload
+    for ingress in view.objects("ingresses", namespace) or []:
+        if any(entry.get("secretName") == secret for entry in dig(ingress, "spec", "tls", default=[])):
+            behind = (service_at(view, route.backend) for route in ingress_routes(ingress, namespace))
+            return next((backed.workloads[0] for backed in behind if backed and backed.workloads), None)
+    return None
+
+
+def _expiring(view: View, namespace: str, expiry: _Expiry, alerted: bool) -> Finding:
+    """One that is still valid breaks nothing yet, so it is a cause only of an alert about certificates."""
+    secret = dig(expiry.certificate, "spec", "secretName", default=expiry.name)
+    user, expired = _user(view, namespace, secret), expiry.at <= view.now
+    subject = user.subject if user else Subject.workload(namespace, expiry.name)
+    left = short_duration(expiry.at - view.now)
+    state = condition(expiry.certificate, "Issuing") or condition(expiry.certificate, "Ready")
+    return Finding(
+        subject,
+        Stance.FOR,
+        f"Certificate {expiry.name}{f' of {user.name}' if user else ''} "
+        f"{f'expired {left} ago' if expired else f'expires in {left}'} and has not been renewed.",
+        "certificate-expiring",
+        strength(alerted or (expired and user is not None)),
+        (f"notAfter: {rfc3339(expiry.at)}", *([quote(state["message"])] if state.get("message") else [])),
+        expiry.at if expired else None,
+        (Subject.workload(namespace, expiry.name), *(dependents(view, subject) if expired else ())),
+        {"kind": user.kind if user else "Certificate", "certificate": expiry.name, "secret": secret},
+    )
+
+
+def _rejected(view: View, namespace: str) -> Iterator[Finding]:
+    for client, hits in any_complaints(view, namespace).about(Trouble.CERTIFICATE_EXPIRED):
+        if not persistent(view, hits):
+            continue
+        named = _HOST.search(hits[0].line)
+        host = (named[1] or named[2]) if named else ""
+        summary = f"{client.name} is refusing an expired certificate{f' from {host}' if host else ''}."
+        yield observed(client, Stance.SYMPTOM, summary, hits[0].proof, since=began(hits))
+        backed = service_at(view, destination(view, namespace, host)) if host else None
+        server = backed.workloads[0] if backed and backed.workloads else client
+        yield Finding(
+            server.subject,
+            Stance.FOR,
+            summary,
+            "certificate-expiring",
+            strength(False),
+            (hits[0].proof,),
+            began(hits),
+            (client.subject, *dependents(view, client.subject)),
+            facts(server, host=host),
+        )

@@ -1,0 +1,180 @@
+"""Phase B: the rollout or config change that lines up with the onset, or that a recent one does not."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from sreagent.analysis.changes.diff import differences
+from sreagent.analysis.changes.onsets import Onset, moment_of, onset_of
+from sreagent.analysis.changes.rollouts import Rollout, edited_at, rollouts
+from sreagent.analysis.dependencies import dependents
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
+from sreagent.analysis.kube.pods import created_at, is_ready
+from sreagent.analysis.kube.wording import count, strength
+from sreagent.analysis.network.settings import settings
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.signals.phrases import facts
+from sreagent.analysis.signals.timing import minutes, onset
+from sreagent.analysis.view import View, need
+from sreagent.contracts.clock import parse_time, rfc3339, short_duration, short_time
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.session import Phase
+
+SHOWN_DIFFERENCES = 5
+MAX_BYSTANDERS = 3
+
+_CONFIG_PATH = re.compile(r"checksum|config-?hash|configMap(Ref|KeyRef)?\.name|envFrom", re.IGNORECASE)
+_BOOKKEEPING = re.compile(r"^metadata\.(labels|annotations)")
+
+
+@check("recent-rollouts", Phase.DECIDE)
+def recent_rollouts(view: View, namespace: str) -> Output:
+    bystanders = []
+    for rollout in sorted(rollouts(view, namespace), key=lambda each: each.at, reverse=True):
+        named = rollout.workload.subject in view.target.focus
+        if rollout.at > view.now or (not named and not _is_recent(view, rollout.at)):
+            continue
+        trouble = onset_of(view, rollout.workload)
+        finding = _judge_rollout(view, rollout, trouble)
+        if trouble:
+            yield finding
+        else:
+            bystanders.append(finding)
+    yield from bystanders[:MAX_BYSTANDERS]
+
+
+@check("recent-config", Phase.DECIDE)
+def recent_config(view: View, namespace: str) -> Output:
+    edits = {name_of(item): edited_at(item) for item in need(view.history("configmaps", namespace))}
+    for workload in inventory(view, namespace).workloads:
+        for name in dict.fromkeys(settings(view, namespace)[workload.name].config_maps):
+            at = edits.get(name)
+            if at and at <= view.now and _is_recent(view, at) and (trouble := onset_of(view, workload)):
+                yield _judge_edit(view, workload, name, at, trouble)
+
+
+def _is_recent(view: View, at: datetime) -> bool:
+    return onset(view) - at <= timedelta(hours=view.thresholds["change_recent_hours"])
+
+
+def _lines_up(view: View, at: datetime, trouble: Onset | None) -> bool:
+    lead = moment_of(view, trouble) - at
+    return -minutes(view, "change_lag_minutes") <= lead <= minutes(view, "change_lead_minutes")
+
+
+def _timing(view: View, at: datetime, trouble: Onset | None) -> str:
+    lead = moment_of(view, trouble) - at
+    what = trouble.what if trouble and trouble.at else "the alert fired"
+    side = "before" if lead >= timedelta(0) else "after"
+    return f"at {short_time(at, view.now)}, {short_duration(lead)} {side} {what}"
+
+
+def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Finding:
+    workload = rollout.workload
+    changed = sorted(rollout.changed, key=lambda each: bool(_BOOKKEEPING.match(each.path)))
+    telling = [
+        each for each in changed if _CONFIG_PATH.search(each.path) or not _BOOKKEEPING.match(each.path)
+    ]
+    new = {name_of(pod) for pod in rollout.pods}
+    unwell = {name_of(pod) for pod in trouble.pods} if trouble else set()
+    only_new = bool(unwell) and unwell <= new
+    # Old pods that still work beside failing new ones are a controlled experiment, however long ago it began.
+    compared = only_new and any(is_ready(pod) for pod in workload.pods if name_of(pod) not in new)
+    release = _helm_revision(view, workload, rollout.at)
+    event = f"{workload.name} rolled out revision {rollout.revision} {_timing(view, rollout.at, trouble)}"
+    known = (
+        facts(
+            workload,
+            revision=rollout.revision,
+            previous_revision=rollout.previous_revision,
+            changed_at=rfc3339(rollout.at),
+        )
+        | release
+    )
+    proof = tuple(map(str, changed[:SHOWN_DIFFERENCES]))
+    if "chart" in release:
+        proof += ("Helm release {release}, revision {release_revision}: {chart}".format_map(release),)
+    if doubt := _doubt(view, rollout, trouble, compared, bool(telling), bool(unwell - new)):
+        return Finding(
+            workload.subject, Stance.CONTEXT, f"{event}; {doubt}.", proof=proof, since=rollout.at, facts=known
+        )
+    more = f" and {count(len(telling) - 1, 'other field')}" if len(telling) > 1 else ""
+    config = all(_CONFIG_PATH.search(each.path) for each in telling)
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        f"{event}, changing {telling[0]}{more}" + ("; the old pods are still ready." if compared else "."),
+        "bad-config-change" if config else "bad-rollout",
+        strength(only_new or bool(trouble and trouble.at and not unwell)),
+        (*proof, *(_config_differences(view, rollout) if config else ())),
+        rollout.at,
+        dependents(view, workload.subject),
+        known,
+    )
+
+
+def _doubt(
+    view: View, rollout: Rollout, trouble: Onset | None, compared: bool, real: bool, old_too: bool
+) -> str:
+    if not compared and not _lines_up(view, rollout.at, trouble):
+        return "that does not line up with the onset"
+    if trouble is None:
+        return "it shows no trouble itself"
+    if not real:
+        return "it was a restart, and changed nothing that the pods run with"
+    return "pods of the old revision fail too" if old_too else ""
+
+
+def _config_differences(view: View, rollout: Rollout) -> Iterator[str]:
+    """A generated ConfigMap gets a new name with each change, so both versions can be compared."""
+    maps = {name_of(item): item for item in view.history("configmaps", rollout.workload.namespace) or []}
+    for change in rollout.changed:
+        before, after = (
+            maps.get(name) if isinstance(name, str) else None for name in (change.before, change.after)
+        )
+        if before and after:
+            found = differences(before.get("data"), after.get("data"), f"ConfigMap {change.after}")
+            yield from list(map(str, found))[:SHOWN_DIFFERENCES]
+
+
+def _helm_revision(view: View, workload: Workload, at: datetime) -> dict[str, str]:
+    """The Helm revision that made the change, since rolling back under Helm means rolling back the release."""
+    release = dig(workload.controller, "metadata", "annotations", "meta.helm.sh/release-name")
+    if not release and labels_of(workload.controller).get("app.kubernetes.io/managed-by") == "Helm":
+        release = labels_of(workload.controller).get("app.kubernetes.io/instance")
+    if not release or not _is_recent(view, at):
+        return {}
+    history = sorted(view.helm_history(workload.namespace, release) or [], key=lambda each: each.revision)
+    near = minutes(view, "helm_match_minutes")
+    for before, entry in reversed(list(pairwise(history))):
+        if (updated := parse_time(entry.updated)) and abs(updated - at) <= near:
+            return {
+                "release": release,
+                "release_revision": str(entry.revision),
+                "previous_release_revision": str(before.revision),
+                "chart": entry.chart if entry.chart == before.chart else f"{before.chart} -> {entry.chart}",
+            }
+    return {"release": release}
+
+
+def _judge_edit(view: View, workload: Workload, name: str, at: datetime, trouble: Onset) -> Finding:
+    """The environment is read at start, so an old edit takes hold when a pod is next created."""
+    first_pod = min(filter(None, map(created_at, trouble.pods)), default=None)
+    delayed = first_pod is not None and first_pod >= at and any(map(is_ready, workload.pods))
+    event = f"ConfigMap {name}, which {workload.name} reads, was edited {_timing(view, at, trouble)}"
+    known = facts(workload, configmap=name, changed_at=rfc3339(at)) | _helm_revision(view, workload, at)
+    if not delayed and not _lines_up(view, at, trouble):
+        summary = f"{event}; that does not line up with the onset."
+        return Finding(workload.subject, Stance.CONTEXT, summary, since=at, facts=known)
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        f"{event}.",
+        "bad-config-change",
+        strength(False),
+        (f"managedFields: data written at {rfc3339(at)}; Kubernetes keeps no earlier version",),
+        at,
+        dependents(view, workload.subject),
+        known,
+    )

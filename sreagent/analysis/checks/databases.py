@@ -1,0 +1,232 @@
+"""A database that turns its clients away: for their login, for lack of connections, or for writing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sreagent.analysis.dependencies import callers, dependents
+from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.kube.wording import listing, strength
+from sreagent.analysis.network.databases import Database, databases
+from sreagent.analysis.network.settings import settings
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.signals.clients import Located, locate, servers
+from sreagent.analysis.signals.complaints import Hit, any_complaints, began, complaints, is_failing
+from sreagent.analysis.signals.phrases import facts, observed, secrets_of, where_to_look
+from sreagent.analysis.signals.wordings import Engine, Trouble
+from sreagent.analysis.view import View
+from sreagent.contracts.clock import parse_time
+from sreagent.contracts.finding import Finding, Stance, Strength
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.target import Subject
+
+_USER = re.compile(r"(?:for user|role) \\?['\"]([^'\"\\]{1,64})")
+_CLIENT_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
+_READ_ONLY_SETTING = re.compile(
+    r"^[ \t]*-{0,2}(?:mysql_)?(?:super|innodb|(?:default_)?transaction)?[-_]?read[-_]only"
+    r"[ \t]*(?:=[ \t]*'?(?:1|on|true|yes)'?)?[ \t]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REPLICA = re.compile(r"replica|slave|follower|secondary|standby|read|-ro\b")
+# What shows the state of a server that the cluster does not hold.
+_ASK = {
+    Engine.MYSQL: "mysql -e 'SELECT @@read_only, @@max_connections; SHOW PROCESSLIST'",
+    Engine.POSTGRESQL: "psql -c 'SELECT pg_is_in_recovery(), count(*) FROM pg_stat_activity'",
+    Engine.REDIS: "redis-cli INFO replication clients",
+    Engine.MONGODB: "mongosh --eval 'db.hello()'",
+}
+
+
+@dataclass(frozen=True)
+class _Refusal:
+    """Something that a database does to all its clients, so that it is the database's fault."""
+
+    trouble: Trouble
+    cause: str
+    does: str
+
+
+_EXHAUSTED = _Refusal(Trouble.NO_CONNECTION_LEFT, "database-connections-exhausted", "has no connection left")
+_READ_ONLY = _Refusal(Trouble.READ_ONLY, "database-read-only", "refuses writes")
+
+
+@check("database-login")
+def database_login(view: View, namespace: str) -> Output:
+    on_servers = _refused_by_servers(view, namespace)
+    own = {client.name: hits for client, hits in _clients(view, namespace, Trouble.LOGIN_REFUSED)}
+    for client in inventory(view, namespace).workloads:
+        hits, confirmed = own.get(client.name, []), on_servers.get(client.name, [])
+        if not hits and not confirmed:
+            continue
+        newest = (hits or confirmed)[0]
+        engine = _engine(newest)
+        server = confirmed[0].log.workload.name if confirmed else _name(locate(view, client, engine, hits))
+        user = _USER.search(newest.line)
+        secrets = secrets_of(view, client)
+        yield Finding(
+            client.subject,
+            Stance.FOR,
+            f"{engine}{f' at {server}' if server else ''} refuses the login of {client.name}"
+            f"{f' as user {user[1]}' if user else ''}{where_to_look(secrets)}.",
+            "database-auth-failed",
+            strength(bool(hits and (confirmed or newest.failing))),
+            tuple(hit.proof for hit in (*hits[:1], *confirmed[:1])),
+            began(hits or confirmed),
+            dependents(view, client.subject),
+            facts(client, engine=engine, database=server, user=user and user[1], secret=",".join(secrets)),
+        )
+
+
+@check("database-connections")
+def database_connections(view: View, namespace: str) -> Output:
+    return _refusals(view, namespace, _EXHAUSTED)
+
+
+@check("database-writes")
+def database_writes(view: View, namespace: str) -> Output:
+    for database in databases(view, namespace):
+        yield from _set_read_only(view, database)
+    yield from _refusals(view, namespace, _READ_ONLY)
+
+
+def _engine(hit: Hit) -> Engine:
+    assert hit.complaint.engine, "every wording of a database's refusal names its engine"
+    return hit.complaint.engine
+
+
+def _name(located: Located) -> str:
+    return located.database.workload.name if located.database else located.outside
+
+
+def _clients(view: View, namespace: str, trouble: Trouble) -> Iterator[tuple[Workload, list[Hit]]]:
+    """A server logs its own agents' and its scanners' failed attempts too, so it is no client."""
+    for workload, hits in complaints(view, namespace).about(trouble):
+        if workload.subject not in servers(view):
+            yield workload, hits
+
+
+def _server_hits(view: View, database: Database, trouble: Trouble) -> list[Hit]:
+    return any_complaints(view, database.workload.namespace).of(database.workload, trouble)
+
+
+def _refused_by_servers(view: View, namespace: str) -> dict[str, list[Hit]]:
+    """By client. A server names the address that it refused, which an earlier pod may have held."""
+    index = inventory(view, namespace)
+    pods = {dig(pod, "status", "podIP"): pod for workload in index.workloads for pod in workload.pods}
+    found = defaultdict(list)
+    for database in servers(view).values():
+        for hit in _server_hits(view, database, Trouble.LOGIN_REFUSED):
+            for pod in filter(None, map(pods.get, _CLIENT_ADDRESS.findall(hit.line))):
+                started = parse_time(dig(pod, "status", "startTime")) or hit.complaint.last
+                client = index.by_pod[name_of(pod)]
+                if started <= hit.complaint.last and client.subject not in servers(view):
+                    found[client.name].append(hit)
+    return found
+
+
+def _refusals(view: View, namespace: str, refusal: _Refusal) -> Output:
+    logged = {
+        subject: hits
+        for subject, database in servers(view).items()
+        if (hits := _server_hits(view, database, refusal.trouble))
+    }
+    turned_away: dict[Subject, list[tuple[Located, list[Hit]]]] = defaultdict(list)
+    for client, hits in _clients(view, namespace, refusal.trouble):
+        engine = _engine(hits[0])
+        located = locate(view, client, engine, hits)
+        admitting = [subject for subject in logged if servers(view)[subject].engine is engine]
+        if len(admitting) == 1 and not located.certain:
+            located = Located((servers(view)[admitting[0]],), certain=True)
+        subjects = [database.workload.subject for database in located.candidates]
+        for subject in subjects or [
+            Subject.workload(namespace, located.outside or f"{engine}-database".lower())
+        ]:
+            turned_away[subject].append((located, hits))
+    for subject, clients in turned_away.items():
+        yield from _turning_away(view, refusal, subject, clients, logged.get(subject, []))
+    for subject, hits in logged.items():
+        if subject.namespace == namespace:
+            yield from _own_account(view, refusal, servers(view)[subject], hits, subject in turned_away)
+
+
+def _turning_away(
+    view: View, refusal: _Refusal, subject: Subject, clients: list[tuple[Located, list[Hit]]], own: list[Hit]
+) -> Output:
+    newest = [hits[0] for _, hits in clients]
+    affected = [hit.log.workload for hit in newest]
+    engine, database = _engine(newest[0]), servers(view).get(subject)
+    certain = any(located.certain for located, _ in clients)
+    single = any(located.database for located, _ in clients)
+    names = listing(client.name for client in affected)
+    if database:
+        summary = f"{engine} at {subject.name} {refusal.does} for {names}"
+        if not certain:
+            which = "the likeliest" if single else "one possible"
+            summary += f" (the address is not visible; this is {which} server)"
+    else:
+        where = f"at {subject.name}" if certain else "at an address that is not visible"
+        summary = f"The {engine} server {where}, outside what can be seen here, {refusal.does} for {names}"
+        yield Gap(f"the {engine} server of {names}", "it does not run in the namespaces read", _ASK[engine])
+    explained = {
+        other for client in affected for other in (client.subject, *dependents(view, client.subject))
+    }
+    yield Finding(
+        subject,
+        Stance.FOR,
+        f"{summary}.",
+        refusal.cause,
+        strength(certain or (single and len(clients) > 1)),
+        tuple(hit.proof for hit in (*own[:1], *newest[:2])),
+        began(hit for _, hits in clients for hit in hits),
+        tuple(sorted(explained)),
+        facts(database.workload, engine=engine) if database else {"kind": "External", "engine": engine.value},
+    )
+    for hit in newest:
+        client = hit.log.workload
+        if not any(map(is_failing, client.pods)):
+            summary = f"{client.name} is up, but logs that its {engine} server {refusal.does}."
+            yield observed(client, Stance.SYMPTOM, summary, hit.proof)
+
+
+def _own_account(
+    view: View, refusal: _Refusal, database: Database, hits: list[Hit], confirmed: bool
+) -> Output:
+    server, count = database.workload, sum(hit.complaint.count for hit in hits)
+    # A replica is meant to refuse writes, and one refusal is a blip.
+    if confirmed or (count >= view.thresholds["log_repeats"] and refusal is _EXHAUSTED):
+        yield Finding(
+            server.subject,
+            Stance.FOR,
+            f"{database.engine} at {server.name} has logged {count} times that it {refusal.does}.",
+            refusal.cause,
+            proof=(hits[0].proof,),
+            since=began(hits),
+            explains=dependents(view, server.subject),
+            facts=facts(server, engine=database.engine, pod=name_of(hits[0].log.pod)),
+        )
+
+
+def _set_read_only(view: View, database: Database) -> Iterator[Finding]:
+    """Replicas are read-only by design, and a replicated set shares one config that a manager overrides."""
+    server = database.workload
+    own = settings(view, server.namespace)[server.name]
+    texts = [(item, text) for item in own.values for text in (item.value, f"{item.name}={item.value}")]
+    texts += [(file, file.value) for file in own.files if not _REPLICA.search(file.name)]
+    found = [
+        f"{item.source}: {match[0].strip()}"
+        for item, text in texts
+        if (match := _READ_ONLY_SETTING.search(text))
+    ]
+    used = server.subject in callers(view)
+    if found and used and len(server.pods) == 1 and not _REPLICA.search(server.name):
+        yield Finding(
+            server.subject,
+            Stance.FOR,
+            f"{server.name} is a single {database.engine} server, and is configured to be read-only.",
+            _READ_ONLY.cause,
+            Strength.CORROBORATING,
+            (found[0],),
+            explains=dependents(view, server.subject),
+            facts=facts(server, engine=database.engine),
+        )

@@ -1,0 +1,136 @@
+"""Pods that cannot look up names which exist: through their own DNS settings, or the cluster's DNS."""
+
+from sreagent.analysis.dependencies import dependents
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of
+from sreagent.analysis.kube.pods import created_at, is_ready
+from sreagent.analysis.kube.wording import listing, strength
+from sreagent.analysis.network.addresses import addresses, destination, service_at
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.signals.complaints import (
+    Hit,
+    any_complaints,
+    began,
+    complaints,
+    is_failing,
+    persistent,
+)
+from sreagent.analysis.signals.phrases import facts
+from sreagent.analysis.signals.timing import minutes
+from sreagent.analysis.signals.wordings import Trouble, looked_up
+from sreagent.analysis.view import View
+from sreagent.contracts.finding import Finding, Stance, Strength
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.target import Subject
+
+DNS_NAMESPACE = "kube-system"
+# Where a node-local cache listens.
+LINK_LOCAL = "169.254."
+
+
+@check("dns")
+def dns(view: View, namespace: str) -> Output:
+    logs = any_complaints(view, namespace)
+    unexplained = []
+    for workload in inventory(view, namespace).workloads:
+        hits = logs.of(workload, Trouble.LOOKUP_FAILED)
+        existing = [hit for hit in hits if _existed(view, hit)]
+        setting = _own_resolver(view, workload) if workload.pods else ""
+        if setting and (
+            hits or (any(map(is_failing, workload.pods)) and _uses_cluster_names(view, workload))
+        ):
+            yield _misconfigured(view, workload, setting, existing or hits)
+        elif existing and persistent(view, existing):
+            unexplained.append(existing)
+    if len(unexplained) >= view.thresholds["dns_cluster_wide_workloads"]:
+        yield from _cluster_wide(view, unexplained)
+    else:
+        yield from (_unexplained(view, hits) for hits in unexplained)
+    # Without logs, sound settings rule nothing out.
+    complaints(view, namespace)
+
+
+def _existed(view: View, hit: Hit) -> bool:
+    """Resolvers cache a missing name for a while, and a headless Service has records only for ready pods."""
+    host = looked_up(hit.line)
+    backed = service_at(view, destination(view, hit.log.workload.namespace, host)) if host else None
+    if backed is None or dig(backed.service, "spec", "type") == "ExternalName":
+        return False
+    created = created_at(backed.service)
+    if created and hit.complaint.last < created + minutes(view, "log_current_minutes"):
+        return False
+    pods = [pod for workload in backed.workloads for pod in workload.pods]
+    return not backed.headless or (bool(pods) and all(map(is_ready, pods)))
+
+
+def _uses_cluster_names(view: View, workload: Workload) -> bool:
+    hosts = (address.host for address in addresses(view, workload.namespace)[workload.name])
+    return any(service_at(view, destination(view, workload.namespace, host)) for host in hosts)
+
+
+def _own_resolver(view: View, workload: Workload) -> str:
+    """The setting that takes the pods' look-ups away from the cluster's DNS, if there is one."""
+    spec = dig(workload.template, "spec", default={})
+    policy = spec.get("dnsPolicy") or "ClusterFirst"
+    if policy == "Default":
+        return "dnsPolicy: Default, which uses the node's resolver"
+    if policy == "ClusterFirst" and spec.get("hostNetwork"):
+        return "hostNetwork without dnsPolicy: ClusterFirstWithHostNet, which uses the node's resolver"
+    if policy != "None":
+        return ""
+    own = dig(spec, "dnsConfig", "nameservers", default=[])
+    known = {dig(item, "spec", "clusterIP") for item in view.objects("services", DNS_NAMESPACE) or []}
+    if not any(server in known or server.startswith(LINK_LOCAL) for server in own):
+        return f"dnsPolicy: None with nameserver {listing(own)}"
+    return "" if dig(spec, "dnsConfig", "searches") else "dnsPolicy: None with no search domains"
+
+
+def _misconfigured(view: View, workload: Workload, setting: str, hits: list[Hit]) -> Finding:
+    host = looked_up(hits[0].line) if hits else ""
+    effect = f"cannot look up {host or 'names'}" if hits else "is not ready and depends on cluster names"
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        f"{workload.name} {effect}: its pods have {setting}.",
+        "pod-dns-broken",
+        strength(bool(host and destination(view, workload.namespace, host))),
+        (setting, *(hit.proof for hit in hits[:1])),
+        began(hits) if hits else None,
+        dependents(view, workload.subject),
+        facts(workload, host=host),
+    )
+
+
+def _unexplained(view: View, hits: list[Hit]) -> Finding:
+    workload, host = hits[0].log.workload, looked_up(hits[0].line)
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        f"{workload.name} cannot look up {host}, although that Service exists.",
+        "pod-dns-broken",
+        Strength.CORROBORATING,
+        (hits[0].proof,),
+        began(hits),
+        dependents(view, workload.subject),
+        facts(workload, host=host),
+    )
+
+
+def _cluster_wide(view: View, failing: list[list[Hit]]) -> Output:
+    workloads = [hits[0].log.workload for hits in failing]
+    pods = view.objects("pods", DNS_NAMESPACE)
+    resolvers = [pod for pod in pods or [] if labels_of(pod).get("k8s-app") == "kube-dns"]
+    ready = sum(map(is_ready, resolvers))
+    state = f"; {ready} of {len(resolvers)} DNS pods are ready" if resolvers else ""
+    command = f"kubectl logs -n {DNS_NAMESPACE} -l k8s-app=kube-dns"
+    yield Gap("logs of the cluster's DNS", f"{DNS_NAMESPACE} is not part of this triage", command)
+    yield Finding(
+        Subject.of_namespace(DNS_NAMESPACE),
+        Stance.FOR,
+        f"{listing(workload.name for workload in workloads)} all fail to look up Services that exist{state}.",
+        "cluster-dns-failing",
+        strength(bool(resolvers) and not ready),
+        tuple(hits[0].proof for hits in failing[:3]),
+        began(hit for hits in failing for hit in hits),
+        tuple(workload.subject for workload in workloads),
+        {"kind": "Namespace"},
+    )

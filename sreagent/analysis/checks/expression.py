@@ -1,0 +1,101 @@
+"""The general tree: whatever the alert is, its own expression shows who moved, when, and whether it flaps."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sreagent.analysis.kube.wording import count
+from sreagent.analysis.recheck import current
+from sreagent.analysis.registry import Output, cluster_check
+from sreagent.analysis.series import describe_shape, label_text, moment, number, shape_of, spark
+from sreagent.analysis.signals.expressions import Rule, own_series, parse_rule
+from sreagent.analysis.signals.movers import Mover, find_mover, follow
+from sreagent.analysis.signals.phrases import paged_subject
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.alert import Alert
+from sreagent.contracts.clock import short_time
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.reading import Gap, Series
+from sreagent.contracts.text import one_line
+
+MAX_ALERTS = 5
+EXPRESSION_CHARACTERS = 160
+
+
+@cluster_check("alert-expression")
+def alert_expression(view: View) -> Output:
+    seen = False
+    alerts = [alert for alert in view.page.alerts if alert.expression][:MAX_ALERTS]
+    for alert in alerts:
+        rule = parse_rule(alert.expression)
+        if rule is None:
+            yield Gap(f"the expression of {alert.name}", "it is not PromQL")
+            continue
+        measured = own_series(alert, view.query(rule.measured) or [])
+        detailed = own_series(alert, view.query(rule.detailed) or []) if rule.detailed else []
+        seen = seen or bool(measured or detailed)
+        yield from _flapping(view, alert, rule, measured)
+        yield from _account(view, alert, rule, measured, detailed)
+    if not alerts:
+        yield Gap("the alert's own expression", "the alert does not carry one")
+    if not seen:
+        raise Unseen
+
+
+def _crossings(rule: Rule, series: Series) -> list[float]:
+    pairs = pairwise(series.points)
+    return [at for (_, before), (at, value) in pairs if rule.breached(before) != rule.breached(value)]
+
+
+def _flapping(view: View, alert: Alert, rule: Rule, measured: list[Series]) -> Iterator[Finding]:
+    series = max(measured, key=lambda item: len(_crossings(rule, item)), default=None)
+    if series and len(crossings := _crossings(rule, series)) >= view.thresholds["flap_crossings"]:
+        yield Finding(
+            paged_subject(view),
+            Stance.CONTEXT,
+            f"{alert.name} flaps: it has crossed its threshold of {number(rule.threshold or 0)} "
+            f"{count(len(crossings), 'time')} since {short_time(moment(crossings[0]), view.now)}.",
+            facts={"kind": "Alert", "crossings": str(len(crossings))},
+            spark=spark(alert.name, series.points),
+        )
+
+
+def _account(
+    view: View, alert: Alert, rule: Rule, measured: list[Series], detailed: list[Series]
+) -> Iterator[Finding]:
+    """A measure that is known to be within its threshold now is no symptom, however it has moved."""
+    mover = find_mover(view, detailed) or find_mover(view, measured)
+    live = current(view, measured)
+    breaching = [item for item in live if rule.breached(item.points[-1][1])]
+    calm = bool(live) and rule.threshold is not None and not breaching
+    if mover is None and not measured:
+        return
+    mover = mover or Mover({}, (breaching or measured)[0].labels, 1.0, shape_of((breaching or measured)[0]))
+    shape = mover.shape
+    subject, kind = (
+        follow(view, mover.common | mover.telling)
+        or follow(view, alert.labels)
+        or (paged_subject(view), "Alert")
+    )
+    who = label_text(mover.telling) or (f"for {subject}" if kind != "Alert" else "")
+    if mover.telling:
+        who = f"for {who}, which is {mover.share:.0%} of the movement,"
+    elif len(detailed) > 1 and shape.movement:
+        who = f"across {len(detailed)} series, none of which stands out,"
+    leads = f" That leads to {subject}." if mover.telling and kind != "Alert" else ""
+    state = ""
+    if live and rule.threshold is not None:
+        value = number((breaching or live)[0].points[-1][1])
+        state = (
+            f" It is {value} now, {'within' if calm else 'past'} the threshold of {number(rule.threshold)}."
+        )
+    verb = "went" if shape.movement or shape.per_hour else "is"
+    yield Finding(
+        subject,
+        Stance.CONTEXT if calm else Stance.SYMPTOM,
+        " ".join(f"What {alert.name} measures {who} {verb} {describe_shape(shape)}.{state}{leads}".split()),
+        proof=(one_line(rule.detailed if detailed else rule.measured, EXPRESSION_CHARACTERS),),
+        since=shape.step.at if shape.step else None,
+        explains=(paged_subject(view),) if subject != paged_subject(view) else (),
+        facts={"kind": kind, **({"labels": label_text(mover.telling)} if mover.telling else {})},
+        spark=spark(label_text(mover.telling) or alert.name, shape.series.points),
+    )

@@ -1,0 +1,127 @@
+"""Why a workload is slow: it is held at its CPU limit, or the time goes on the way to and from it."""
+
+from contextlib import suppress
+
+from sreagent.analysis.dependencies import call_graph, dependents
+from sreagent.analysis.kube.quantity import show_quantity
+from sreagent.analysis.kube.wording import listing, strength
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.series import spark
+from sreagent.analysis.signals.phrases import facts, observed
+from sreagent.analysis.signals.slowdown import Origin, Pace, Throttling, origins, paces, throttling
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.finding import Finding, Stance, Strength
+from sreagent.contracts.target import Subject
+
+
+@check("cpu-saturation")
+def cpu_saturation(view: View, namespace: str) -> Output:
+    measured: dict[Subject, Pace] = {}
+    with suppress(Unseen):
+        measured = paces(view.branch(), namespace)
+    leading = {origin.pace.workload.subject: origin for origin in _leading(view)}
+    for subject, cpu in throttling(view, namespace).items():
+        if not cpu.saturated:
+            continue
+        began = cpu.newly_saturated
+        if subject in leading:
+            yield _saturated(cpu, f"its {measured[subject].change}", leading[subject].explains, direct=began)
+        elif began and (slowed := _slow_callers(view, subject, measured, leading)):
+            effect = f"its caller {listing(each.name for each in slowed)} has slowed down"
+            yield _saturated(cpu, effect, dependents(view, subject), direct=True)
+        elif subject in view.target.focus or (began and not leading):
+            yield _saturated(cpu, "", dependents(view, subject), direct=subject in view.target.focus)
+        else:
+            summary = f"{_at_limit(cpu)}, but the slowdown does not start there."
+            yield observed(cpu.workload, Stance.CONTEXT, summary)
+
+
+@check("slow-workload")
+def slow_workload(view: View, namespace: str) -> Output:
+    measured = paces(view, namespace)
+    for pace in measured.values():
+        if pace.slowed:
+            summary, since = f"The {pace.change} at {pace.workload.name}.", pace.telling[1].since
+            yield observed(pace.workload, Stance.SYMPTOM, summary, since=since, spark=pace.spark)
+    for origin in _leading(view):
+        subject = origin.pace.workload.subject
+        if subject.namespace != namespace or origin.pace.added < view.thresholds["network_delay_added_ms"]:
+            continue
+        cpus = throttling(view, namespace)
+        unmeasured = sorted(call_graph(view).get(subject, frozenset()) - measured.keys())
+        strained = any(cpus[other].newly_saturated for other in (subject, *unmeasured) if other in cpus)
+        if subject in cpus and not strained:
+            yield _delayed(origin, cpus[subject], unmeasured)
+
+
+def _leading(view: View) -> list[Origin]:
+    """A wobble beside a large slowdown stays a symptom, unless the alert is about it."""
+    found = origins(view)
+    focus = set(view.target.focus)
+    least = view.thresholds["second_origin_share"] * found[0].pace.added if found else 0.0
+    return [
+        origin
+        for origin in found
+        if origin is found[0]
+        or (
+            origin.pace.added >= least
+            and origin.pace.median_added >= least * bool(found[0].pace.median_added)
+        )
+        or focus & {origin.pace.workload.subject, *origin.explains}
+    ]
+
+
+def _slow_callers(
+    view: View, subject: Subject, measured: dict[Subject, Pace], leading: dict[Subject, Origin]
+) -> list[Subject]:
+    """A store has no latency of its own to show, so it shows in those that call it."""
+    calling = (caller for caller in leading if subject in call_graph(view).get(caller, ()))
+    return [] if subject in measured else sorted(calling)
+
+
+def _at_limit(cpu: Throttling) -> str:
+    limit = f" of {show_quantity('cpu', cpu.limit)}" if cpu.limit else ""
+    using = f"using {show_quantity('cpu', round(cpu.cores, 3))}, " if cpu.cores else ""
+    throttled = f"throttled {cpu.throttled.level:.2f} s a second, from {cpu.throttled.baseline:.2f}"
+    return f"{cpu.workload.name} is at its CPU limit{limit} ({using}{throttled})"
+
+
+def _saturated(cpu: Throttling, effect: str, explains: tuple[Subject, ...], *, direct: bool) -> Finding:
+    workload = cpu.workload
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        _at_limit(cpu) + (f", and {effect}." if effect else "."),
+        "cpu-saturated",
+        strength(direct),
+        (f"service:cpu_throttled_seconds {cpu.throttled.baseline:.3g} -> {cpu.throttled.level:.3g}",),
+        cpu.throttled.since,
+        explains,
+        facts(workload, replicas=len(workload.pods), limit=cpu.limit and show_quantity("cpu", cpu.limit)),
+        spark(f"{workload.name} CPU throttling (s/s)", cpu.throttled.points),
+    )
+
+
+def _delayed(origin: Origin, cpu: Throttling, unmeasured: list[Subject]) -> Finding:
+    """It is a diagnosis by exclusion, and so never direct."""
+    pace = origin.pace
+    unknown = f"; {listing(each.name for each in unmeasured)} has no latency to show" if unmeasured else ""
+    return Finding(
+        pace.workload.subject,
+        Stance.FOR,
+        f"The slowdown starts at {pace.workload.name}: its {pace.change} with no new CPU throttling and no "
+        f"callee slow enough to account for it, which points to delay on its network{unknown}.",
+        "pod-network-delay",
+        Strength.CORROBORATING,
+        (
+            *(
+                f"service:latency_{name}_ms {r.baseline:.0f} -> {r.level:.0f}"
+                for name, r in pace.measured.items()
+            ),
+            f"service:cpu_throttled_seconds {cpu.throttled.baseline:.3g} -> {cpu.throttled.level:.3g}",
+        ),
+        pace.telling[1].since,
+        origin.explains,
+        facts(pace.workload),
+        pace.spark,
+    )

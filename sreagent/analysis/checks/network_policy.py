@@ -1,0 +1,141 @@
+"""A NetworkPolicy that blocks a call which a workload is known to make, or its name look-ups."""
+
+from collections.abc import Iterator
+
+from sreagent.analysis.dependencies import call_graph, callers, dependents, in_scope
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of
+from sreagent.analysis.kube.lists import by_name
+from sreagent.analysis.kube.pods import is_ready
+from sreagent.analysis.kube.ports import declared_ports, resolve
+from sreagent.analysis.kube.wording import listing
+from sreagent.analysis.network.policies import End, admits, admits_dns, isolating, names, rules_of
+from sreagent.analysis.network.services import Backed, services
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.signals.complaints import Hit, any_complaints
+from sreagent.analysis.signals.phrases import facts, observed
+from sreagent.analysis.signals.probes import probes
+from sreagent.analysis.signals.wordings import Trouble, mentions
+from sreagent.analysis.view import Unseen, View, need
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.target import Subject
+
+
+@check("network-policy")
+def network_policy(view: View, namespace: str) -> Output:
+    policies = list(need(by_name(view, "networkpolicies", namespace)).values())
+    workloads = [each for each in inventory(view, namespace).workloads if each.pods] if policies else []
+    if _is_unenforced(view, namespace, workloads, policies):
+        summary = (
+            f"NetworkPolicy {listing(names(policies))} seems not to be enforced: "
+            "probes reach a Service that it closes to everyone."
+        )
+        yield Finding(Subject.of_namespace(namespace), Stance.CONTEXT, summary, facts={"kind": "Namespace"})
+        return
+    for workload in workloads:
+        yield from _inbound(view, workload, isolating(policies, workload.pods[0], "ingress"))
+        yield from _outbound(view, workload, isolating(policies, workload.pods[0], "egress"))
+
+
+def _is_unenforced(view: View, namespace: str, workloads: list[Workload], policies: list[KubeObject]) -> bool:
+    """The API server takes policies even where the network plugin ignores them."""
+    for workload in workloads:
+        closing = isolating(policies, workload.pods[0], "ingress")
+        if closing and not rules_of(closing, "ingress"):
+            results = [
+                each
+                for backed in _fronts(view, workload)
+                for each in probes(view, namespace).get(backed.name, ())
+            ]
+            if results and all(probe.succeeded for probe in results):
+                return True
+    return False
+
+
+def _fronts(view: View, workload: Workload) -> list[Backed]:
+    known = services(view, workload.namespace).by_name.values()
+    return [backed for backed in known if any(each is workload for each in backed.workloads)]
+
+
+def _ports(view: View, callee: Workload) -> set[int]:
+    """A policy judges the pod's port, after the Service has mapped its own to it."""
+    declared = declared_ports(callee.pods[0])
+    mapped = (
+        port for backed in _fronts(view, callee) for port in dig(backed.service, "spec", "ports", default=[])
+    )
+    return {found for port in mapped if (found := resolve(port.get("targetPort") or port["port"], declared))}
+
+
+def _running(view: View, subjects: frozenset[Subject]) -> Iterator[Workload]:
+    for subject in sorted(subjects):
+        try:
+            known = services(view, subject.namespace).workloads if subject.namespace in in_scope(view) else {}
+        except Unseen:
+            continue
+        if subject.name in known and known[subject.name].pods:
+            yield known[subject.name]
+
+
+def _end(view: View, workload: Workload) -> End:
+    namespace = (by_name(view.branch(), "namespaces") or {}).get(workload.namespace)
+    return End(workload.pods[0], workload.namespace, labels_of(namespace) if namespace else None)
+
+
+def _inbound(view: View, callee: Workload, policies: list[KubeObject]) -> Iterator[Finding]:
+    # With no ready pod there is nothing to reach, whatever the policy says.
+    if not policies or not any(map(is_ready, callee.pods)):
+        return
+    own, ports = _end(view, callee), _ports(view, callee)
+    calling = _running(view, callers(view).get(callee.subject, frozenset()))
+    if shut_out := [
+        each for each in calling if not admits(policies, "ingress", own, _end(view, each), ports)
+    ]:
+        port = f" on port {listing(sorted(ports))}" if ports else ""
+        problem = f"lets no traffic from {listing(each.name for each in shut_out)} reach {callee.name}{port}"
+        hits = [hit for each in shut_out for hit in _timeouts(view, each, callee)]
+        yield from _findings(view, callee, policies, problem, hits, "ingress")
+
+
+def _outbound(view: View, caller: Workload, policies: list[KubeObject]) -> Iterator[Finding]:
+    if not policies:
+        return
+    own = _end(view, caller)
+    called = list(_running(view, call_graph(view).get(caller.subject, frozenset())))
+    lookups = any_complaints(view, caller.namespace).of(caller, Trouble.LOOKUP_FAILED)
+    if (called or lookups) and not admits_dns(policies):
+        problem = f"lets {caller.name} send no DNS queries (UDP port 53)"
+        yield from _findings(view, caller, policies, problem, lookups, "egress")
+    elif barred := [
+        each for each in called if not admits(policies, "egress", own, _end(view, each), _ports(view, each))
+    ]:
+        problem = f"lets {caller.name} send nothing to {listing(each.name for each in barred)}"
+        hits = [hit for each in barred for hit in _timeouts(view, caller, each)]
+        yield from _findings(view, caller, policies, problem, hits, "egress")
+
+
+def _timeouts(view: View, caller: Workload, callee: Workload) -> list[Hit]:
+    fronts = _fronts(view, callee)
+    hosts = [host for each in fronts for host in (each.name, dig(each.service, "spec", "clusterIP")) if host]
+    hits = any_complaints(view, caller.namespace).of(caller, Trouble.UNREACHABLE)
+    return [hit for hit in hits if any(mentions(hit.line, host) for host in hosts)]
+
+
+def _findings(
+    view: View, workload: Workload, policies: list[KubeObject], problem: str, hits: list[Hit], direction: str
+) -> Iterator[Finding]:
+    rules = len(rules_of(policies, direction))
+    yield Finding(
+        workload.subject,
+        Stance.FOR,
+        f"NetworkPolicy {listing(names(policies))} {problem}.",
+        "network-policy-blocking",
+        proof=(
+            f"selects the pods of {workload.name}; {direction} rules: {rules}",
+            *(hit.proof for hit in hits[:1]),
+        ),
+        explains=dependents(view, workload.subject),
+        facts=facts(workload, policy=",".join(names(policies)), direction=direction),
+    )
+    for hit in hits[:1]:
+        client = hit.log.workload
+        yield observed(client, Stance.SYMPTOM, f"{client.name} logs that its connections fail.", hit.proof)

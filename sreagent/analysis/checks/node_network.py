@@ -1,0 +1,179 @@
+"""A node whose network loses packets or delays them, seen in its TCP retransmissions and in who is slow.
+
+Loss forces a steady stream of retransmissions and costs each request a fraction of a second. Delay causes a
+few, until TCP has learnt the new round trip, and slows everything that crosses the node.
+"""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from sreagent.analysis.dependencies import call_graph, in_scope
+from sreagent.analysis.inventory import inventory
+from sreagent.analysis.kube.pods import node_of
+from sreagent.analysis.kube.wording import listing, proof_lines, strength
+from sreagent.analysis.registry import Output, cluster_check
+from sreagent.analysis.series import spark
+from sreagent.analysis.signals.cofiring import cofiring
+from sreagent.analysis.signals.metrics import rise_of
+from sreagent.analysis.signals.phrases import millis
+from sreagent.analysis.signals.placement import residents
+from sreagent.analysis.signals.slowdown import origins, paces
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.finding import Finding, Spark, Stance
+from sreagent.contracts.target import Scope, Subject
+
+SIGNAL = "node:tcp_retransmits_per_second"
+
+_RETRANSMISSION = re.compile(r"retrans|packet.?(loss|drop)|(receive|transmit).?err", re.IGNORECASE)
+_SLOW = re.compile(r"latenc|slow|response time", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Retransmitting:
+    node: str
+    per_second: float
+    proof: str
+    since: datetime | None
+    spark: Spark | None = None
+
+
+@dataclass(frozen=True)
+class _Slowness:
+    slow: frozenset[Subject] = frozenset()
+    # Those of them whose slowness no callee accounts for.
+    origins: tuple[Subject, ...] = ()
+    added_ms: float = 0.0
+    measured: bool = False
+
+
+@cluster_check("node-network")
+def node_network(view: View) -> Output:
+    noisy = _measured(view)
+    if noisy is None:
+        noisy = _alerted(view)
+    slowness = _slow_by_series(view) or _slow_by_alerts(view)
+    worst = max(noisy or (), key=lambda found: found.per_second, default=None)
+    if worst and _involves(view, worst.node, slowness):
+        yield _finding(view, worst.node, worst, slowness)
+    elif node := _common_node(view, slowness):
+        yield _finding(view, node, None, slowness)
+    elif worst:
+        summary = f"Node {worst.node} retransmits more TCP segments than before."
+        yield Finding(
+            Subject.node(worst.node), Stance.CONTEXT, summary, proof=(worst.proof,), facts={"kind": "Node"}
+        )
+    elif noisy is None:
+        raise Unseen
+
+
+def _measured(view: View) -> list[_Retransmitting] | None:
+    series = view.signal(SIGNAL)
+    found = []
+    for item in series or ():
+        rise, node = rise_of(view, item.points), item.labels.get("node", "")
+        if (
+            rise
+            and rise.by(view.thresholds["retransmit_ratio"])
+            and rise.added >= view.thresholds["retransmits_added"]
+        ):
+            proof = f'{SIGNAL}{{node="{node}"}} {rise.baseline:.3g} -> {rise.level:.3g}'
+            drawn = spark(f"{node} TCP retransmissions a second", item.points)
+            found.append(_Retransmitting(node, rise.level, proof, rise.since, drawn))
+    return found if series else None
+
+
+def _alerted(view: View) -> list[_Retransmitting] | None:
+    """Without the series, another alert's word for it is taken, with the rate if it states one."""
+    with suppress(Unseen):
+        return [
+            _Retransmitting(
+                item.subject.name,
+                item.largest({"": 1, "retrans": 1, "retransmits": 1, "retransmissions": 1}),
+                proof_lines([item.text])[0],
+                item.alert.starts_at,
+            )
+            for item in cofiring(view)
+            if item.subject.scope is Scope.NODE and _RETRANSMISSION.search(item.text)
+        ] or None
+    return None
+
+
+def _slow_by_series(view: View) -> _Slowness | None:
+    slow, seen = set(), False
+    for namespace in in_scope(view):
+        with suppress(Unseen):
+            slow |= {subject for subject, pace in paces(view, namespace).items() if pace.slowed}
+            seen = True
+    if not seen:
+        return None
+    found = [origin.pace for origin in origins(view)]
+    most = max((pace.added for pace in found), default=0.0)
+    large = (pace for pace in found if pace.added >= view.thresholds["second_origin_share"] * most)
+    return _Slowness(frozenset(slow), tuple(pace.workload.subject for pace in large), most, measured=True)
+
+
+def _slow_by_alerts(view: View) -> _Slowness:
+    with suppress(Unseen):
+        slow = [
+            item
+            for item in cofiring(view)
+            if item.subject.scope is Scope.WORKLOAD and _SLOW.search(item.text)
+        ]
+        subjects = sorted({item.subject for item in slow})
+        added = max((item.largest({"ms": 1, "s": 1000}) for item in slow), default=0.0)
+        return _Slowness(frozenset(subjects), tuple(subjects), added)
+    return _Slowness()
+
+
+def _touches(view: View, subject: Subject, node: str) -> bool:
+    return not residents(view, node).isdisjoint({subject, *call_graph(view).get(subject, ())})
+
+
+def _involves(view: View, node: str, slowness: _Slowness) -> bool:
+    """One slow workload makes its node retransmit too, and is the simpler explanation."""
+    if Subject.node(node) in view.target.focus:
+        return True
+    return sum(_touches(view, origin, node) for origin in slowness.origins) > 1
+
+
+def _common_node(view: View, slowness: _Slowness) -> str:
+    """The only node of several unrelated slow workloads, if those elsewhere are not slow by themselves."""
+    if not slowness.measured or len(slowness.origins) < view.thresholds["node_delay_origins"]:
+        return ""
+    homes: Counter[str] = Counter()
+    elsewhere = set()
+    for namespace in {origin.namespace for origin in slowness.origins}:
+        for workload in inventory(view, namespace).workloads:
+            nodes = set(map(node_of, workload.pods))
+            homes.update(nodes if workload.subject in slowness.origins else ())
+            elsewhere |= nodes
+    shared = [node for node, number in homes.items() if number == len(slowness.origins)]
+    return shared[0] if len(shared) == 1 and len(elsewhere) > 1 else ""
+
+
+def _finding(view: View, node: str, noisy: _Retransmitting | None, slowness: _Slowness) -> Finding:
+    limits = view.thresholds
+    lossy = noisy is not None and (
+        noisy.per_second >= limits["retransmits_of_loss"] or slowness.added_ms < limits["node_delay_added_ms"]
+    )
+    rate = f" {noisy.per_second:.2g} TCP segments a second" if noisy and noisy.per_second else " TCP segments"
+    fault = "packet loss" if lossy else "delay"
+    signs = [f"retransmits{rate}"] if noisy else []
+    if slowness.origins:
+        by = f" by up to {millis(slowness.added_ms)}" if slowness.added_ms else ""
+        signs.append(f"carries the traffic of {listing(each.name for each in slowness.origins)}, slowed{by}")
+    return Finding(
+        Subject.node(node),
+        Stance.FOR,
+        f"Node {node} {' and '.join(signs)}, which points to {fault} on its network.",
+        "node-packet-loss" if lossy else "node-network-delay",
+        strength(bool(lossy and noisy and noisy.spark)),
+        (noisy.proof,) if noisy else (),
+        noisy.since if noisy else None,
+        tuple(sorted(slowness.slow or residents(view, node))),
+        {"kind": "Node"},
+        noisy.spark if noisy else None,
+    )

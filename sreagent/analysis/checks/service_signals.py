@@ -1,0 +1,112 @@
+"""Signs of trouble, and of health, in request metrics, probes and error logs. None of them names a cause."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sreagent.analysis.inventory import Workload, inventory
+from sreagent.analysis.kube.wording import count, listing
+from sreagent.analysis.network.services import services
+from sreagent.analysis.registry import Output, check
+from sreagent.analysis.series import Points, spark
+from sreagent.analysis.signals.complaints import began, complaints, unusual_errors
+from sreagent.analysis.signals.metrics import Rise, by_workload, failures_of, optional, rise_of
+from sreagent.analysis.signals.phrases import millis, observed
+from sreagent.analysis.signals.probes import probes
+from sreagent.analysis.signals.slowdown import Pace, paces
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.clock import short_time
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.target import Subject
+
+
+@check("request-errors")
+def request_errors(view: View, namespace: str) -> Output:
+    yield from _failed_probes(view, namespace)
+    if not by_workload(view, namespace, "success_ratio"):
+        raise Unseen
+    traffic = optional(view, namespace, "requests_per_second")
+    measured: dict[Subject, Pace] = {}
+    with suppress(Unseen):
+        measured = paces(view, namespace)
+    well, ailing = [], any(pace.slowed for pace in measured.values())
+    for workload in inventory(view, namespace).workloads:
+        requests = traffic.get(workload.name, ())
+        failures = failures_of(view, workload)
+        if found := _failing(view, workload, failures) or _deserted(view, workload, requests):
+            ailing = True
+            yield found
+        elif failures and (pace := measured.get(workload.subject)) and _is_well(view, failures, pace):
+            well.append(_healthy(workload, failures, pace))
+    yield from (finding for finding in well if finding.subject in view.target.focus)
+    if well and not ailing:
+        summary = (
+            f"Latency and success rate are steady at {listing(finding.subject.name for finding in well)}."
+        )
+        yield Finding(Subject.of_namespace(namespace), Stance.HEALTHY, summary, facts={"kind": "Namespace"})
+
+
+@check("error-logs")
+def error_logs(view: View, namespace: str) -> Output:
+    logs = complaints(view, namespace)
+    for hits in logs.hits.values():
+        workload = hits[0].log.workload
+        if errors := unusual_errors(view, logs, workload):
+            total, since = sum(hit.complaint.count for hit in errors), began(errors)
+            summary = (
+                f"{workload.name} has logged {count(total, 'error')} since {short_time(since, view.now)}."
+            )
+            yield observed(workload, Stance.SYMPTOM, summary, *(hit.proof for hit in errors[:2]), since=since)
+
+
+def _failed_probes(view: View, namespace: str) -> Iterator[Finding]:
+    for service, results in probes(view, namespace).items():
+        if not any(probe.succeeded for probe in results):
+            for workload in services(view, namespace).behind(service):
+                yield observed(
+                    workload, Stance.SYMPTOM, f"Service {service} does not answer probes.", results[0].proof
+                )
+
+
+def _failing(view: View, workload: Workload, failures: Rise | None) -> Finding | None:
+    if failures is None or failures.level < view.thresholds["failed_request_share"]:
+        return None
+    summary = f"{failures.level:.0%} of requests to {workload.name} fail, up from {failures.baseline:.1%}."
+    drawn = spark(f"{workload.name} share of failed requests", failures.points)
+    return observed(workload, Stance.SYMPTOM, summary, since=failures.since, spark=drawn)
+
+
+def _deserted(view: View, workload: Workload, requests: Points) -> Finding | None:
+    """No traffic means no errors and no latency, which must not pass for health."""
+    fall = rise_of(view, [(at, -rate) for at, rate in requests])
+    if fall is None or -fall.baseline < view.thresholds["busy_requests_per_second"]:
+        return None
+    if fall.level / fall.baseline > view.thresholds["traffic_left_share"]:
+        return None
+    summary = f"Requests to {workload.name} fell from {-fall.baseline:.3g} to {abs(fall.level):.3g} a second."
+    drawn = spark(f"{workload.name} requests a second", requests)
+    return observed(workload, Stance.SYMPTOM, summary, since=fall.since, spark=drawn)
+
+
+def _is_well(view: View, failures: Rise, pace: Pace) -> bool:
+    """Steady is not enough: a fault older than the window is steady too."""
+    limits, latency = view.thresholds, pace.telling[1]
+    fresh = view.now.timestamp() - latency.points[-1][0] <= 60 * limits["unit_sample_stale_minutes"]
+    steady = not any(
+        rise.by(limits["healthy_latency_ratio"]) or rise.peak >= limits["latency_ratio"] * rise.baseline
+        for rise in pace.measured.values()
+    )
+    return (
+        fresh
+        and steady
+        and failures.peak <= limits["healthy_failed_share"]
+        and latency.level <= limits["healthy_latency_ms"]
+    )
+
+
+def _healthy(workload: Workload, failures: Rise, pace: Pace) -> Finding:
+    name, latency = pace.telling
+    summary = (
+        f"{workload.name} answers at least {1 - failures.peak:.1%} of its requests, "
+        f"with {name} latency steady near {millis(latency.baseline)}."
+    )
+    return observed(workload, Stance.HEALTHY, summary, spark=pace.spark)
