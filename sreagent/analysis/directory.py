@@ -69,7 +69,7 @@ def node_names(view: View) -> dict[str, str] | None:
     nodes = view.objects("nodes")
     if nodes is None:
         return None
-    aliases = {}
+    aliases: dict[str, str] = {}
     for node in nodes:
         addresses = [entry["address"].lower() for entry in dig(node, "status", "addresses", default=[])]
         short = name_of(node).partition(".")[0]

@@ -64,7 +64,7 @@ class _Namespace:
     def volume(self, name: str) -> list[str]:
         volumes = self.view.objects("persistentvolumes") or []
         bound = next((dig(item, "spec", "claimRef") for item in volumes if name_of(item) == name), None)
-        return self.claim(bound["name"]) if dig(bound, "namespace") == self.index.namespace else []
+        return self.claim(dig(bound, "name")) if dig(bound, "namespace") == self.index.namespace else []
 
     def budget(self, name: str) -> list[str]:
         selector = dig(self.get("poddisruptionbudgets", name), "spec", "selector", "matchLabels")

@@ -22,7 +22,7 @@ MAX_REASONS = 4
 _WORD = re.compile(r"[a-z0-9]+(?:[.-]+[a-z0-9]+)*")
 _SERVICE_HOST = re.compile(r"([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b")
 _LINK = re.compile(r"https?://(?![^\s/]*\.svc\b)\S+")
-# `default` is an everyday word, and so are the names in an alert's own boilerplate.
+# `default` is an everyday word, so it counts only where it is plainly a namespace.
 _DEFAULT_MEANT = re.compile(
     r"(?:namespace|\bns|-n|\bin)\W{1,3}default\b|\bdefault(?:/\w| namespace)|\.default\b"
 )
@@ -37,8 +37,10 @@ def locate(view: View, namespace: str) -> Target:
         search.follow_labels(clues)
     if not search.focus:
         search.follow_words(_words_of(firing))
-    if not search.namespaces:
-        search.add_neighbours() if search.focus else search.sweep()
+    if search.focus and not search.namespaces:
+        search.add_neighbours()
+    elif not search.namespaces:
+        search.sweep()
     return search.target()
 
 
@@ -111,17 +113,18 @@ class _Search:
                 return
 
     def follow_words(self, words: list[str]) -> None:
-        if not words:
-            return
-        if not self.namespaces:
+        stated = bool(self.namespaces)
+        if not stated:
             known = self.view.namespaces() or []
             for word in filter(known.__contains__, words):
                 self.namespaces[word] = self.reasons[f"the text names namespace {word}"] = None
-        for namespace in list(self.namespaces)[:MAX_NAMESPACES] or [""]:
-            for word in words:
-                if self._follow(Clue("word", word, ""), namespace):
-                    self.reasons[f"the text names {word}"] = None
-        if not self.focus:
+        # A word that names the namespace does not also single out its namesake inside.
+        words = [word for word in words if word not in self.namespaces]
+        for namespace in list(self.namespaces)[:MAX_NAMESPACES]:
+            self._follow_each(words, namespace)
+        if not self.focus and not stated:
+            self._follow_each(words, "")
+        if not self.focus and words:
             nodes = directory.node_names(self.view.branch()) or {}
             for node in (nodes[word] for word in words if word in nodes):
                 self.focus[Subject.node(node)] = self.reasons[f"the text names node {node}"] = None
@@ -174,6 +177,11 @@ class _Search:
             self.reasons[f"the alert's namespace {stated} is not in {where}: is this the right cluster?"] = (
                 None
             )
+
+    def _follow_each(self, words: list[str], namespace: str) -> None:
+        for word in words:
+            if self._follow(Clue("word", word, ""), namespace):
+                self.reasons[f"the text names {word}"] = None
 
     def _follow(self, clue: Clue, namespace: str) -> bool:
         """Within the namespace, or with none wherever the name is found."""

@@ -25,7 +25,7 @@ _CHINESE_KEYWORDS = pattern("密码|口令|密钥|秘钥|令牌")
 _ASCII_KEYWORDS = tuple(keyword.encode() for keyword in KEYWORDS)
 _LOOK_BACK = 80
 
-_NAME_PART = pattern(rb"[\w.-]{0,80}")
+_NAME_PART = re.compile(rb"[\w.-]{0,80}")
 _SPACED_NAME = pattern(r"(?i)(?<!existent )\b(?:api|access|secret|private|license) $")
 _QUOTE = r"""(?:\\{0,7}["'])"""
 _GAP = r"(?:\s|\\{1,4}[nr]){0,80}"
@@ -37,7 +37,8 @@ _LINK = pattern(
     | (?P<colon> {_QUOTE}? \]? [ \t]{{0,40}} (?: :(?!:) | ： ) [ \t]{{0,80}} )
     | (?P<tag> > (?=[^<\n]{{1,4096}}</) )
     | (?P<item> {_QUOTE} ,[ ]? {_GAP} (?={_QUOTE}) | \r?\n [ ]{{0,80}} -[ ] )
-    | (?P<prose> (?:[ ]for(?:[ ]\S{{1,60}}){{1,3}}?)? (?: [ ](?:is|was|(?:is[ ])?(?:set|changed|reset)[ ]to):? | : ) [ ]
+    | (?P<prose> (?:[ ]for(?:[ ]\S{{1,60}}){{1,3}}?)?
+        (?: [ ](?:is|was|(?:is[ ])?(?:set|changed|reset)[ ]to):? | : ) [ ]
         | [是为][:：]?[ ]? )
     | (?P<space> [ \t]{{1,40}} )"""
 )
@@ -65,7 +66,8 @@ _SENTENCE = pattern(
 )
 _ERROR_WORD = pattern(
     r"(?i)(?:no|not|the|an?|is|was|must|can(?:not|'t)?|could(?:n't)?|unable|failed|error|open|read|stat|dial|rpc|key"
-    r"|secrets?|context|permission|access|connection|authentication|unexpected|too|value|field|please|timed|env\w*):? "
+    r"|secrets?|context|permission|access|connection|authentication|unexpected"
+    r"|too|value|field|please|timed|env\w*):? "
 )
 _FAILURE = pattern(r"(?i)(?:fail|error|unable|cannot|could|missing|not found)[^\n=]*$")
 _OBJECT_NAME = pattern(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*")

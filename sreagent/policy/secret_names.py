@@ -50,9 +50,11 @@ _REFERENCE = pattern(
 _POD_NAME = pattern(r"\w-[b-df-hj-np-tv-z\d]{5}$")
 
 _NOT_A_VALUE = pattern(
-    r"""(?x) \[?REDACTED.* | \*+ | <[a-z][a-z '][^<>]*> | \{\{.*\}\} | \$\{[\w.-]+\} | \$\([\w.-]+\) | \$[A-Z][A-Z_\d]*
+    r"""(?x) \[?REDACTED.* | \*+ | <[a-z][a-z '][^<>]*> | \{\{.*\}\}
+    | \$\{[\w.-]+\} | \$\([\w.-]+\) | \$[A-Z][A-Z_\d]*
     | \$\((?:cat|<).* | %[svq] | \? | ~ | -
-    | (?:file:)?(?:/(?:etc|var|run|mnt|opt|home|root|tmp|usr|app|srv|data|vault|conf|secret|cert)[a-z]*|\.|~)(?:/[\w.-]+)*/?
+    | (?:file:)?(?:/(?:etc|var|run|mnt|opt|home|root|tmp|usr|app|srv|data|vault|conf|secret|cert)[a-z]*|\.|~)
+      (?:/[\w.-]+)*/?
     | (?i: true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|enabled|disabled|required|optional
          | missing|invalid|incorrect|wrong|expired|denied|forbidden|unauthorized|failed|ok|eof )\.?"""
 )

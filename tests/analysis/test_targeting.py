@@ -53,6 +53,8 @@ CLUSTER = [
     thing("Ingress", "shop", "public", {"rules": [ROUTE]}),
     thing("HorizontalPodAutoscaler", "shop", "scaler", {"scaleTargetRef": {"name": "api"}}),
     thing("PodDisruptionBudget", "shop", "budget", {"selector": {"matchLabels": {"app": "db-app"}}}),
+    thing("PersistentVolumeClaim", "shop", "uploads"),
+    thing("PersistentVolumeClaim", "shop", "data-db-2"),
     thing("PersistentVolume", "", "pv-1", {"claimRef": {"namespace": "shop", "name": "uploads"}}),
     *workload("billing", "ledger", node="node-b.internal", ready=False),
     *workload("billing", "db", "StatefulSet"),
@@ -216,6 +218,12 @@ def test_plain_words(words, namespaces, focus):
     found = scope(words)
     assert found[:2] == (namespaces, focus)
     assert found[2].startswith("the text names ")
+
+
+def test_a_namespace_in_the_text_is_not_taken_for_its_namesake():
+    source = MemorySource([*workload("shop", "shop"), *workload("shop", "api")])
+    alert = Alert("A", {"namespace": "shop"}, {"summary": "Namespace shop is over its quota"})
+    assert scope(alert, source=source) == (["shop"], [], "")
 
 
 def test_the_option_wins():

@@ -178,6 +178,7 @@ def test_pagerduty():
         "Subject: [FIRING:1] KubePodCrashLooping shop\nFrom: am\n\n[1] Firing\nLabels\n"
         "alertname = KubePodCrashLooping\nnamespace = shop\npod = api-0\nAnnotations\nhint = x\nSource",
         "**Firing**\n\nValue: A=1\n" + TEMPLATE + "Silence: http://grafana/silence?matcher=a%3Db",
+        "alertname=\x1b[32mKubePodCrashLooping\x1b[0m namespace=shop pod=api-0",
         "&gt; alertname = KubePodCrashLooping\n&gt; namespace = shop\n&gt; pod = api-0",
     ],
 )
@@ -293,7 +294,7 @@ def test_what_is_written_reads_back_the_same(data):
 
 
 KEYS = st.sampled_from(
-    "alerts labels annotations alertname status startsAt endsAt data event event_type title tags ruleName".split()  # noqa: SIM905
+    [*ENTRY, "alerts", "alertname", "status", "endsAt", "data", "event", "event_type", "title", "ruleName"]
 )
 SCALARS = st.none() | st.booleans() | st.floats() | st.text(max_size=5) | st.just("incident.resolved")
 DOCUMENTS = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner))

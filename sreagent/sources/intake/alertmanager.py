@@ -63,7 +63,7 @@ def alert_to_api(alert: Alert) -> dict[str, Any]:
 
 
 def page_to_webhook(page: Page) -> dict[str, Any]:
-    alerts = [
+    alerts: list[dict[str, Any]] = [
         alert_to_api(alert) | {"status": "resolved" if alert.resolved_at else "firing"}
         for alert in page.alerts
     ]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.text import printable
 from sreagent.sources.intake.alertmanager import END_NAMES, START_NAMES, read_alert
 from sreagent.sources.intake.fields import NOTE_NAMES, Fields, fold, known_name
 from sreagent.sources.intake.times import read_time
@@ -18,14 +19,17 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|#34|#39);")
 _MARGIN = re.compile(r"^(?:[\s>•◦#]|[-*] |:[a-z_]+: )+")
 _HEADING = re.compile(r"(?i)(?:alerts |\[\d+\] )?(labels|details|annotations|firing|resolved):?")
 _STATED = re.compile(
-    r"\*{0,2}([A-Za-z_][\w./-]{0,100}(?: (?i:name|at|time|url))?)\*{0,2}( =|:|：)\*{0,2}(?:(?:\s+|(?<=：))(.*))?"
+    r"\*{0,2}([A-Za-z_][\w./-]{0,100}(?: (?i:name|at|time|url))?)"
+    r"\*{0,2}( =|:|：)\*{0,2}(?:(?:\s+|(?<=：))(.*))?"
 )
 _PAIR = re.compile(
-    r"""(?<![^\s{(\[,;`])([A-Za-z_][\w./]{0,100}) ?=(?: ?"((?:[^"\\]|\\.)*+)"| ?'([^']*+)'|([^\s,;(){}\[\]"`=~]++))"""
+    r"""(?<![^\s{(\[,;`])([A-Za-z_][\w./]{0,100}) ?="""
+    r"""(?: ?"((?:[^"\\]|\\.)*+)"| ?'([^']*+)'|([^\s,;(){}\[\]"`=~]++))"""
 )
 _CAMEL_CASE = re.compile(r"\b[A-Z][A-Za-z0-9]*?[a-z0-9][A-Z]\w*|\b[A-Z]{2,}[a-z]\w*")
 _NAME_BEFORE_LABELS = re.compile(r"(\w{1,200})(?:\s*$|\s*[{(]|\s+[\w.]+=)")
 _TIMES = {fold(name): names[0] for names in (START_NAMES, END_NAMES) for name in names}
+_SHARED_LABELS: tuple[str, ...] = ("alertname", "cluster", "namespace")
 _LINKS = ("source", "generatorurl", "graph")
 # Grafana's and the mail client's lines, which say nothing about the alert.
 _IGNORED = ("silence", "dashboard", "panel", "value", "from", "to", "date")
@@ -105,7 +109,7 @@ class _Reader:
         labels = self.drafts[-1].labels
         if any(known_name(name) and labels.get(name, value) != value for name, value in pairs.items()):
             # Whatever the next alert leaves out, it most likely shares.
-            shared = {name: labels[name] for name in ("alertname", "cluster", "namespace") if name in labels}
+            shared = {name: labels[name] for name in _SHARED_LABELS if name in labels}
             self.drafts.append(_Draft(self.status, shared))
         self.drafts[-1].labels |= pairs
         self.drafts[-1].status = self.status
@@ -118,7 +122,8 @@ class _Reader:
 
 def pasted_alerts(text: str) -> Iterator[Alert]:
     """Text with nothing to recognise in it is one alert with no name and the text as its summary."""
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _SLACK_LINK.sub(_unlinked, text)).strip()
+    text = _SLACK_LINK.sub(_unlinked, printable(text))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
     reader = _Reader()
     for line in text.splitlines():
         reader.read(_MARGIN.sub("", line).strip())

@@ -26,7 +26,8 @@ _JSON_START = re.compile(
 )
 _YAML_START = re.compile(r"(?:(?:#.*|---.*|%YAML.*|[ \t]*)\n)*+[ \t]*(?:- +|\{\s*)?[\w\"'-]+ ?:(?:\s|$)")
 _YAML_NESTING = re.compile(
-    r"(?im)^[ \t-]*+(?:labels|alerts|annotations|common_?labels|event|data|metadata|groups|tags) ?:[ \t]*(?:$|[{\[&*#!])"
+    r"(?im)^[ \t-]*+(?:labels|alerts|annotations|common_?labels|event|data|metadata|groups|tags)"
+    r" ?:[ \t]*(?:$|[{\[&*#!])"
 )
 _YAML_NAME = re.compile(r"(?im)^[ {-]*+(?:alert_?name|rule_?name|name) ?: ")
 _LISTED_LABELS = re.compile(r"(?im)^ *labels:\s+(?:[-•*>]|[\w.]+ = )")
