@@ -17,6 +17,7 @@ T = TypeVar("T")
 _MAX_PASSES = 4
 # Names, times, quantities and digests: most strings of a Kubernetes object, and none with room for a secret.
 _PLAIN = pattern(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
+_PLAIN_NAME = pattern(r"[a-z.-]+")
 _COLOUR = pattern(r"\x1b\[[\d;]*m")
 _SELECTORS = frozenset(("labels", "matchLabels", "selector", "nodeSelector"))
 _SECRET_MAPS = ("data", "stringData")
@@ -141,7 +142,8 @@ def _masked(level: int, value: Any) -> Any:
     if not level or isinstance(value, bool):
         return value
     if isinstance(value, list):
-        return [_masked(level, item) for item in value]
+        # Under a service called `token`, a list of plain names is the services that it calls.
+        return [item if _PLAIN_NAME.fullmatch(str(item)) else _masked(level, item) for item in value]
     if not isinstance(value, str | int):
         return value
     text = str(value)

@@ -33,7 +33,7 @@ _GAP = r"(?:\s|\\{1,4}[nr]){0,80}"
 _LINK = pattern(
     rf"""(?x)
       (?P<pair> {_QUOTE}? ,? {_GAP} {_QUOTE}? [Vv]alue {_QUOTE}? [ ]?[:=][ ]* )
-    | (?P<assign> {_QUOTE}? \]? [ \t]{{0,40}} (?: => | := | ==? | %3[Dd] | \\u003d ) [ \t]{{0,40}} )
+    | (?P<assign> {_QUOTE}? \]? [ \t]{{0,40}} (?: => | -> | := | ==? | %3[Dd] | \\u003d ) [ \t]{{0,40}} )
     | (?P<colon> {_QUOTE}? \]? [ \t]{{0,40}} (?: :(?!:) | ： ) [ \t]{{0,80}} )
     | (?P<tag> > (?=[^<\n]{{1,4096}}</) )
     | (?P<item> {_QUOTE} ,[ ]? {_GAP} (?={_QUOTE}) | \r?\n [ ]{{0,80}} -[ ] )
@@ -59,7 +59,7 @@ _INLINE_END = pattern(rf"(?x) \s | {_END} | [)\]}}]{{1,9}}(?:[\s,;:\[\"']|$) | [
 _LINE_END = pattern(rf"(?x) [\r\n] | [ ]\# | {_END} | [ ][\w.-]{{1,40}}(?:=|:[ ])")
 _HEADER_END = pattern(rf"[\r\n]|\\{{1,8}}[nr]|(?<!=){_QUOTE}(?!, \w+=)(?:[\s,)\]}}]|$)|\](?:[\s\]]|$)")
 _LINE_START = pattern(r"(?:^|\n|\\n)[ \t]*(?:- |export )?$")
-_LONGEST_VALUE = 16384
+_JUDGED = 256
 
 _SENTENCE = pattern(
     r"[A-Za-z][a-z]*(?:'t)?,? +(?![\w.-]+[=:]\S)[\w\"'/(\\]|[\w./-]+(?:: | (?:was |is )?not found)"
@@ -69,7 +69,11 @@ _ERROR_WORD = pattern(
     r"|secrets?|context|permission|access|connection|authentication|unexpected"
     r"|too|value|field|please|timed|env\w*):? "
 )
-_FAILURE = pattern(r"(?i)(?:fail|error|unable|cannot|could|missing|not found)[^\n=]*$")
+_DESCRIPTION = pattern(
+    r"(?:[a-z]*(?:ed|ing|ion|set|valid|ect)|weak|blank|short|long|auth|login|file|policy|from|for|in|and|or)\.?"
+)
+_FAILURE = pattern(r"(?i)(?:fail|error|unable|cannot|could|missing|invalid|not found)[^\n=]*$")
+_HANDLED = pattern(r"(?i)\b(?:get|read|fetch|load|find|miss|sync|creat|updat|mount)\w* (?:the )?$")
 _OBJECT_NAME = pattern(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*")
 _PLAIN_NAME = pattern(r"[a-z]+(?:[.-][a-z]+)*")
 _TAG = pattern(r"v?\d+(?:\.\d+)+\S*|latest")
@@ -132,11 +136,14 @@ class _Field:
             form = "option"
         elif form == "item" and not self.before.endswith(('("', "('")):
             return None
-        span = self._value(form, at)
+        # Judged by its start, or a text made of names alone would be read to its end for each of them.
+        span = self._value(form, at, min(len(self.text), at + _JUDGED))
         if span is None:
             return None
         value = self.text[span[0] : span[1]]
-        return span if is_secret(self.level, value) and self._meant(form, at, span, value) else None
+        if not (is_secret(self.level, value) and self._meant(form, at, span, value)):
+            return None
+        return span if len(value) < _JUDGED // 2 else self._value(form, at, len(self.text))
 
     def _value_first(self) -> Span | None:
         if "name" not in self.before[-16:]:
@@ -144,14 +151,14 @@ class _Field:
         match = _VALUE_FIRST.search(self.text, max(0, self.start - 1000), self.start)
         return match.span(1) if match and is_secret(self.level, match[1]) else None
 
-    def _value(self, form: str, at: int) -> Span | None:
+    def _value(self, form: str, at: int, limit: int) -> Span | None:
         text = self.text
         if opening := _OPENING.match(text, at):
-            return after_scheme(text, opening.end()), _closing(text, opening)
+            return after_scheme(text, opening.end()), _closing(text, opening, limit)
         if form == "tag":
             return at, text.index("</", at)
         if block := _BLOCK.match(text, at):
-            return block.end(), _search(pattern(rf"\r?\n(?!{block[1]})"), text, block.end())
+            return block.end(), _search(pattern(rf"\r?\n(?!{block[1]})"), text, block.end(), limit)
         if _STRUCTURE.match(text, at, at + 50):
             return None
         at += text.startswith("[", at)
@@ -159,10 +166,10 @@ class _Field:
         if (self.name.endswith("cookie") and form == "colon") or text[at:start].lower().startswith(
             ("dig", "aws")
         ):
-            return start, _search(_HEADER_END, text, start)
+            return start, _search(_HEADER_END, text, start, limit)
         if _STRUCTURE.match(text, start, start + 50):
             return None
-        return start, _search(_LINE_END if self._fills_line(form, at) else _INLINE_END, text, start)
+        return start, _search(_LINE_END if self._fills_line(form, at) else _INLINE_END, text, start, limit)
 
     def _fills_line(self, form: str, at: int) -> bool:
         """In YAML and properties files a bare value runs to the end of the line, spaces and all."""
@@ -177,7 +184,7 @@ class _Field:
     def _meant(self, form: str, at: int, span: Span, value: str) -> bool:
         """Tells a value from the next word of a sentence, a host's port and the name of a Secret."""
         quoted = span[0] > at
-        if self.name == "secret" and self._names_an_object(value):
+        if self.name == "secret" and self._names_an_object(span, value):
             return False
         if self.level == SUSPECT:
             return form != "space" or (self.name == "key" and not quoted)
@@ -186,15 +193,15 @@ class _Field:
         if form in ("prose", "space"):
             return self._follows_in_prose(form, span, value, quoted)
         if form == "assign" and not quoted and self.text[at - 1] == " " and self.text[self.end] == "=":
-            return False
+            # In `password= host=db` it is empty.
+            return "=" not in value.rstrip("=")
         if form == "colon" and not quoted:
             return self._follows_colon(at, value)
         return True
 
-    def _names_an_object(self, value: str) -> bool:
-        return bool(
-            _OBJECT_NAME.fullmatch(value) or (_PLAIN_NAME.fullmatch(value) and _FAILURE.search(self.before))
-        )
+    def _names_an_object(self, span: Span, value: str) -> bool:
+        handled = _HANDLED.search(self.before) or self.text.startswith(" not found", span[1] + 1)
+        return bool(_OBJECT_NAME.fullmatch(value) or (handled and _PLAIN_NAME.fullmatch(value)))
 
     def _follows_colon(self, at: int, value: str) -> bool:
         in_path = self.before.endswith("/")
@@ -202,9 +209,9 @@ class _Field:
             return False
         if not _SENTENCE.match(self.text, at, at + 200) or looks_random(value.rstrip(":")):
             return True
-        if self.level == TOKEN or in_path:
+        if in_path or (self.level == TOKEN and (value.endswith(":") or _FAILURE.search(self.before))):
             return False
-        return self._starts_line() or not _ERROR_WORD.match(self.text, at)
+        return (self.level == PASSWORD and self._starts_line()) or not _ERROR_WORD.match(self.text, at)
 
     def _follows_in_prose(self, form: str, span: Span, value: str, quoted: bool) -> bool:
         if self.level == TOKEN:
@@ -213,24 +220,23 @@ class _Field:
             return quoted or bool(_PASSWORD_LIKE.fullmatch(value))
         if quoted or _PASSWORD_LIKE.fullmatch(value) or (value.isdigit() and len(value) > 3):
             return True
-        ends_line = self.text[span[1] : span[1] + 1] in ("", "\r", "\n")
+        ends = self.text[span[1] : span[1] + 1] in ("", "\r", "\n", ",")
+        if _ERROR_WORD.match(f"{value} ") or _DESCRIPTION.fullmatch(value) or _OBJECT_NAME.fullmatch(value):
+            return False
         if form == "space":
-            return self.name in ("requirepass", "masterauth") or (ends_line and " login " in self.before)
-        return ends_line and not value.rstrip(".").endswith(
-            ("ed", "ing", "set", "weak", "blank", "valid", "ect")
-        )
+            introduced = self.before.endswith(" with ") or (ends and " login " in self.before)
+            return introduced or self.name in ("requirepass", "masterauth")
+        return ends
 
 
-def _search(ending: re.Pattern[str], text: str, start: int) -> int:
-    limit = min(len(text), start + _LONGEST_VALUE)
+def _search(ending: re.Pattern[str], text: str, start: int, limit: int) -> int:
     match = ending.search(text, start, limit)
     return match.start() if match else limit
 
 
-def _closing(text: str, opening: re.Match[str]) -> int:
+def _closing(text: str, opening: re.Match[str], limit: int) -> int:
     """Where a quoted value ends. Each level of escaping doubles the backslashes and adds one."""
     depth, quote = len(opening[2]), opening[3]
-    limit = min(len(text), opening.end() + _LONGEST_VALUE)
     for mark in _QUOTE_OR_BREAK.finditer(text, opening.end(), limit):
         backslashes = len(mark[1])
         if mark[2] == "\n":

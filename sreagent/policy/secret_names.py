@@ -4,6 +4,7 @@ Diagnosis runs on redacted data, so `secretName`, `token_ttl` and `using passwor
 as `DB_PASSWORD` does.
 """
 
+import binascii
 import functools
 
 from sreagent.policy.lazy_pattern import pattern
@@ -24,9 +25,9 @@ _PASSWORD_WORD = pattern(
     r"\w*(?:passw(?:or)?d|passphrase|passcode|pwd|密码|口令)|(?:require|pg|store|key|db|ssh|root|admin|user)pass|masterauth"
 )
 _TOKEN_WORD = pattern(
-    r"\w*(?:token|secret|credentials?|cookie|authorization|sessionid|sessid|令牌|密钥|秘钥)|auth|creds|bearer"
+    r"\w*(?:token|secret|credentials?|cookie|authorization|sessionid|sessid|令牌|密钥|秘钥)|rediscliauth|creds|bearer"
 )
-_SUSPECT_WORD = pattern(r"\w*(?:keys?|tokens|secrets|passwords|cookies)|pass|sig|signature")
+_SUSPECT_WORD = pattern(r"\w*(?:keys?|tokens|secrets|passwords|cookies)|pass|auth|sig|signature")
 _SECRET_KEY = pattern(
     r"(?:api|access|secret|private|priv|signing|sign|encryption|encrypt|master|licen[sc]e|app|application|auth"
     r"|client|account|shared|session|hmac|jwt|aes|ssh|admin|subscription|unseal|integration)keys?(?:base)?$"
@@ -58,9 +59,12 @@ _NOT_A_VALUE = pattern(
     | (?i: true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|enabled|disabled|required|optional
          | missing|invalid|incorrect|wrong|expired|denied|forbidden|unauthorized|failed|ok|eof )\.?"""
 )
-_NOT_A_TOKEN = pattern(r"\d{1,5}(?:ms|[smhd])?|[a-z]+://\S*|(?i:basic|bearer|oauth2?|oidc|ldap|jwt|rbac)")
+_NOT_A_TOKEN = pattern(
+    r"\d{1,5}(?:ms|[smhd]|/\d+)?|[a-z0-9.-]+:\d{2,5}|[a-z]+://\S*|(?i:basic|bearer|oauth2?|oidc|ldap|jwt|rbac)"
+)
 _RANDOM_RUN = pattern(r"[A-Za-z0-9+]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ONE_TOKEN = pattern(r"[\w+/=.~%-]{16,}")
+_LOGIN = pattern(r"(?a)[\w.@$-]{2,}:[!-~]{2,}")
 _DIGIT = pattern(r"\d")
 _SCHEME = pattern(r"(?i)(?:bearer|basic|digest|negotiate|ntlm|token|api-?key|oauth|aws4-[\w-]+) +(?=\S)")
 
@@ -113,7 +117,15 @@ def is_secret(level: int, value: str) -> bool:
         return False
     if level == TOKEN:
         return not _NOT_A_TOKEN.fullmatch(value)
-    return level == PASSWORD or (level == SUSPECT and looks_random(value))
+    return level == PASSWORD or (level == SUSPECT and (looks_random(value) or _is_login(value)))
+
+
+def _is_login(value: str) -> bool:
+    """`user:password` in base64, as registries and HTTP basic authentication take it."""
+    try:
+        return bool(_LOGIN.fullmatch(binascii.a2b_base64(value, strict_mode=True).decode()))
+    except ValueError:
+        return False
 
 
 def looks_random(value: str) -> bool:

@@ -61,6 +61,9 @@ def _prefixed(mark: str, prefixes: str, last_letters: str) -> re.Pattern[str]:
 _SHAPES = (
     ("/", _IN_URL),
     ("earer", pattern(r"earer(?<=[Bb]earer)(?: |%20)(?=[a-zA-Z._-]{0,40}\d|[\w.-]{20})([\w.~+/-]{6,}=*)")),
+    ("Basic ", pattern(r"Basic (?=\w{0,80}?[a-z\d][A-Z]\w{0,80}?[a-z\d][A-Z])([A-Za-z0-9+/]{12,}=*)")),
+    ("uth", pattern(r"""uth(?:=|\b)\((?:"[^"\n]{1,80}"|'[^'\n]{1,80}'), ?["']([^"'\n]{1,200})["']\)""")),
+    ("redis://", pattern(r"redis://([^\s:/@\"']{1,200})@")),
     ("IDENTIFIED", pattern(r"""IDENTIFIED (?:WITH \w+ )?BY \\?["']([^"'\n]+?)\\?["']""")),
     ("identified", pattern(r"""identified (?:with \w+ )?by \\?'([^"'\n]+?)\\?'""")),
     # bcrypt, SHA-crypt and Apache's hashes, as in an htpasswd file.

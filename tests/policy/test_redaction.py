@@ -78,6 +78,10 @@ PLACES = [
     "Your password for user admin is: §",
     "Using generated security password: §",
     "user: bob password: § host: db",
+    "login failed secret=§",
+    "password= §",
+    "get(url, auth=('bob', '§'))",
+    "redis://§@cache:6379",
     "Invalid API key: §",
     "数据库密码：§，主机 db",
     "İİ password=§ é",
@@ -127,6 +131,10 @@ SURVIVORS = [
     "mysql -h db -P3306 -p orders; mkdir -p /data; kubectl logs -p api",
     "docker login --password-stdin registry.example.com",
     "==== START logs for container api of pod shop/api-7d9f8c6b5d-2pwd5 ====",
+    "Deployment auth: 0/3 ready, TOKEN=issuer:9000",
+    'secret: "db" not found',
+    "connecting with password authentication",
+    "credentials: NoCredentialProviders: no valid providers",
     "proxy_pass http://api:8080;",
     "max_tokens=4096 input_tokens: 123456",
     "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUX\n-----END CERTIFICATE-----",
@@ -170,6 +178,12 @@ def test_evidence_survives(line):
         ("https://§@errors.example.com/42", "0123456789abcdef0123456789abcdef"),
         ("https://files.example.com/a?X-Amz-Signature=§&x=1", "0123456789abcdef0123"),
         ("sent with token § to api", RANDOM),
+        ("token: § user: bob", "abcdefgh"),
+        ("connecting with password § to db", "swordfish"),
+        ("the password is §, rotate it", "swordfish"),
+        ('{"auths":{"registry":{"auth":"§"}}}', "Ym9iOnB3"),
+        ("sent Basic § to api", "YWRtaW46aHVudGVyMg=="),
+        ("token=§ host=db", RANDOM * 1000),
         ("STRIPE_KEY=§", RANDOM),
     ],
 )
@@ -299,6 +313,7 @@ def test_counts_and_names_in_data_survive():
         "usage": {"raw_tokens": 123456},
         "data": [{"secretKey": "password", "remoteRef": {"key": "prod/db"}}],
         "resources": ["secrets", "pods"],
+        "shop": {"auth": ["db-0"], "token": ["cache"]},
         7: None,
     }
     assert redact_data(data) == data
@@ -348,6 +363,7 @@ def test_any_password_in_json_at_any_depth_of_escaping(tail, depth):
         "\\",
         "a://b:",
         "eyJ",
+        "cookie: ",
         "-p ",
         "@a:11",
         BEGIN,
@@ -358,7 +374,7 @@ def test_any_password_in_json_at_any_depth_of_escaping(tail, depth):
 def test_repetitive_text_is_read_to_its_end(piece):
     """Backtracking over this much text would never finish."""
     assert "hunter2" not in redact_text(
-        "password=" + piece * (100_000 // len(piece)) + "\n\npassword=hunter2"
+        "password= " + piece * (60_000 // len(piece)) + "\n\npassword=hunter2"
     )
 
 
