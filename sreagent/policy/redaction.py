@@ -13,8 +13,9 @@ from sreagent.policy.secret_shapes import option_secret, shaped_secrets
 
 T = TypeVar("T")
 
-# Masking one secret can change how its neighbour reads, so a changed text is read again.
+# Masking one secret can change how its neighbour reads, so the text near a mask is read again.
 _MAX_PASSES = 4
+_NEAR = 500
 # Names, times, quantities and digests: most strings of a Kubernetes object, and none with room for a secret.
 _PLAIN = pattern(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
 _PLAIN_NAME = pattern(r"[a-z.-]+")
@@ -32,8 +33,8 @@ def redact_text(text: str) -> str:
             text = plain
     for _ in range(_MAX_PASSES):
         masked = _mask(text)
-        if masked == text:
-            break
+        if masked == text or _mask(nearby := _around_masks(masked)) == nearby:
+            return masked
         text = masked
     return text
 
@@ -41,6 +42,13 @@ def redact_text(text: str) -> str:
 def redact_data(value: T) -> T:
     """A redacted copy of JSON-like data, which may hold tuples and dataclasses."""
     return cast(T, _Walk().any(value))
+
+
+def _around_masks(text: str) -> str:
+    between = text.split(MASK)
+    return MASK.join(
+        part if len(part) < 2 * _NEAR else f"{part[:_NEAR]}\n{part[-_NEAR:]}" for part in between
+    )
 
 
 def _mask(text: str) -> str:
