@@ -9,7 +9,7 @@ from sreagent.analysis.kube.events import after, last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.logs import last_matching, log_lines, tail, telling_line
 from sreagent.analysis.kube.pods import is_finished, lasting_containers, node_of
-from sreagent.analysis.kube.ports import shared_port
+from sreagent.analysis.kube.ports import PORT_IN_USE, shared_port
 from sreagent.analysis.kube.probes import probes_of
 from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
 from sreagent.analysis.kube.trouble import (
@@ -37,9 +37,6 @@ _RUNTIME_OUT_OF_MEMORY = re.compile(
 _PROCESS_OUT_OF_MEMORY = re.compile(
     r"OutOfMemoryError(?!: unable to create)|heap out of memory|OutOfMemoryException"
     r"|runtime: out of memory|^MemoryError"
-)
-_PORT_IN_USE = re.compile(
-    r"address (already )?in use|EADDRINUSE|port \d* ?(is|was) already in use|AddressInUse", re.I
 )
 # Other checks name these, and know whether they still hold.
 _ELSEWHERE = re.compile(r'(secret|configmap) "[^"]+" not found|couldn\'t find key|(containerd|crio)\.sock')
@@ -101,7 +98,7 @@ def _port_conflict(view: View, suspect: Suspect) -> Iterator[Finding]:
         return
     failing = [item for item in suspect.containers if _may_have_lost_a_port(view, suspect, item)]
     logs = [(item, _last_words(view, suspect, item)) for item in failing]
-    complaints = [(item, line) for item, lines in logs if (line := last_matching(lines, _PORT_IN_USE))]
+    complaints = [(item, line) for item, lines in logs if (line := last_matching(lines, PORT_IN_USE))]
     shared, name = shared_port(suspect.pod), suspect.workload.name
     if not complaints and not (shared and any(item.name in shared[1] for item in failing)):
         return
@@ -119,7 +116,7 @@ def _port_conflict(view: View, suspect: Suspect) -> Iterator[Finding]:
             f"something on the node {node_of(suspect.pod)}" if on_host else "another container of the pod"
         )
         summary = f"{_who(suspect, loser)} cannot bind its port, which {holder} holds: {quote(line)}"
-        cause, direct = "host-port-conflict" if on_host else cause, False
+        cause, direct = "host-port-conflict" if on_host else cause, not on_host
     yield blame(
         suspect.workload, cause, summary, proof=proof, since=suspect.since, direct=direct, facts=facts
     )

@@ -53,6 +53,12 @@ _WORDINGS = (
         "the node cannot resolve the registry's name, {registry}",
     ),
     _Wording(
+        r"(?<!proxyconnect tcp: )dial tcp (0\.0\.0\.0|127\.0\.0\.1|\[::1?\]):443: ",
+        _UNRESOLVABLE,
+        "the node resolves {registry} to itself, as a DNS block list or a hosts entry makes it do",
+        certain=False,
+    ),
+    _Wording(
         r"too ?many ?requests|rate limit|QPS exceeded", _FAILED, "its pulls from {registry} are rate-limited"
     ),
     _Wording(r"x509: |tls: |HTTP response to HTTPS", _FAILED, "the node cannot set up TLS with {registry}"),
@@ -127,7 +133,7 @@ def _read(view: View, suspect: Suspect, image: str, message: str) -> _Wording | 
     registry, path = _split_image(image)
     if (
         wording
-        and not wording.certain
+        and (wording.cause, wording.certain) == (_UNAUTHORIZED, False)
         and registry == _DOCKER_HUB
         and "/" not in path.removeprefix("library/")
     ):

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from sreagent.analysis.inventory import dig, labels_of
 from sreagent.analysis.kube.events import first_seen
-from sreagent.analysis.kube.logs import log_lines, telling_line
-from sreagent.analysis.kube.pods import created_at
+from sreagent.analysis.kube.logs import last_matching, log_lines, telling_line
+from sreagent.analysis.kube.pods import created_at, lasting_containers
 from sreagent.analysis.kube.ports import (
+    PORT_IN_USE,
     configured_ports,
     declared_ports,
     logged_ports,
@@ -17,7 +18,7 @@ from sreagent.analysis.kube.ports import (
 )
 from sreagent.analysis.kube.probes import Probe, probes_of
 from sreagent.analysis.kube.routing import target_of
-from sreagent.analysis.kube.trouble import Suspect, diagnose_each, is_looping, seconds_since
+from sreagent.analysis.kube.trouble import Suspect, diagnose_each, is_looping, lately, seconds_since
 from sreagent.analysis.kube.wording import blame, count, listing, quote
 from sreagent.analysis.registry import check
 from sreagent.analysis.view import View
@@ -94,8 +95,7 @@ def _failing_probes(view: View, suspect: Suspect) -> Iterator[Finding]:
         for probe in failing:
             others = [other for other in all_probes if other not in failing and _passes(other)]
             case = _Case(view, suspect, probe, others)
-            # With two containers after one port, the probe may be talking to the wrong one.
-            defect = None if shared_port(suspect.pod) else _wrong_port(case) or _wrong_protocol(case)
+            defect = None if _has_rival(case) else _wrong_port(case) or _wrong_protocol(case)
             defect = defect or _too_early(case) or _just_failing(case)
             if defect and (defect.direct or suspect.overdue):
                 yield _finding(case, defect)
@@ -107,8 +107,8 @@ def _is_failing(view: View, probe: Probe) -> bool:
         # The kubelet discards a probe that it cannot run, so the container stays unstarted for ever.
         return container.running
     if probe.kind != "readiness":
-        certain = container.restarts > 0 and not container.ready
-        return (certain or is_looping(view, container)) and probe.ended_last_run
+        just_killed = not container.ready and (container.exited_at or view.now) >= lately(view)
+        return (just_killed or is_looping(view, container)) and probe.ended_last_run
     started = container.status.get("started", not container.spec.get("startupProbe") or bool(probe.failures))
     waited = seconds_since(view, container.running_since) > probe.patience + probe.period
     return (
@@ -116,8 +116,14 @@ def _is_failing(view: View, probe: Probe) -> bool:
     )
 
 
+def _has_rival(case: _Case) -> bool:
+    """With two containers after one port, the probe may be talking to the wrong one."""
+    several = len(lasting_containers(case.suspect.pod)) > 1
+    return several and bool(shared_port(case.suspect.pod) or last_matching(case.log, PORT_IN_USE))
+
+
 def _passes(probe: Probe) -> bool:
-    """A readiness probe fails at each restart, so it passes if it fails less than it would have otherwise."""
+    """Any probe fails during a start, so its effect counts and not only its events."""
     if probe.kind == "readiness":
         return probe.container.ready or not probe.failures
     return not probe.container.restarts or not probe.failures

@@ -32,9 +32,9 @@ def zero_replicas(view: View, namespace: str) -> Iterator[Finding]:
         for route in routes(view, namespace):
             for name in {workload.name for workload in route.workloads} & stopped.keys():
                 fronts[name].append(route)
+    idle = {item.subject for item in stopped.values()}
     for workload in stopped.values():
         if not _idles_on_purpose(view, workload, fronts[workload.name]):
-            idle = {item.subject for item in stopped.values()}
             yield from _still_needed(view, workload, fronts[workload.name], idle)
 
 

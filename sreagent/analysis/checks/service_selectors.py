@@ -22,6 +22,8 @@ from sreagent.contracts.target import Subject
 
 # Below this likeness, a selector's value is another name and not a misspelling.
 LIKENESS = 0.8
+# Each guess looks at every workload, and so many Services without pods are leftovers.
+MAX_GUESSES = 20
 
 
 @check("service-selectors")
@@ -34,14 +36,17 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
         if workload.kind not in BATCH_KINDS and any(map(is_live, workload.pods))
     }
     unserved = [workload for name, workload in workloads.items() if name not in served]
+    guesses = 0
     for route in all_routes:
         namesake = workloads.get(route.name)
         if route.workloads:
             # It selects another workload's pods, and leaves its namesake with no Service.
             astray = namesake and namesake.name not in served and not _port_fits(route, route.workloads[0])
             meant = namesake if astray else None
+        elif namesake or (guesses := guesses + 1) > MAX_GUESSES:
+            meant = namesake
         else:
-            meant = namesake or _likeliest(route, unserved)
+            meant = _likeliest(route, unserved)
             if meant is None and _is_called(view, namespace, route):
                 meant = _likeliest(route, list(workloads.values()))
         if meant:

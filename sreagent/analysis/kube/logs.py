@@ -14,7 +14,7 @@ _STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) ")
 # Most telling first; of each kind, the last line counts.
 _TELLING = (
     re.compile(r"^(panic|fatal error): |panicked at|^Caused by: |^Unhandled exception"),
-    re.compile(r"\b(fatal|critical|emerg)\b|^[\w.$]*(Error|Exception)(: |$)|^F\d{4} ", re.IGNORECASE),
+    re.compile(r"(?i:\b(fatal|critical|emerg)\b)|^[\w.$]*(Error|Exception)(: |$)|^F\d{4} "),
     re.compile(
         r"\berr(or)?\b|exception|fail(ed|ure)|cannot|can't|could not|unable to|denied|refused|not found"
         r"|no such|invalid|missing|not set|required|^E\d{4} ",

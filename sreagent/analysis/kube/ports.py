@@ -9,6 +9,11 @@ from sreagent.analysis.kube.pods import lasting_containers
 from sreagent.contracts.reading import KubeObject
 
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
+PORT_IN_USE = re.compile(
+    r"address (already )?in use|EADDRINUSE|AddressInUse|port \d* ?(is|was) already in use"
+    r"|failed to bind to address|no address added out of",
+    re.IGNORECASE,
+)
 _HANDLERS = {"httpGet": "HTTP", "grpc": "gRPC", "tcpSocket": "TCP"}
 
 _AUXILIARY = re.compile(
@@ -21,7 +26,7 @@ _LISTEN_ARGUMENT = re.compile(
 )
 _LISTEN_LINE = re.compile(
     r"(?:listen(?:ing|s)?\b|serving\b|(?:started|running|starting)(?: \w+){0,3} (?:on|at)\b|bound to)"
-    r".{0,60}?(?:ports?(?:\(s\))?\W{1,3}|[\w\]*\"' ]:|on )(\d{2,5})\b(?![.:]\d)",
+    r".{0,60}?(?:ports?(?:\(s\))?\W{1,3}|[\w\]*\"' ]:|on )(?<!\d\d:\d\d:)(\d{2,5})\b(?![.:]\d)",
     re.IGNORECASE,
 )
 

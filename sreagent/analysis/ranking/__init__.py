@@ -37,6 +37,7 @@ class _Standing:
             claim.confidence is Confidence.LOW,
             self.chronic,
             claim.depth is Depth.MANNER,
+            not (self.named and claim.depth <= Depth.STRAIN),
             LEVELS.index(claim.confidence),
             claim.depth,
             not self.named,
@@ -117,9 +118,10 @@ def _role(standing: _Standing, first: _Standing, relations: Relations) -> Role:
         return Role.CONSEQUENCE
     if not standing.tied:
         return Role.SEPARATE
-    # With no object named, everything is tied, and a firm fault elsewhere is a second fault.
+    # A firm fault elsewhere is a second fault when the page names both objects, or names none.
     elsewhere = claim.subject != first.claim.subject and claim.confidence is not Confidence.LOW
-    return Role.SEPARATE if elsewhere and not relations.focus else Role.CAUSE
+    both_paged = not relations.focus or {claim.subject, first.claim.subject} <= relations.focus
+    return Role.SEPARATE if elsewhere and both_paged else Role.CAUSE
 
 
 def _diagnosis(first: Claim, candidates: tuple[Candidate, ...], symptoms: list[Cited]) -> Judgement:

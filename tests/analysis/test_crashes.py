@@ -1,0 +1,144 @@
+import pytest
+
+from sreagent.analysis.kube.logs import telling_line
+from tests.support.diagnosis import diagnose
+from tests.support.objects import DAY, app, container, crashing, event, exited, pod_name, running, waiting
+
+POD = pod_name("web")
+LIMITED = [container(resources={"limits": {"memory": "128Mi"}})]
+
+
+def previous(text):
+    return {POD: "starting\n", (POD, "previous"): text}
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        crashing(137, "OOMKilled"),
+        running(age=40, restarts=3, last=exited(137, "OOMKilled", age=45, ran=300)),
+        crashing(
+            128,
+            "StartError",
+            message="runc create failed: container init was OOM-killed (memory limit too low?)",
+        ),
+        waiting("CreateContainerError", "set memory limit 5242880 too low; should be at least 12582912"),
+    ],
+)
+def test_out_of_memory(status):
+    found = diagnose(*app("web", status, containers=LIMITED))
+    assert (found.causes, found.top[2]) == (["oom-killed"], "high")
+    assert found.finding.facts["limit"] == "128Mi"
+
+
+def test_a_heap_that_runs_out_before_the_limit_does():
+    logs = previous("java.lang.OutOfMemoryError: Java heap space\n")
+    assert diagnose(*app("web", crashing(3), containers=LIMITED), logs=logs).causes == ["oom-killed"]
+
+
+def test_a_crash_quotes_the_previous_runs_log():
+    found = diagnose(
+        *app("web", crashing(2)), logs=previous("up\npanic: no rates table\n\ngoroutine 1 [running]:\n")
+    )
+    assert found.top == ("container-crashing", "web", "medium")
+    assert (
+        found.finding.summary
+        == "web exits with code 2 and has restarted 4 times; its log says “panic: no rates table”"
+    )
+
+
+def test_a_crash_without_a_log_is_only_a_lead():
+    found = diagnose(*app("web", crashing(137)))
+    assert (found.judgement.verdict, found.top) == ("unknown", ("container-crashing", "web", "low"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "telling"),
+    [
+        (
+            ["Traceback (most recent call last):", '  File "error.py", line 1', "KeyError: 'REGION'", "bye"],
+            "KeyError: 'REGION'",
+        ),
+        (
+            [
+                "ERROR run failed",
+                "Caused by: a.Outer",
+                "Caused by: a.Inner: no rates",
+                "\tat a.Error.run(A.java:1)",
+            ],
+            "Caused by: a.Inner: no rates",
+        ),
+        (["error: retrying", "FATAL bad flag", "error: closing"], "FATAL bad flag"),
+        (["listening", "bye"], ""),
+    ],
+)
+def test_the_telling_line(lines, telling):
+    assert telling_line(lines) == telling
+
+
+@pytest.mark.parametrize(
+    ("status", "logs"),
+    [
+        (crashing(), previous("ERROR migration 42 failed\n")),
+        (running(ready=False, age=900), {POD: "migration 42 waits\n"}),
+    ],
+    ids=["exits", "hangs"],
+)
+def test_an_init_container(status, logs):
+    objects = app(
+        "web", status, waiting("PodInitializing"), spec={"initContainers": [container("migrate", port=None)]}
+    )
+    found = diagnose(*objects, logs=logs)
+    assert found.causes == ["init-container-failing"]
+    assert "migration 42" in found.finding.summary
+    assert found.finding.facts["container"] == "migrate"
+
+
+def test_a_command_that_does_not_exist():
+    error = 'runc create failed: unable to start container process: exec: "serve": executable file not found'
+    found = diagnose(*app("web", crashing(128, "StartError", message=error)))
+    assert found.finding.summary == 'web cannot be started: “exec: "serve": executable file not found”'
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "logs", "confidence"),
+    [
+        (container("proxy"), {}, "high"),
+        (container("proxy", port=None), previous("listen tcp :8080: bind: address already in use\n"), "high"),
+        (container("proxy", port=None, command=["sh", "-c", "nc -lk -p 8080"]), {}, "medium"),
+        (container("proxy", port=None, args=["-m", "http.server", "8080"]), {}, "medium"),
+        (container("proxy", port=None, env=[{"name": "PORT", "value": "8080"}]), {}, "medium"),
+    ],
+)
+@pytest.mark.parametrize(
+    "statuses", [(crashing(), running()), (running(), crashing())], ids=["main loses", "sidecar loses"]
+)
+def test_two_containers_on_one_port(sidecar, logs, confidence, statuses):
+    found = diagnose(*app("web", *statuses, containers=[container(), sidecar]), logs=logs)
+    assert found.top == ("container-port-conflict", "web", confidence)
+
+
+def test_a_sidecar_that_calls_the_port_or_uses_it_for_udp_is_no_rival():
+    for sidecar in (
+        container("proxy", port=4180, args=["--upstream=http://localhost:8080"]),
+        container("stats", ports=[{"containerPort": 8080, "protocol": "UDP"}]),
+    ):
+        objects = app("web", crashing(), running(), containers=[container(), sidecar])
+        assert diagnose(*objects, logs=previous("FATAL bad flag\n")).causes == ["container-crashing"]
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        running(age=7 * DAY, restarts=9, last=exited(137, "OOMKilled", age=7 * DAY)),
+        running(age=420, restarts=3, last=exited(age=440)),
+        running(ready=False, age=20),
+    ],
+    ids=["killed last week", "crashed until its database was up", "starting"],
+)
+def test_healthy_lookalikes(status):
+    found = diagnose(
+        *app("web", status), event(POD, "BackOff", "Back-off restarting failed container", age=430)
+    )
+    assert found.causes == []
+    assert "symptom" not in found.stances()

@@ -1,0 +1,161 @@
+import pytest
+
+from sreagent.contracts.alert import Alert
+from sreagent.contracts.target import Subject
+from tests.support.diagnosis import diagnose
+from tests.support.objects import (
+    DAY,
+    app,
+    calls,
+    condition,
+    container,
+    exited,
+    node,
+    pod,
+    podless,
+    service,
+    thing,
+)
+
+STOPPED = [*podless("api", replicas=0), service("api")]
+JOB_ALERT = Alert("KubeJobFailed")
+TEMPLATE = {"spec": {"containers": [container(port=None)]}}
+
+
+def test_zero_replicas_are_a_fault_only_while_needed():
+    caller = app("web", containers=calls("api"))
+    found = diagnose(*STOPPED, *caller, about="web")
+    assert found.finding.summary == "api is scaled to zero replicas, but web still calls it."
+    assert diagnose(*STOPPED, *app("web")).causes == []
+    assert diagnose(*STOPPED, about="api").causes == ["scaled-to-zero"]
+
+
+def autoscaler(current, *conditions, labels=None):
+    metric = {"name": "cpu", "target": {"averageUtilization": 70}, "current": {"averageUtilization": 180}}
+    spec = {
+        "scaleTargetRef": {"name": "api"},
+        "minReplicas": 1,
+        "maxReplicas": 3,
+        "metrics": [{"resource": metric}],
+    }
+    status = {
+        "currentReplicas": current,
+        "desiredReplicas": current,
+        "conditions": list(conditions),
+        "currentMetrics": [{"resource": metric}],
+    }
+    return thing("HorizontalPodAutoscaler", "api", labels=labels, spec=spec, status=status)
+
+
+def test_a_workload_that_an_autoscaler_put_to_sleep():
+    sleeper = autoscaler(0, labels={"scaledobject.keda.sh/name": "api"})
+    assert diagnose(*STOPPED, *app("web", containers=calls("api")), sleeper).causes == []
+
+
+def test_an_autoscaler_at_its_maximum():
+    found = diagnose(*app("api"), autoscaler(3, condition("ScalingLimited", "True", "TooManyReplicas")))
+    assert (
+        found.finding.summary
+        == "api is at its autoscaler's maximum of 3 replicas, with cpu at 180% against a target of 70%."
+    )
+
+
+def test_an_autoscaler_at_its_minimum():
+    content = autoscaler(1, condition("ScalingLimited", "True", "TooFewReplicas"))
+    found = diagnose(*app("api"), content, about="api", alert=Alert("KubeHpaMaxedOut"))
+    assert (found.judgement.verdict, found.causes) == ("no_fault", [])
+
+
+def test_an_autoscaler_without_metrics():
+    blind = autoscaler(
+        1, condition("ScalingActive", "False", "FailedGetResourceMetric", "missing request for cpu")
+    )
+    assert diagnose(*app("api"), blind).causes == ["autoscaler-failing"]
+
+
+@pytest.mark.parametrize(("cordoned", "causes"), [(True, ["disruption-budget-blocking"]), (False, [])])
+def test_a_tight_budget_matters_when_a_node_is_drained(cordoned, causes):
+    status = {"disruptionsAllowed": 0, "currentHealthy": 1, "desiredHealthy": 1, "expectedPods": 1}
+    budget = thing(
+        "PodDisruptionBudget", "api", spec={"selector": {"matchLabels": {"app": "api"}}}, status=status
+    )
+    found = diagnose(*app("api"), budget, node("node-1", cordoned=cordoned), focus=[Subject.node("node-1")])
+    assert found.causes == causes
+
+
+def run(name, outcome, *exits, age=300, cron=""):
+    status = {
+        "conditions": [condition(outcome, "True", age=age - 60)] if outcome else [],
+        "failed": len(exits),
+    }
+    job = thing("Job", name, age=age, spec={"template": TEMPLATE}, status=status)
+    job["metadata"]["ownerReferences"] = [{"kind": "CronJob", "name": cron}] if cron else []
+    states = [[{"ready": False, "state": {"terminated": ended}}] for ended in exits]
+    return [
+        job,
+        *(
+            pod(f"{name}-{index}", TEMPLATE["spec"], state, owner=("Job", name), phase="Failed")
+            for index, state in enumerate(states)
+        ),
+    ]
+
+
+def cron_job(**spec):
+    return thing(
+        "CronJob",
+        "report",
+        spec={"schedule": "0 * * * *", "jobTemplate": {"spec": {"template": TEMPLATE}}, **spec},
+    )
+
+
+def test_a_failed_job_quotes_its_log():
+    found = diagnose(*run("export", "Failed", exited(3)), logs={"export-0": "ERROR no such bucket\n"})
+    assert found.causes == ["job-failed"]
+    assert (
+        found.finding.summary == "The Job export failed with exit code 3; its log says “ERROR no such bucket”"
+    )
+
+
+def test_a_job_that_ran_out_of_memory():
+    assert diagnose(*run("export", "Failed", exited(137, "OOMKilled"))).causes == ["oom-killed", "job-failed"]
+
+
+def test_a_job_that_succeeded_on_a_retry():
+    found = diagnose(*run("export", "Complete", exited()), about="export", alert=JOB_ALERT)
+    assert (found.judgement.verdict, found.causes) == ("no_fault", [])
+
+
+def test_an_old_failed_job_counts_only_when_the_alert_names_it():
+    objects = run("export", "Failed", exited(), age=3 * DAY)
+    assert diagnose(*objects).causes == []
+    assert diagnose(*objects, about="export").causes == ["job-failed"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "causes"), [("Failed", "Complete", []), ("Complete", "Failed", ["job-failed"])]
+)
+def test_only_a_cron_jobs_latest_run_counts(earlier, later, causes):
+    runs = [*run("report-1", earlier, age=4000, cron="report"), *run("report-2", later, cron="report")]
+    assert diagnose(cron_job(), *runs, about="report").causes == causes
+
+
+def test_a_suspended_cron_job_answers_only_an_alert_about_it():
+    assert diagnose(cron_job(suspend=True)).causes == []
+    assert diagnose(cron_job(suspend=True), about="report").causes == ["cronjob-not-running"]
+
+
+@pytest.mark.parametrize(
+    ("status", "failing"),
+    [
+        ({"conditions": [condition("Ready", "False", "Issuing")]}, True),
+        ({"conditions": [condition("Ready", "False", "Issuing", age=20)]}, False),
+        ({"conditions": [condition("Ready", "False", "Suspended")]}, False),
+        ({"conditions": [condition("Degraded", "True")]}, True),
+        ({"conditions": [condition("Ready", "True"), condition("Degraded", "False")]}, False),
+        ({"health": {"status": "Degraded"}}, True),
+        ({"conditions": {"odd": 1}, "phase": ["odd"], "health": 3}, False),
+    ],
+)
+def test_custom_resources(status, failing):
+    found = diagnose(thing("Widget", "blue", status=status), custom_kinds=["widgets.example.org"])
+    assert found.causes == (["custom-resource-failing"] if failing else [])
