@@ -1,7 +1,7 @@
 # Logs
 
-# Alert rules wait up to 15 minutes before they fire, so a line that old may be about the same trouble.
-log_lookback_minutes: 15
+# A rule's rate window and its waiting time together put an alert up to this long after the first error.
+log_lookback_minutes: 20
 # A ready pod that has not repeated a complaint for this long has got over it.
 log_ongoing_minutes: 10
 # What is inferred from a ready pod's log alone must have been said this recently.
@@ -40,9 +40,10 @@ level_minutes: 5
 latency_ratio: 3
 # Nobody notices less, whatever the ratio.
 latency_added_ms: 20
-# From a second more, a doubling is enough.
+# From a second more, less is enough: a doubled median, or a tail that has more than doubled.
 latency_large_added_ms: 1000
-latency_large_ratio: 2
+latency_large_median_ratio: 2
+latency_large_tail_ratio: 2.5
 # A caller may call ten times in a row, so a callee with a tenth of its added median accounts for it.
 callee_median_share: 0.1
 # A callee whose tail alone has grown accounts for its caller only from this share of the caller's.

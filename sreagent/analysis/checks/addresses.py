@@ -29,6 +29,7 @@ def wrong_addresses(view: View, namespace: str) -> Output:
     for client in inventory(view, namespace).workloads:
         if client.pods:
             yield from _of_client(view, client)
+            yield from _outside(view, client)
 
 
 def _of_client(view: View, client: Workload) -> Iterator[Finding]:
@@ -55,6 +56,19 @@ def _of_client(view: View, client: Workload) -> Iterator[Finding]:
             done.add(where.service)
             yield found
             yield from _symptom(client, address, told)
+
+
+def _outside(view: View, client: Workload) -> Iterator[Finding]:
+    """An address that fails and is no Service's, such as an old pod IP, in a setting named for a Service."""
+    own = [address for address in addresses(view, client.namespace)[client.name] if not address.embedded]
+    hits = any_complaints(view, client.namespace).of(client, Trouble.UNREACHABLE, Trouble.LOOKUP_FAILED)
+    for address in own if hits else ():
+        told = [hit for hit in hits if mentions(hit.line, address.host)]
+        failing = persistent(view, told) and destination(view, client.namespace, address.host) is None
+        if failing and (meant := _meant(view, client, address, address.host, client.namespace)):
+            summary = f"{_dials(client, address, address.setting)} in vain; the Service for that is {meant}."
+            cause = "dependency-wrong-address"
+            yield _blame(view, client, address.setting, cause, summary, told, address=address, expected=meant)
 
 
 def _relayed(view: View, client: Workload, address: Address) -> bool:
@@ -169,8 +183,8 @@ def _meant(view: View, client: Workload, address: Address, name: str, namespace:
             any(each.subject in called for each in backed.workloads),
             address.port in backed.ports,
         )
-        # A shared port and a recorded call suffice only together with something in the names.
-        score = sum(signs) if any(signs[:2]) and not backed.refuses(address.port) else 0
+        # A shared port and a recorded call count only together with something in the names.
+        score = sum(signs) if any(signs[:2]) else 0
         if score >= 2 and score > best_score:
             best, best_score = other, score
     return best

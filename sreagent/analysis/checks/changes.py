@@ -139,7 +139,7 @@ def _config_differences(view: View, rollout: Rollout) -> Iterator[str]:
 
 
 def _helm_revision(view: View, workload: Workload, at: datetime) -> dict[str, str]:
-    """The Helm revision that made the change, since rolling back under Helm means rolling back the release."""
+    """The Helm revision that made the change: under Helm, it is the release that is rolled back."""
     release = dig(workload.controller, "metadata", "annotations", "meta.helm.sh/release-name")
     if not release and labels_of(workload.controller).get("app.kubernetes.io/managed-by") == "Helm":
         release = labels_of(workload.controller).get("app.kubernetes.io/instance")

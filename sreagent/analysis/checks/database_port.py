@@ -4,11 +4,18 @@ from sreagent.analysis.dependencies import dependents
 from sreagent.analysis.inventory import Workload
 from sreagent.analysis.kube.wording import listing
 from sreagent.analysis.network.addresses import addresses, destination, service_at
+from sreagent.analysis.network.databases import engine_named
 from sreagent.analysis.registry import Output, check
-from sreagent.analysis.signals.clients import locate, logged_addresses, servers
+from sreagent.analysis.signals.clients import (
+    complaining_clients,
+    engine_at,
+    locate,
+    logged_addresses,
+    servers,
+)
 from sreagent.analysis.signals.complaints import Hit, began, complaints, persistent
 from sreagent.analysis.signals.phrases import facts, observed, secrets_of, where_to_look
-from sreagent.analysis.signals.wordings import Trouble
+from sreagent.analysis.signals.wordings import Engine, Trouble, dialled
 from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding, Stance, Strength
 from sreagent.contracts.reading import Gap
@@ -16,31 +23,37 @@ from sreagent.contracts.reading import Gap
 
 @check("database-port")
 def database_port(view: View, namespace: str) -> Output:
-    for client, hits in complaints(view, namespace).about(Trouble.UNREACHABLE):
-        hits = [hit for hit in hits if hit.complaint.engine]
+    cut_off = []
+    for client, hits in complaining_clients(view, namespace, Trouble.UNREACHABLE):
+        engine, about = _about_a_database(view, client, hits)
         unresolved = complaints(view, namespace).of(client, Trouble.LOOKUP_FAILED)
-        if hits and not unresolved and client.subject not in servers(view) and persistent(view, hits):
-            yield from _unreached_database(view, client, hits)
+        if engine and persistent(view, about) and not unresolved:
+            cut_off.append((client, engine, about))
+    for client, engine, hits in cut_off:
+        alone = sum(other is engine for _, other, _ in cut_off) == 1
+        yield from _unreached(view, client, engine, hits, alone)
 
 
-def _unreached_database(view: View, client: Workload, hits: list[Hit]) -> Output:
-    engine = hits[0].complaint.engine
-    assert engine
+def _about_a_database(view: View, client: Workload, hits: list[Hit]) -> tuple[Engine | None, list[Hit]]:
+    """Some drivers report a bare refusal. It counts if the client dies of it and has a database's Secret."""
+    if worded := [hit for hit in hits if hit.complaint.engine]:
+        return worded[0].complaint.engine, worded
+    if any(dialled(hit.line) for hit in hits):
+        return None, []
+    engine = next(filter(None, map(engine_named, secrets_of(view, client))), None)
+    return engine, [hit for hit in hits if hit.failing and "refused" in hit.line.lower()]
+
+
+def _unreached(view: View, client: Workload, engine: Engine, hits: list[Hit], alone: bool) -> Output:
     located = locate(view, client, engine, hits)
     if not located.candidates:
         where = located.outside or "an address that is not visible"
         yield Gap(f"the {engine} server of {client.name}", f"it is at {where}, outside the namespaces read")
     named = listing(found.workload.name for found in located.candidates) or located.outside
     summary = f"{client.name} cannot connect to {engine}{f' at {named}' if named else ''}."
-    yield observed(client, Stance.SYMPTOM, summary, hits[0].proof)
-    if not located.candidates or _port_is_known(view, client, hits):
-        return
-    others = [
-        other
-        for other, theirs in complaints(view, client.namespace).about(Trouble.UNREACHABLE)
-        if other is not client and any(hit.complaint.engine is engine for hit in theirs)
-    ]
-    if others or not all(found.healthy for found in located.candidates):
+    yield observed(client, Stance.SYMPTOM, summary, hits[0].proof, since=began(hits))
+    healthy = bool(located.candidates) and all(found.healthy for found in located.candidates)
+    if not alone or not healthy or _port_is_known(view, client, engine, hits):
         return
     secrets = secrets_of(view, client)
     yield Finding(
@@ -57,13 +70,17 @@ def _unreached_database(view: View, client: Workload, hits: list[Hit]) -> Output
     )
 
 
-def _port_is_known(view: View, client: Workload, hits: list[Hit]) -> bool:
+def _port_is_known(view: View, client: Workload, engine: Engine, hits: list[Hit]) -> bool:
     """Then the `addresses` check judges it, and there is nothing to infer."""
     configured = [item for item in addresses(view, client.namespace)[client.name] if not item.embedded]
     for address in (*configured, *logged_addresses(view, client, hits)):
         backed = service_at(view, destination(view, client.namespace, address.host))
-        behind = [servers(view).get(each.subject) for each in backed.workloads] if backed else []
-        same_engine = any(found and found.engine is hits[0].complaint.engine for found in behind)
-        if same_engine and backed and (address.port in backed.ports or backed.refuses(address.port)):
+        if backed is None:
+            known = address.port is not None and engine_at(address) is engine
+        else:
+            behind = (servers(view).get(each.subject) for each in backed.workloads)
+            judged = address.port in backed.ports or backed.refuses(address.port)
+            known = judged and any(found and found.engine is engine for found in behind)
+        if known:
             return True
     return False

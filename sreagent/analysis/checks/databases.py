@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sreagent.analysis.dependencies import callers, dependents
-from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.inventory import dig, inventory, name_of
 from sreagent.analysis.kube.wording import listing, strength
 from sreagent.analysis.network.databases import Database, databases
 from sreagent.analysis.network.settings import settings
 from sreagent.analysis.registry import Output, check
-from sreagent.analysis.signals.clients import Located, locate, servers
-from sreagent.analysis.signals.complaints import Hit, any_complaints, began, complaints, is_failing
+from sreagent.analysis.signals.clients import Located, complaining_clients, locate, servers
+from sreagent.analysis.signals.complaints import (
+    Hit,
+    any_complaints,
+    began,
+    is_failing,
+    persistent,
+)
 from sreagent.analysis.signals.phrases import facts, observed, secrets_of, where_to_look
 from sreagent.analysis.signals.wordings import Engine, Trouble
 from sreagent.analysis.view import View
@@ -54,10 +60,12 @@ _READ_ONLY = _Refusal(Trouble.READ_ONLY, "database-read-only", "refuses writes")
 @check("database-login")
 def database_login(view: View, namespace: str) -> Output:
     on_servers = _refused_by_servers(view, namespace)
-    own = {client.name: hits for client, hits in _clients(view, namespace, Trouble.LOGIN_REFUSED)}
+    own = {client.name: hits for client, hits in complaining_clients(view, namespace, Trouble.LOGIN_REFUSED)}
     for client in inventory(view, namespace).workloads:
         hits, confirmed = own.get(client.name, []), on_servers.get(client.name, [])
-        if not hits and not confirmed:
+        if not hits and not (
+            confirmed and (any(map(is_failing, client.pods)) or persistent(view, confirmed))
+        ):
             continue
         newest = (hits or confirmed)[0]
         engine = _engine(newest)
@@ -99,13 +107,6 @@ def _name(located: Located) -> str:
     return located.database.workload.name if located.database else located.outside
 
 
-def _clients(view: View, namespace: str, trouble: Trouble) -> Iterator[tuple[Workload, list[Hit]]]:
-    """A server logs its own agents' and its scanners' failed attempts too, so it is no client."""
-    for workload, hits in complaints(view, namespace).about(trouble):
-        if workload.subject not in servers(view):
-            yield workload, hits
-
-
 def _server_hits(view: View, database: Database, trouble: Trouble) -> list[Hit]:
     return any_complaints(view, database.workload.namespace).of(database.workload, trouble)
 
@@ -132,7 +133,7 @@ def _refusals(view: View, namespace: str, refusal: _Refusal) -> Output:
         if (hits := _server_hits(view, database, refusal.trouble))
     }
     turned_away: dict[Subject, list[tuple[Located, list[Hit]]]] = defaultdict(list)
-    for client, hits in _clients(view, namespace, refusal.trouble):
+    for client, hits in complaining_clients(view, namespace, refusal.trouble):
         engine = _engine(hits[0])
         located = locate(view, client, engine, hits)
         admitting = [subject for subject in logged if servers(view)[subject].engine is engine]
@@ -144,10 +145,18 @@ def _refusals(view: View, namespace: str, refusal: _Refusal) -> Output:
         ]:
             turned_away[subject].append((located, hits))
     for subject, clients in turned_away.items():
+        if subject in servers(view) and _cannot_save(view, servers(view)[subject]):
+            continue
         yield from _turning_away(view, refusal, subject, clients, logged.get(subject, []))
     for subject, hits in logged.items():
         if subject.namespace == namespace:
             yield from _own_account(view, refusal, servers(view)[subject], hits, subject in turned_away)
+
+
+def _cannot_save(view: View, database: Database) -> bool:
+    """Then its volume is the cause, and other checks say so."""
+    troubles = (Trouble.DISK_FULL, Trouble.NO_PERMISSION)
+    return any(persistent(view, _server_hits(view, database, trouble)) for trouble in troubles)
 
 
 def _turning_away(
@@ -194,7 +203,7 @@ def _own_account(
 ) -> Output:
     server, count = database.workload, sum(hit.complaint.count for hit in hits)
     # A replica is meant to refuse writes, and one refusal is a blip.
-    if confirmed or (count >= view.thresholds["log_repeats"] and refusal is _EXHAUSTED):
+    if confirmed or (refusal is _EXHAUSTED and persistent(view, hits)):
         yield Finding(
             server.subject,
             Stance.FOR,

@@ -14,7 +14,7 @@ from sreagent.analysis.signals.complaints import (
     is_failing,
     persistent,
 )
-from sreagent.analysis.signals.phrases import facts
+from sreagent.analysis.signals.phrases import facts, secrets_of
 from sreagent.analysis.signals.timing import minutes
 from sreagent.analysis.signals.wordings import Trouble, looked_up
 from sreagent.analysis.view import View
@@ -63,8 +63,12 @@ def _existed(view: View, hit: Hit) -> bool:
 
 
 def _uses_cluster_names(view: View, workload: Workload) -> bool:
+    """A Secret may hold such a name, unseen."""
     hosts = (address.host for address in addresses(view, workload.namespace)[workload.name])
-    return any(service_at(view, destination(view, workload.namespace, host)) for host in hosts)
+    hidden = secrets_of(view, workload) and dig(workload.template, "spec", "dnsPolicy") == "None"
+    return bool(hidden) or any(
+        service_at(view, destination(view, workload.namespace, host)) for host in hosts
+    )
 
 
 def _own_resolver(view: View, workload: Workload) -> str:
@@ -86,7 +90,7 @@ def _own_resolver(view: View, workload: Workload) -> str:
 
 def _misconfigured(view: View, workload: Workload, setting: str, hits: list[Hit]) -> Finding:
     host = looked_up(hits[0].line) if hits else ""
-    effect = f"cannot look up {host or 'names'}" if hits else "is not ready and depends on cluster names"
+    effect = f"cannot look up {host or 'names'}" if hits else "is not ready and may need cluster names"
     return Finding(
         workload.subject,
         Stance.FOR,

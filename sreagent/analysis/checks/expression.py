@@ -34,7 +34,9 @@ def alert_expression(view: View) -> Output:
         detailed = own_series(alert, view.query(rule.detailed) or []) if rule.detailed else []
         seen = seen or bool(measured or detailed)
         yield from _flapping(view, alert, rule, measured)
-        yield from _account(view, alert, rule, measured, detailed)
+        yield from _never_breached(view, alert, rule, measured) or _account(
+            view, alert, rule, measured, detailed
+        )
     if not alerts:
         yield Gap("the alert's own expression", "the alert does not carry one")
     if not seen:
@@ -57,6 +59,29 @@ def _flapping(view: View, alert: Alert, rule: Rule, measured: list[Series]) -> I
             facts={"kind": "Alert", "crossings": str(len(crossings))},
             spark=spark(alert.name, series.points),
         )
+
+
+def _never_breached(view: View, alert: Alert, rule: Rule, measured: list[Series]) -> list[Finding]:
+    """An alert that has recovered was real, so the samples must reach back to before it fired."""
+    values = [value for series in measured for _, value in series.points]
+    if (
+        rule.threshold is None
+        or rule.conditional
+        or not current(view, measured)
+        or any(map(rule.breached, values))
+    ):
+        return []
+    first = moment(min(series.points[0][0] for series in measured))
+    if first > (alert.starts_at or view.now) or view.trail.gaps:
+        return []
+    summary = (
+        f"What {alert.name} measures has stayed between {number(min(values))} and {number(max(values))} since "
+        f"{short_time(first, view.now)}, within its threshold of {number(rule.threshold)}."
+    )
+    # With several alerts, one that is refuted does not clear the object.
+    stance = Stance.HEALTHY if len(view.page.alerts) == 1 else Stance.CONTEXT
+    drawn = spark(alert.name, measured[0].points)
+    return [Finding(paged_subject(view), stance, summary, facts={"kind": "Alert"}, spark=drawn)]
 
 
 def _account(

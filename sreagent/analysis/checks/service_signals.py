@@ -1,5 +1,6 @@
 """Signs of trouble, and of health, in request metrics, probes and error logs. None of them names a cause."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -17,6 +18,11 @@ from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.target import Subject
+
+# Good requests refute an alert about requests. They say nothing of a queue's lag or a stale backup.
+_ABOUT_REQUESTS = re.compile(
+    r"latenc|slow|error|5xx|availab|timeout|success|request|response|apdex|burn|\bslo\b", re.IGNORECASE
+)
 
 
 @check("request-errors")
@@ -37,6 +43,8 @@ def request_errors(view: View, namespace: str) -> Output:
             yield found
         elif failures and (pace := measured.get(workload.subject)) and _is_well(view, failures, pace):
             well.append(_healthy(workload, failures, pace))
+    if not all(_ABOUT_REQUESTS.search(f"{alert.name} {alert.summary}") for alert in view.page.alerts):
+        return
     yield from (finding for finding in well if finding.subject in view.target.focus)
     if well and not ailing:
         summary = (

@@ -14,7 +14,9 @@ from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding, Stance
 
 _ABSOLUTE_PATH = re.compile(r"(?<![\w/:.])/[\w.-]+")
-_FILE_WORK = re.compile(r"\b(open|creat|writ|read|mkdir|chown|chmod|chdir|file|dir|lock)", re.IGNORECASE)
+_FILE_WORK = re.compile(
+    r"\b(open|creat|writ|read|mkdir|chown|chmod|chdir|find|stat|access|file|dir|lock)", re.IGNORECASE
+)
 _OTHER_RIGHTS = re.compile(
     r"\b(bind|listen|socket|rpc|publickey|exec|for (table|schema|relation))\b", re.IGNORECASE
 )

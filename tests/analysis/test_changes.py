@@ -1,0 +1,95 @@
+import pytest
+
+from sreagent.analysis.changes.diff import differences
+from sreagent.contracts.finding import Stance, Strength
+from sreagent.contracts.reading import HelmRevision
+from tests.support.signals import ago, app, causes, per_service, pod, run, shop, stated, thing
+
+OLD = {"spec": {"containers": [{"name": "main", "image": "web:1"}]}}
+NEW = {"spec": {"containers": [{"name": "main", "image": "web:2"}]}}
+
+
+def record(revision, template, age):
+    metadata = {
+        "creationTimestamp": ago(age),
+        "annotations": {"deployment.kubernetes.io/revision": str(revision)},
+        "ownerReferences": [{"kind": "Deployment", "name": "web", "controller": True}],
+    }
+    return thing("ReplicaSet", f"web-r{revision}", metadata=metadata, spec={"template": template})
+
+
+def rolled_out(age, template=NEW, *, ready=False, old_pod=None, notes=None):
+    objects = [
+        thing("Deployment", "web", metadata={"annotations": notes}, spec={"template": template}),
+        record(6, OLD, 9000),
+        record(7, template, age),
+        pod("web", template["spec"], ready=ready, revision="r7", age=age),
+    ]
+    if old_pod is not None:
+        objects.append(pod("web", OLD["spec"], ready=old_pod, revision="r6"))
+    return objects
+
+
+def test_a_rollout_that_lines_up_comes_with_its_diff_and_revisions():
+    (finding,) = run("recent-rollouts", rolled_out(14)).findings
+    assert (finding.cause, finding.strength) == ("bad-rollout", Strength.DIRECT)
+    assert finding.proof == ("spec.containers[main].image: web:1 -> web:2",)
+    assert (finding.facts["revision"], finding.facts["previous_revision"]) == ("7", "6")
+    assert "2m before its pods began to fail" in finding.summary
+
+
+@pytest.mark.parametrize(
+    ("objects", "doubt"),
+    [
+        (rolled_out(300), "does not line up"),
+        (rolled_out(14, ready=True), "shows no trouble itself"),
+        (rolled_out(14, OLD | {"metadata": {"annotations": {"restartedAt": "now"}}}), "it was a restart"),
+    ],
+)
+def test_a_rollout_that_is_not_to_blame_is_context(objects, doubt):
+    (finding,) = run("recent-rollouts", objects).findings
+    assert finding.stance is Stance.CONTEXT
+    assert doubt in finding.summary
+
+
+def test_a_rollout_is_not_blamed_when_the_old_pods_fail_too():
+    assert causes(run("recent-rollouts", rolled_out(14, old_pod=False))) == []
+
+
+def test_old_pods_that_work_convict_a_rollout_of_any_age():
+    assert causes(run("recent-rollouts", rolled_out(300, old_pod=True))) == [("bad-rollout", "web")]
+
+
+@pytest.mark.parametrize(("age", "expected"), [(15, [("bad-rollout", "web")]), (4, [])])
+def test_ready_pods_that_fail_requests_are_dated_by_the_series(age, expected):
+    signals = {"service:success_ratio": per_service(web=(1, 0.6))}
+    assert causes(run("recent-rollouts", rolled_out(age, ready=True), signals=signals)) == expected
+
+
+def test_the_helm_revision_behind_a_config_change():
+    history = [
+        HelmRevision("site", number, ago(age), "deployed", "site-1.0", "1", "")
+        for number, age in ((2, 900), (3, 14))
+    ]
+    template = OLD | {"metadata": {"annotations": {"checksum/config": "b7"}}}
+    objects = rolled_out(14, template, notes={"meta.helm.sh/release-name": "site"})
+    (finding,) = run("recent-rollouts", objects, helm={"site": history}).findings
+    assert finding.cause == "bad-config-change"
+    assert (finding.facts["release_revision"], finding.facts["previous_release_revision"]) == ("3", "2")
+
+
+@pytest.mark.parametrize(("age", "stance"), [(15, Stance.FOR), (400, Stance.CONTEXT)])
+def test_an_edited_config_map(age, stance):
+    writes = {"managedFields": [{"time": ago(age), "fieldsV1": {"f:data": {}}}]}
+    web = app("web", ready=False, container={"envFrom": [{"configMapRef": {"name": "web"}}]})
+    result = run("recent-config", web, app("mail"), thing("ConfigMap", "web", metadata=writes))
+    assert [finding.subject for finding in stated(result, stance)] == [shop("web")]
+
+
+def test_named_lists_are_compared_by_name():
+    before = {"env": [{"name": "A", "value": "1"}, {"name": "B", "value": "x" * 200 + "1"}]}
+    after = {"env": [{"name": "N", "value": "0"}, before["env"][0], {"name": "B", "value": "x" * 200 + "2"}]}
+    assert list(map(str, differences(before, after))) == [
+        f"env[B].value: …{'x' * 25}1 -> …{'x' * 25}2",
+        'env[N]: (none) -> {"name": "N", "value": "0"}',
+    ]
