@@ -22,6 +22,7 @@ _GROUPS = {
     "discovery.k8s.io/v1": "endpointslices",
     "networking.k8s.io/v1": "ingresses networkpolicies",
     "storage.k8s.io/v1": "storageclasses",
+    "cert-manager.io/v1": "certificates",
     "rbac.authorization.k8s.io/v1": "roles rolebindings clusterroles clusterrolebindings",
     "admissionregistration.k8s.io/v1": "validatingwebhookconfigurations",
 }
@@ -86,8 +87,8 @@ class Api:
     def get(self, plural: str, name: str, namespace: str = "") -> Any:
         return self.request("GET", path_of(plural, name, namespace))
 
-    def items(self, plural: str, namespace: str = "") -> Any:
-        return self.get(plural, "", namespace)["items"]
+    def items(self, plural: str, namespace: str = "") -> list[Object]:
+        return list(self.get(plural, "", namespace)["items"])
 
     def create(self, item: Object, namespace: str = "") -> Any:
         namespace = item["metadata"].get("namespace", namespace)

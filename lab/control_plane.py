@@ -127,6 +127,8 @@ class ControlPlane:
             "service-account-private-key-file": self.credentials.key,
             "root-ca-file": self.credentials.certificate,
             "flex-volume-plugin-dir": "flex",
+            # With no metrics API it could only complain; whoever needs an autoscaler writes its status.
+            "controllers": "*,-horizontal-pod-autoscaler-controller",
             "node-monitor-period": "1s",
             "node-monitor-grace-period": f"{self._node_grace_seconds}s",
             "pvclaimbinder-sync-period": "2s",

@@ -22,14 +22,22 @@ class Image:
     ports: dict[int, str] = field(default_factory=dict)
     memory_mi: int = 40
     leak_mi_per_minute: float = 0
+    cpu_cores: float = 0.04
+    latency_ms: float = 12
     startup_seconds: float = 0.5
     health_paths: tuple[str, ...] = ("/", "/healthz", "/ready")
-    # How it words its own errors: go, java, nginx, postgres or redis.
+    # How it words its own errors: go, java or postgres.
     dialect: str = "go"
     boot_log: tuple[str, ...] = ()
     listening_log: tuple[str, ...] = ()
     # One is written each minute. `{n}` and `{ms}` become numbers.
     traffic_log: tuple[str, ...] = ()
+    # Written in their place by a build that fails its requests.
+    error_log: tuple[str, ...] = ()
+    # Variables holding the addresses that it calls for each request.
+    calls: tuple[str, ...] = ()
+    # Whether it writes to its database.
+    writes: bool = False
     exit: Exit | None = None
     # Variables without which it refuses to start.
     needs_env: tuple[str, ...] = ()

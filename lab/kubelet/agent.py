@@ -3,7 +3,6 @@
 import itertools
 import ssl
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -34,7 +33,6 @@ class Kubelet:
         self, api: Api, credentials: Credentials, head_start: float, lag: float, beat: float
     ) -> None:
         self.world = World(lag)
-        self.last_change = time.monotonic()
         self._api, self._head_start, self._beat = api, head_start, beat
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._tls.load_cert_chain(credentials.certificate, credentials.key)
@@ -74,7 +72,8 @@ class Kubelet:
 
     def stop(self, node: str) -> None:
         """The node falls silent, and the real node controller notices."""
-        server = self._servers.pop(node)
+        with self._lock:
+            server = self._servers.pop(node)
         server.shutdown()
         server.server_close()
 
@@ -82,16 +81,13 @@ class Kubelet:
         status = {"conditions": nodes.conditions(conditions, self.world.now())}
         self._api.patch("nodes", f"{node}/status", "", {"status": status})
 
-    def evict(self, uid: str, message: str) -> None:
+    @contextmanager
+    def paused(self) -> Iterator[World]:
+        """The world, for the caller alone to change. What follows from the change is reported at the end."""
         with self._lock:
-            self.world.pods[uid].stop(eviction=message)
-        self.sync()
-
-    def skip(self, seconds: float) -> None:
-        """Moves the simulated clock on, and reports all that happens meanwhile."""
-        with self._lock:
-            self.world.lag -= seconds
-        self.sync()
+            yield self.world
+            self.sync()
+        self._wake.set()
 
     def sync(self) -> float:
         with self._lock:
@@ -125,7 +121,7 @@ class Kubelet:
         if status != pod.sent_status:
             change = {"metadata": {"uid": pod.uid}, "status": status}
             self._api.patch("pods", f"{pod.name}/status", pod.namespace, change)
-            pod.sent_status, self.last_change = status, time.monotonic()
+            pod.sent_status = status
         if pod.item["metadata"].get("deletionGracePeriodSeconds"):
             self._api.delete(
                 "pods", pod.name, pod.namespace, gracePeriodSeconds=0, preconditions={"uid": pod.uid}
@@ -190,7 +186,6 @@ class Kubelet:
                 self.world.objects[plural][_key(item)] = item
                 if plural in ("secrets", "configmaps"):
                     self.world.wake_retries(item["metadata"]["namespace"])
-            self.last_change = time.monotonic()
         self._wake.set()
 
     def _loop(self) -> None:

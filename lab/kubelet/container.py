@@ -163,7 +163,10 @@ class Container:
             if step == "exit":
                 ending = process.ending
             elif step in ("listen", "serve"):
-                ending = process.listen() if step == "listen" else process.serve()
+                if step == "listen":
+                    ending = process.listen()
+                else:
+                    process.serve()
                 # Lines older than this would only be pushed out of the log.
                 skipped = self.pod.world.now() - self.pod.time - 3600
                 agenda["serve"] = age + max(TRAFFIC_SECONDS, skipped)

@@ -21,9 +21,6 @@ HEALTHY: Conditions = {
 }
 RUNTIME_DOWN: Conditions = {"Ready": ("False", "KubeletNotReady", "container runtime is down")}
 DISK_PRESSURE: Conditions = {"DiskPressure": ("True", "KubeletHasDiskPressure", "kubelet has disk pressure")}
-MEMORY_PRESSURE: Conditions = {
-    "MemoryPressure": ("True", "KubeletHasInsufficientMemory", "kubelet has insufficient memory available")
-}
 
 
 def conditions(wanted: Conditions, now: float) -> list[Object]:

@@ -26,6 +26,8 @@ class Pod:
         self.spec: Object = item["spec"]
         self.uid, self.name, self.namespace = (item["metadata"][key] for key in ("uid", "name", "namespace"))
         self.node: str = self.spec["nodeName"]
+        self.labels: dict[str, str] = item["metadata"].get("labels", {})
+        self.app = self.labels.get("app", self.name)
         self.admitted = world.now()
         self.time = self.admitted - head_start
         inits = self.spec.get("initContainers", [])

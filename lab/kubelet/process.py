@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from lab.api import Object
 from lab.images import Exit, Image
+from lab.kubelet import network, wording
 
 if TYPE_CHECKING:
     from lab.kubelet.pod import Pod
 
-KEPT_LINES = 50
+KEPT_LINES = 36
 OOM_CODE = 137
 
 _UNITS = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
 _PORT_TAKEN = {
     "go": 'level=fatal msg="cannot serve" err="listen tcp :{port}: bind: address already in use"',
     "java": "ERROR [main] Server - java.net.BindException: Address already in use",
-    "nginx": "nginx: [emerg] bind() to 0.0.0.0:{port} failed (98: Address already in use)",
 }
 
 
@@ -31,6 +31,7 @@ class Process:
     def __init__(self, pod: "Pod", spec: Object, image: Image, env: dict[str, str]) -> None:
         self.pod, self.spec, self.image, self.env = pod, spec, image, env
         self.log: deque[tuple[float, str]] = deque(maxlen=KEPT_LINES)
+        self.began = pod.time
         self.listening: dict[int, str] = {}
         self._random = random.Random(f"{pod.namespace}/{spec['name']}")
         self.write(*image.boot_log)
@@ -47,15 +48,30 @@ class Process:
     def listen(self) -> Exit | None:
         """Opens its ports, or fails because another container of the pod has one."""
         if taken := self.image.ports.keys() & self.pod.listening().keys():
-            wording = _PORT_TAKEN.get(self.image.dialect, _PORT_TAKEN["go"])
-            return Exit(0, 1, (wording.format(port=min(taken)),))
+            line = _PORT_TAKEN.get(self.image.dialect, _PORT_TAKEN["go"])
+            return Exit(0, 1, (line.format(port=min(taken)),))
         self.listening = self.image.ports
         self.write(*self.image.listening_log)
         return None
 
+    def calls(self) -> list[network.Call]:
+        return [network.call(self, self.env[name]) for name in self.image.calls if name in self.env]
+
+    def failing(self) -> bool:
+        return bool(self.image.error_log) or any(call.trouble for call in self.calls())
+
     def serve(self) -> None:
         """Logs one request."""
-        if self.image.traffic_log:
+        if stray := self.pod.world.weather.stray.get(self.pod.app):
+            self.write(stray)
+        if failed := next((call for call in self.calls() if call.trouble), None):
+            self.write(*wording.client_lines(self.image.dialect, failed))
+            if failed.server:
+                failed.server.pod.time = self.pod.time
+                failed.server.write(*wording.server_lines(failed))
+        elif self.image.error_log:
+            self.write(*self.image.error_log)
+        elif self.image.traffic_log:
             self.write(self._random.choice(self.image.traffic_log))
 
     def _refusal(self) -> Exit | None:
