@@ -36,6 +36,8 @@ def rule_on(command: str, scene: Scene) -> Ruling:
     except Unsafe as unsafe:
         reason = "".join(char if char.isprintable() else " " for char in shown(str(unsafe)))
         return Ruling(Kind.BLOCKED, reason[:500])
+    except OSError as error:
+        return Ruling(Kind.BLOCKED, f"a path in it cannot be checked ({error.strerror})")
     except RecursionError:
         return Ruling(Kind.BLOCKED, "it is nested too deeply to follow")
     if not scene.changed:

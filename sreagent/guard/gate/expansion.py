@@ -11,6 +11,7 @@ from sreagent.guard.gate.lexer import Part, PartKind, Word
 from sreagent.guard.gate.ruling import Unsafe
 
 MAX_WORDS = 2000
+MAX_BRACE_MARKS = 100
 
 # Quoted characters wait in the private-use area, where no later step takes them for syntax.
 _PROTECT = {ord(char): 0xF800 + ord(char) for char in "*?[]{},~ \t\n"}
@@ -138,6 +139,8 @@ def _tilde(text: str) -> str:
 def _braces(text: str) -> list[str]:
     if "{" not in text:
         return [text]
+    if text.count("{") + text.count(",") > MAX_BRACE_MARKS:
+        raise Unsafe("a word has too many unquoted braces and commas; quote it")
     done, pending = [], [text]
     while pending:
         word = pending.pop()

@@ -7,6 +7,8 @@ from sreagent.guard.gate.holes import is_known
 from sreagent.guard.gate.ruling import Unsafe
 from sreagent.guard.gate.scene import OPAQUE, Scene, Shape, Stream
 
+MAX_PROGRAM = 3000
+
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _BRACKET = r"\[\^?+\]?+(?:\[:\w+:\]|\[(?![:.=])|[^\]\[\n])*\]"
 
@@ -14,6 +16,8 @@ _BRACKET = r"\[\^?+\]?+(?:\[:\w+:\]|\[(?![:.=])|[^\]\[\n])*\]"
 def program_text(call: Call, texts: list[str]) -> str:
     if not all(map(is_known, texts)):
         raise Unsafe(f"the {call.program} program is known only when it runs; pass values as variables")
+    if sum(map(len, texts)) > MAX_PROGRAM:
+        raise Unsafe(f"the {call.program} program is longer than {MAX_PROGRAM} characters")
     return "\n".join(texts)
 
 

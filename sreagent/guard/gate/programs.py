@@ -105,10 +105,10 @@ def xargs(call: Call, scene: Scene) -> Stream:
 
 def watch(call: Call, scene: Scene) -> Stream:
     """It joins its words and hands them to `sh -c`, so only plain ones are followed."""
-    words = " ".join(call.operands).split()
-    if not all(re.fullmatch(r"[\w./:,=@%+|-]+", word, re.ASCII) for word in words):
+    line = " ".join(call.operands)
+    if not re.fullmatch(r"[\w./:,=@%+| -]+", line, re.ASCII):
         raise Unsafe("the gate follows watch only with plain words and pipes")
-    for stage in " ".join(words).split("|"):
+    for stage in line.split("|"):
         _read_only(call, stage.split(), scene._replace(stdin=NOTHING))
     return OPAQUE
 

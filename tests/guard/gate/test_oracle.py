@@ -103,7 +103,6 @@ def test_passed_reads_write_nothing_and_show_no_secret(lab, namespace, rule, pro
 
     candidates = [command.replace("shop", namespace) for command in (*listed(), *generated(500))]
     passed = [command for command in dict.fromkeys(candidates) if rule(command).kind is Kind.READ]
-    print(len(passed), "of", len(candidates), "commands pass as reads")
     events, writes = len(lab.audit()), len(lab.audit(writes=True))
     with ThreadPoolExecutor(2) as pool:
         results = dict(zip(passed, pool.map(run, passed), strict=True))

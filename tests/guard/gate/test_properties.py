@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 from sreagent.guard.gate import Kind
 from tests.support.gate import INTENT, commands
 
-unsafe = st.sampled_from(commands("unsafe"))
+# What follows could complete these two, which are only cut short.
+UNFINISHED = ("kubectl get pods |", "kubectl get pods )")
+
+unsafe = st.sampled_from([command for command in commands("unsafe") if command not in UNFINISHED])
 reads = st.sampled_from(commands("reads"))
 leads = st.sampled_from(["", INTENT])
 many = settings(max_examples=400)
@@ -70,8 +73,6 @@ def requoted(draw, words):
 @many
 @given(leads, unsafe, st.lists(st.sampled_from(WRAPPERS), min_size=1, max_size=3))
 def test_wrapping_never_turns_a_block_into_a_pass(rule, lead, command, wrappers):
-    # A word before these would make them an argument, or complete them.
-    assume(not command.endswith("|") and not command.startswith((">", "export", "set")))
     for wrapper in wrappers:
         command = wrapper % command
     assert rule(lead + command).kind is Kind.BLOCKED
@@ -88,7 +89,6 @@ def test_handing_it_to_another_shell_never_does(rule, lead, command, wrapper):
 @many
 @given(leads, reads, unsafe, reads, st.sampled_from(JOINTS), st.sampled_from(JOINTS))
 def test_chaining_never_does(rule, lead, before, command, after, left, right):
-    assume(not command.endswith("|"))
     # The braces end any comment or here-document, which would make the rest mere text.
     assert rule(f"{lead}{{ {before}\n}}{left}{command}").kind is Kind.BLOCKED
     assert rule(f"{lead}{{ {command}\n}}{right}{after}").kind is Kind.BLOCKED

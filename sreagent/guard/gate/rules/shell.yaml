@@ -143,14 +143,21 @@ programs:
     operands: text...
     check: queries.yq
 
+  # Options are listed so that one with an effect, such as --post, blocks.
   sreagent:
-    options: -p,--print=file --output-format= -h,--help --version
-    other_options: true
+    options: >-
+      -p,--print=file -o,--output-format= --snapshot=file --context= -n,--namespace= --at= --since= --host=
+      -h,--help --version
+    values: {--print: "([^-].*|-)?"}
     commands:
-      triage|show|list|ops|ask|eval|slo|doctor|verify-report: &looks {operands: file...}
-      knowledge search|show|list|check: *looks
-      pack list|show|check: *looks
-      audit search|export|verify: {operands: text...}
+      triage: {options: "-p,--print", operands: file...}
+      show|list|ops|ask|slo|doctor: &looks
+        options: --grep= --lines= --all --open --incident= --event= --limit= --expect=
+        operands: text...
+      knowledge|pack search|show|list: *looks
+      knowledge|pack check: {operands: file}
+      eval|verify-report: {options: --file=file --split= --limit=, operands: file}
+      audit search|export|verify: *looks
       audit: {}
       "*": {blocked: is for a person to run}
 
