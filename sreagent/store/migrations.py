@@ -17,3 +17,16 @@ def m001_incidents(db: Database) -> None:
     db.execute(f"create table events ({owner}, document text)")
     db.execute("create index events_by_incident on events (incident)")
     db.execute("create table revocations (scope text primary key, at text, by text, reason text)")
+
+
+@migrations()
+def m002_operations(db: Database) -> None:
+    db.execute(
+        "create table operations (id text primary key, created_at text,"
+        " incident text references incidents (id) on delete cascade, document text)"
+    )
+    db.execute("create index operations_by_incident on operations (incident)")
+    db.execute(
+        "create table sealed (operation text not null references operations (id) on delete cascade,"
+        " name text, data blob, primary key (operation, name))"
+    )

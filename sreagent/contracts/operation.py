@@ -1,0 +1,150 @@
+"""A change or a diagnostic that a person approves, as the store keeps it. All its text is redacted."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sreagent.contracts.session import Environment
+
+Parameters = dict[str, str | int]
+
+
+class State(StrEnum):
+    PENDING_APPROVAL = "PENDING_APPROVAL"
+    REJECTED = "REJECTED"
+    VERIFYING = "VERIFYING"
+    # It is known to have had no effect.
+    FAILED = "FAILED"
+    # A person is responsible from here on. That says nothing about its effect.
+    MANUAL = "MANUAL"
+    # Changes only.
+    APPROVED = "APPROVED"
+    EXECUTING = "EXECUTING"
+    SUCCEEDED = "SUCCEEDED"
+    COMPENSATING = "COMPENSATING"
+    COMPENSATED = "COMPENSATED"
+    # Diagnostics only.
+    AUTHORIZED = "AUTHORIZED"
+    RUNNING = "RUNNING"
+    DONE = "DONE"
+    STOPPED = "STOPPED"
+
+
+NOT_STARTED = frozenset({State.PENDING_APPROVAL, State.APPROVED, State.AUTHORIZED})
+UNDER_WAY = frozenset({State.EXECUTING, State.RUNNING, State.VERIFYING, State.COMPENSATING})
+ACHIEVED = frozenset({State.SUCCEEDED, State.DONE})
+
+
+class Route(StrEnum):
+    """Who carries it out."""
+
+    SREAGENT = "sreagent"
+    # Production that does not admit the workflow, or a login that lacks the right.
+    PERSON = "person"
+    GIT = "git"
+
+
+@dataclass(frozen=True, order=True)
+class Ref:
+    kind: str
+    name: str
+    namespace: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+@dataclass(frozen=True)
+class Review:
+    """What the approver sees. `digest` stands for all that an approval is bound to."""
+
+    digest: str
+    intent: str
+    server: str
+    environment: Environment
+    workflow_version: int
+    target_uid: str
+    spec_digest: str
+    policy_version: str
+    approvers_needed: int
+    route: Route
+    # What sreagent runs or, on another route, what the person does.
+    commands: tuple[str, ...]
+    diff: tuple[str, ...]
+    diff_source: str
+    touches: tuple[str, ...]
+    goal: str
+    way_back: str
+    objections: tuple[str, ...] = ()
+    # Why sreagent does not run it itself.
+    advice: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Handover:
+    """What a confirmed diagnosis passes on."""
+
+    conclusion: str
+    evidence: tuple[str, ...]
+    # Counter-evidence and rival causes.
+    doubts: tuple[str, ...]
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Approval:
+    # The cluster's name for the approver, and the operating system's.
+    identity: str
+    by: str
+    digest: str
+    expires_at: datetime
+
+
+@dataclass(frozen=True)
+class Transition:
+    at: datetime
+    state: State
+    by: str
+    note: str
+    attempt: int = 0
+
+
+@dataclass(frozen=True)
+class Operation:
+    id: str
+    created_at: datetime
+    workflow: str
+    target: Ref
+    parameters: Parameters
+    context: str
+    review: Review
+    diagnostic: bool = False
+    incident: str = ""
+    handover: Handover | None = None
+    state: State = State.PENDING_APPROVAL
+    approvals: tuple[Approval, ...] = ()
+    attempt: int = 0
+    started_at: datetime | None = None
+    epoch: int = 0
+    # A person ran it, so sreagent only looks.
+    by_hand: bool = False
+    stopped_by: str = ""
+    # What came of the goal, of the way back and of the alert: three separate things.
+    outcome: str = ""
+    compensation: str = ""
+    alert: str = ""
+    history: tuple[Transition, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in NOT_STARTED | UNDER_WAY
+
+    @property
+    def note(self) -> str:
+        return self.history[-1].note if self.history else ""
+
+    @property
+    def next_command(self) -> str:
+        if self.state in NOT_STARTED:
+            return f"sreagent approve {self.id}"
+        return f"sreagent verify {self.id}" if self.state in UNDER_WAY else ""
