@@ -27,6 +27,8 @@ insufficient-resource: {scope: workload, title: "No node has a pod slot, the dis
 host-port-conflict: {scope: workload, title: "Host port taken on every node", runbook: scheduling}
 volume-node-conflict: {scope: workload, title: "The volume is tied to a node or zone that the pod cannot use", runbook: scheduling}
 scheduler-name-unknown: {scope: workload, title: "The pod asks for a scheduler that does not answer", runbook: scheduling}
+node-pod-limit: {scope: node, title: "Node nearly out of pod slots", runbook: scheduling}
+cluster-overcommitted: {scope: namespace, title: "The pods would not fit if a node failed", runbook: scheduling}
 
 claim-missing: {scope: workload, title: "Missing volume claim", runbook: storage}
 volume-already-bound: {scope: workload, title: "The fitting volume is held by another claim", runbook: storage}
@@ -35,6 +37,7 @@ claim-storage-class-unmatched: {scope: workload, title: "Nothing serves the clai
 claim-capacity-unmatched: {scope: workload, title: "Claim is larger than every fitting volume", runbook: storage}
 claim-access-mode-unmatched: {scope: workload, title: "No volume has the claim's access mode", runbook: storage}
 claim-unbound: {scope: workload, title: "The claim gets no volume", runbook: storage}
+volume-reclaim-failed: {scope: namespace, title: "A released volume cannot be deleted or recycled", runbook: storage}
 volume-mount-failed: {scope: workload, title: "A volume cannot be attached or mounted", runbook: storage}
 
 image-not-found: {scope: workload, title: "No such image or tag", runbook: image-pull}

@@ -26,3 +26,5 @@ probe_generous_seconds: 90
 runtime_start_mebibytes: 12
 # Most batch runs end within the hour, so one that an alert names and that runs longer is worth showing.
 long_job_hours: 1
+# kube-prometheus warns of too many pods from here on.
+pod_slots_tight_ratio: 0.95

@@ -181,6 +181,22 @@ def test_what_is_not_shown_well_is_not_healthy(objects, unseen):
     assert found.judgement.verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("name", "facts", "verdict"),
+    [
+        ("HighLatency", {}, "no_fault"),
+        ("KubePersistentVolumeFillingUp", {}, "unknown"),
+        ("KubePersistentVolumeFillingUp", {"about": "volume"}, "no_fault"),
+        ("QueueDepthHigh", {}, "unknown"),
+        ("QueueDepthHigh", {"kind": "Alert"}, "no_fault"),
+    ],
+)
+def test_a_measurement_refutes_only_what_it_measures(name, facts, verdict):
+    well = Finding(WEB, Stance.HEALTHY, "web is well.", facts=facts)
+    assert judged(well, focus=[WEB], alert=Alert(name)).verdict == verdict
+    assert judged(well, symptom(API), focus=[WEB], alert=Alert(name)).verdict == "unknown"
+
+
 def test_many_replicas_that_fail_alike_make_one_finding():
     found = diagnose(*app("web", crashing(), nodes=["node-1"] * 200, replicas=200))
     summaries = [finding.summary for finding in found.findings.values() if finding.stance is Stance.FOR]

@@ -1,6 +1,7 @@
 import pytest
 
 from sreagent.analysis.kube.quantity import parse_quantity
+from sreagent.contracts.target import Subject
 from tests.support.diagnosis import diagnose
 from tests.support.objects import app, container, control_plane, node, pending, thing
 
@@ -183,3 +184,22 @@ def test_a_gated_pod_and_a_soft_taint_are_no_faults():
 def test_a_scheduler_name_that_nothing_answers_to():
     found = diagnose(*pending("web", "", spec={"schedulerName": "gang"}), *WORKERS)
     assert found.causes == ["scheduler-name-unknown"]
+
+
+def test_a_daemon_on_a_node_that_was_tainted_later():
+    objects = app("agent")
+    objects[0]["status"]["numberMisscheduled"] = 1
+    found = diagnose(*objects, node("node-1", taints=["team=data:NoSchedule"]), about="agent")
+    assert found.causes == ["taint-not-tolerated"]
+
+
+@pytest.mark.parametrize(("cpu", "causes"), [("2100m", ["cluster-overcommitted"]), ("2", [])])
+def test_whether_the_pods_would_survive_the_loss_of_a_node(cpu, causes):
+    objects = app("web", containers=asking(cpu=cpu), nodes=("node-1", "node-2"))
+    assert diagnose(*objects, *WORKERS, control_plane(), routed=["overcommit"]).causes == causes
+
+
+@pytest.mark.parametrize(("pods", "causes"), [(105, ["node-pod-limit"]), (104, [])])
+def test_a_node_that_is_nearly_out_of_pod_slots(pods, causes):
+    objects = app("web", nodes=["node-1"] * pods)
+    assert diagnose(*objects, *WORKERS, focus=[Subject.node("node-1")], routed=["pod-slots"]).causes == causes

@@ -1,5 +1,6 @@
 import pytest
 
+from sreagent.contracts.alert import Alert
 from tests.support.diagnosis import diagnose
 from tests.support.objects import app, event, node, pending, pod_name, quota, thing, waiting
 
@@ -93,3 +94,10 @@ def test_a_volume_that_is_attached_elsewhere():
     found = diagnose(*app("db", waiting("ContainerCreating")), attach, timeout)
     assert found.causes == ["volume-mount-failed"]
     assert "Multi-Attach" in found.finding.summary
+
+
+def test_a_volume_that_cannot_be_reclaimed_answers_only_an_alert_about_it():
+    failed = volume(**OTHERS) | {"status": {"phase": "Failed", "message": "the disk is still attached"}}
+    found = diagnose(failed, alert=Alert("KubePersistentVolumeErrors", {"persistentvolume": "disk"}))
+    assert found.causes == ["volume-reclaim-failed"]
+    assert diagnose(failed).causes == []

@@ -11,6 +11,8 @@ from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Subject
 from tests.support.views import view_with
 
+ONLY_WHEN_ROUTED = ("overcommit", "pod-slots")
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -51,16 +53,17 @@ def as_evidence(findings, observed_at):
     ]
 
 
-def diagnose_view(view):
+def diagnose_view(view, routed=()):
     checks = [check for check in all_checks().values() if check.phase is Phase.INVESTIGATE]
+    checks = [check for check in checks if check.name not in ONLY_WHEN_ROUTED or check.name in routed]
     evidence = as_evidence(
         [finding for check in checks for finding in run_check(check, view).findings], view.now
     )
     return Diagnosis(judge(view, evidence), {item.id: item.finding for item in evidence})
 
 
-def diagnose(*objects, about="", **options):
+def diagnose(*objects, about="", routed=(), **options):
     """`about` is the workload that the alert names; the other options are those of `view_with`."""
     if about:
         options["focus"] = [Subject.workload("shop", about)]
-    return diagnose_view(view_with(*objects, **options))
+    return diagnose_view(view_with(*objects, **options), routed)

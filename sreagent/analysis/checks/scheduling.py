@@ -4,16 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sreagent.analysis.inventory import dig, name_of
-from sreagent.analysis.kube.node_filters import Filter, Obstacle
+from sreagent.analysis.inventory import dig, inventory, name_of
+from sreagent.analysis.kube.lists import by_name
+from sreagent.analysis.kube.node_filters import Filter, Obstacle, fixed_obstacles
 from sreagent.analysis.kube.pending import placements, scheduler_message, was_considered
-from sreagent.analysis.kube.pods import resources_of
+from sreagent.analysis.kube.pods import node_of, resources_of
 from sreagent.analysis.kube.quantity import show_quantity
 from sreagent.analysis.kube.scheduler import Placement
 from sreagent.analysis.kube.trouble import Suspect
 from sreagent.analysis.kube.wording import blame, count, listing, quote
 from sreagent.analysis.registry import check
-from sreagent.analysis.view import Unseen, View
+from sreagent.analysis.view import Unseen, View, need
 from sreagent.contracts.finding import Finding
 
 NODES_SHOWN = 3
@@ -86,6 +87,27 @@ def scheduling(view: View, namespace: str) -> Iterator[Finding]:
     yield from found.values()
     if any(placement is None for _, placement in pending):
         raise Unseen
+
+
+@check("daemon-placement")
+def daemon_placement(view: View, namespace: str) -> Iterator[Finding]:
+    """A DaemonSet's pod stays on a node that was tainted after it started."""
+    for workload in inventory(view, namespace).workloads:
+        if workload.subject not in view.target.focus or not dig(
+            workload.controller, "status", "numberMisscheduled"
+        ):
+            continue
+        nodes = need(by_name(view, "nodes"))
+        placed = (pod for pod in workload.pods if node_of(pod) in nodes)
+        found = (item for pod in placed for item in fixed_obstacles(pod, nodes[node_of(pod)], {}))
+        if obstacle := next((item for item in found if item.filter in _BLAME), None):
+            yield blame(
+                workload,
+                _BLAME[obstacle.filter][0],
+                f"{workload.name} has a pod on {obstacle.node}, which now {obstacle.detail}.",
+                proof=_node_lines([obstacle]),
+                facts={"node": obstacle.node, "constraint": obstacle.what},
+            )
 
 
 def _computed(suspect: Suspect, placement: Placement) -> Finding | None:

@@ -11,11 +11,12 @@ from sreagent.analysis.kube.pending import scheduler_message
 from sreagent.analysis.kube.pods import claim_names, node_of
 from sreagent.analysis.kube.trouble import Suspect, diagnose_each, lately, suspects
 from sreagent.analysis.kube.volumes import TAKEN, WRONG_CLASS, class_of, closest_volume
-from sreagent.analysis.kube.wording import blame, quote
+from sreagent.analysis.kube.wording import blame, proof_lines, quote
 from sreagent.analysis.registry import check
-from sreagent.analysis.view import Unseen, View
-from sreagent.contracts.finding import Finding
+from sreagent.analysis.view import Unseen, View, need
+from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.target import Subject
 
 _STATIC = "kubernetes.io/no-provisioner"
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"
@@ -132,6 +133,24 @@ def _why_no_match(claim: KubeObject, volumes: list[KubeObject], class_exists: bo
     return _Reason(
         first.cause, f"{first.wants}; the {role}, {name_of(volume)}, {has}", volume=name_of(volume)
     )
+
+
+@check("volume-states")
+def volume_states(view: View, namespace: str) -> Iterator[Finding]:
+    """A volume that could not be reclaimed harms no pod, so it answers only an alert about it."""
+    named = view.page.label_values("persistentvolume")
+    for volume in need(view.objects("persistentvolumes")) if named else []:
+        name, home = name_of(volume), dig(volume, "spec", "claimRef", "namespace", default=namespace)
+        if name in named and home == namespace and dig(volume, "status", "phase") == "Failed":
+            message = dig(volume, "status", "message", default="no reason is given")
+            yield Finding(
+                Subject.of_namespace(namespace),
+                Stance.FOR,
+                f"The volume {name} was released and cannot be reclaimed: {quote(message)}",
+                "volume-reclaim-failed",
+                proof=proof_lines([message]),
+                facts={"kind": "PersistentVolume", "volume": name},
+            )
 
 
 @check("volume-mounts")

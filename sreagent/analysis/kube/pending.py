@@ -40,13 +40,18 @@ def placements(view: View, namespace: str) -> list[tuple[Suspect, Placement | No
     return view.derived(_placements, namespace)
 
 
+def occupancy(view: View) -> Occupancy:
+    """Lists the pods of the whole cluster, or for a confined user those of the alert's namespaces."""
+    return view.derived(_occupancy)
+
+
 def _placements(view: View, namespace: str) -> list[tuple[Suspect, Placement | None]]:
     waiting = unscheduled(view, namespace)
     nodes = list((by_name(view, "nodes") or {}).values()) if waiting else []
     if not nodes:
         return [(suspect, None) for suspect in waiting]
     return [
-        (suspect, place(suspect.pod, nodes, _volume_terms(view, suspect), lambda: view.derived(_occupancy)))
+        (suspect, place(suspect.pod, nodes, _volume_terms(view, suspect), lambda: occupancy(view)))
         for suspect in waiting
     ]
 

@@ -91,7 +91,8 @@ class Probe:
             return True
         # Events expire, and the kubelet drops them when a pod makes too many.
         if not with_reason(self.events, "Unhealthy"):
-            return container.exit_code in KILLED_BY_SIGNAL
+            on_cue = run is not None and run <= self.patience + self.period + CLOCK_SLACK_SECONDS
+            return container.exit_code in KILLED_BY_SIGNAL or (on_cue and container.exit_code != 1)
         return container.exit_code != 1 and occurrences(self.failures) >= self.threshold
 
     def __str__(self) -> str:

@@ -1,34 +1,32 @@
-"""Which signs of health can refute an alert. Ready pods say nothing about latency or errors."""
+"""Which signs of health can refute an alert: ready pods say nothing of latency, nor latency of a disk."""
 
 import re
 from collections.abc import Sequence
 
 from sreagent.analysis.ranking.claims import Cited
 from sreagent.contracts.alert import Alert, Page
-from sreagent.contracts.finding import Stance
+from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.target import Subject, Target
 
-# The fact by which a HEALTHY finding says which objects' state it vouches for. A measurement has none.
-ABOUT = "about"
-
-_MEASURED = re.compile(
-    r"latenc|slow|error ?(rate|ratio|budget)|errors|5xx|timeout|throttl|lag\b|filling|cert|almost|overcommit",
-    re.IGNORECASE,
-)
+_REQUESTS = "requests"
 # The first that matches the alert's name, or else its summary, is what the alert is about.
-_TOPICS = {
-    topic: re.compile(pattern, re.IGNORECASE)
-    for topic, pattern in {
-        "autoscaler": r"hpa|autoscal",
-        "budget": r"pdb|disruption ?budget",
-        "quota": r"quota",
-        "job": r"job",
-        "claim": r"persistent ?volume|pvc",
-        "node": r"node.{0,40}(not ?ready|unreachable|pressure)",
-        "pods": r"crash|restart|not ?ready|pending|replicas|rollout|rolled ?out|oom|image ?pull"
-        r"|container ?waiting|not ?scheduled|generation ?mismatch",
-    }.items()
-}
+_TOPICS = [
+    (topic, re.compile(pattern, re.IGNORECASE))
+    for topic, pattern in (
+        ("volume", r"filling|(disk|volume|pvc).{0,40}(full|space)"),
+        ("certificate", r"cert"),
+        (None, r"overcommit|throttl|lag\b|persistent ?volume|kubelet"),
+        (_REQUESTS, r"latenc|slow|error ?(rate|ratio|budget)|errors|5xx|timeout"),
+        ("autoscaler", r"hpa|autoscal"),
+        ("budget", r"pdb|disruption ?budget"),
+        ("quota", r"quota"),
+        ("job", r"job"),
+        ("node", r"node.{0,40}(not ?ready|unreachable|pressure)"),
+        ("pods", r"crash|restart|not ?ready|pending|replicas|rollout|rolled ?out|\boom|oom ?kill"),
+        ("pods", r"image ?pull|container ?waiting|not ?scheduled|generation ?mismatch"),
+        (_REQUESTS, r"error|fail|availab|success|degrad|outage|down\b"),
+    )
+]
 
 
 def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[Cited]:
@@ -39,9 +37,7 @@ def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[
     for topic in dict.fromkeys(map(_topic, page.alerts)):
         for subject in wanted:
             signs = [
-                item
-                for item in healthy
-                if item.finding.subject == subject and item.finding.facts.get(ABOUT, "") == topic
+                item for item in healthy if item.finding.subject == subject and _answers(item.finding, topic)
             ]
             if not signs:
                 return []
@@ -49,11 +45,11 @@ def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[
     return found
 
 
-def _topic(alert: Alert) -> str:
-    for text in (alert.name, alert.summary):
-        if _MEASURED.search(text):
-            break
-        for topic, pattern in _TOPICS.items():
-            if pattern.search(text):
-                return topic
-    return ""
+def _answers(finding: Finding, topic: str | None) -> bool:
+    """The alert's own expression, back within its threshold, answers it whatever it is about."""
+    return finding.facts.get("kind") == "Alert" or finding.facts.get("about", _REQUESTS) == topic
+
+
+def _topic(alert: Alert) -> str | None:
+    texts = (alert.name, alert.summary)
+    return next((topic for text in texts for topic, pattern in _TOPICS if pattern.search(text)), None)
