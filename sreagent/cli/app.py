@@ -1,5 +1,6 @@
 """The `sreagent` program: gathers the commands and turns every ending into an exit status."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -35,6 +36,8 @@ def build_app() -> typer.Typer:
 
 def main() -> NoReturn:
     arguments = _headless_as_triage(sys.argv[1:])
+    # A cluster's JSON is millions of objects and no cycles; the default collector would take half the time.
+    gc.set_threshold(200_000)
     received: list[int] = []
 
     def unwind(number: int, _frame: object) -> NoReturn:

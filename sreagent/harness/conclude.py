@@ -10,7 +10,8 @@ from sreagent.harness.gaps import is_expected
 from sreagent.harness.hosts.base import with_host
 from sreagent.harness.hosts.rules import EXHAUSTED
 from sreagent.harness.investigation import Investigation
-from sreagent.harness.spec import Standing
+from sreagent.harness.spec import Plan, Standing
+from sreagent.library.resolver import FALLBACK_SKILL
 
 NO_SECOND_OPINION = Gap("a second opinion", "the alert's expression could not be evaluated again")
 _CONTEXT_SHOWN = 6
@@ -28,12 +29,21 @@ def conclude(run: Investigation, stopped: str) -> Conclusion:
     return Conclusion(
         outcome=_outcome(run, judgement.verdict, gaps, stopped),
         judgement=judgement,
-        ruled_out=tuple(item.statement for item in plan.with_standing(Standing.RULED_OUT)),
+        ruled_out=_ruled_out(plan, judgement),
         open_hypotheses=tuple(item.statement for item in (*untested, *plan.with_standing(Standing.UNSEEN))),
         gaps=tuple(gaps),
         context=_context(run, judgement),
         notices=_notices(run, judgement, stopped),
     )
+
+
+def _ruled_out(plan: Plan, judgement: Judgement) -> tuple[str, ...]:
+    """The nearest rivals come first: the rest of the tree that found the cause, then the routed trees."""
+    found = {cited for candidate in judgement.candidates[:1] for cited in candidate.evidence}
+    deciding = {item.skill for item in plan.hypotheses if found.intersection(item.evidence)}
+    excluded = plan.with_standing(Standing.RULED_OUT)
+    excluded.sort(key=lambda item: (item.skill not in deciding, item.skill == FALLBACK_SKILL))
+    return tuple(item.statement for item in excluded)
 
 
 def _unfinished(judgement: Judgement) -> Judgement:

@@ -1,5 +1,6 @@
 """Turns many gaps into the few lines that a person will read."""
 
+import re
 from collections.abc import Iterable
 
 from sreagent.contracts.reading import Completeness, Gap
@@ -22,4 +23,5 @@ def condense(gaps: Iterable[Gap], names: int) -> list[Gap]:
 
 def _some_of(things: list[str], limit: int) -> str:
     rest = f" and {len(things) - limit} more" if len(things) > limit else ""
-    return ", ".join(things[:limit]) + rest
+    # "jobs in shop, pods in shop" reads better as "jobs, pods in shop".
+    return re.sub(r"( in [\w-]+)(?=, [\w.]+\1(?:,|$))", "", ", ".join(things[:limit])) + rest
