@@ -1,16 +1,30 @@
 """`config.yaml` under SREAGENT_HOME. With no file, every default applies."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from sreagent.contracts.documents import convert, read_yaml
+from sreagent.contracts.documents import convert, parse_yaml, read_text
+from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Environment, HostName
+
+CONFIG_FILE = "config.yaml"
+# The sources that a cluster may have its own of.
+MONITORING = ("prometheus", "alertmanager", "loki")
+MAX_SECONDS = 86_400
+MAX_RETENTION_DAYS = 36_500
+
+_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
 @dataclass(frozen=True)
 class Endpoint:
     """An HTTP source. Credentials are named here, never written here."""
+
+    SHORTHAND = "url"
 
     url: str = ""
     token_env: str = ""
@@ -34,6 +48,8 @@ class Freeze:
 
 @dataclass(frozen=True)
 class Cluster:
+    SHORTHAND = "env"
+
     env: Environment = Environment.PROD
     server: str = ""
     change_context: str = ""
@@ -79,7 +95,7 @@ class Config:
         return self.clusters.get(context, Cluster())
 
     def endpoint(self, key: str, context: str) -> Endpoint | None:
-        """`prometheus`, `alertmanager` or `loki`: the cluster's own, or else the shared one."""
+        """One of MONITORING: the cluster's own, or else the shared one."""
         found: Endpoint | None = getattr(self.cluster(context), key) or getattr(self, key)
         return found
 
@@ -91,5 +107,74 @@ class Config:
 
 
 def load_config(home: Path) -> Config:
-    path = home / "config.yaml"
-    return convert(read_yaml(path), Config, path) if path.exists() else Config()
+    path = home / CONFIG_FILE
+    # A broken link is a config that went missing, and must not pass for having none.
+    return parse_config(read_text(path), path) if path.exists() or path.is_symlink() else Config()
+
+
+def parse_config(text: str, origin: object) -> Config:
+    config = convert(parse_yaml(text, origin, as_text=True), Config, origin)
+    if mistake := next(_mistakes(config), None):
+        raise UsageError(f"{origin}: {mistake}")
+    return config
+
+
+def _mistakes(config: Config) -> Iterator[str]:
+    """Values of the right type that make no sense. None is quoted that may be a misplaced secret."""
+    for name, value in vars(config.limits).items():
+        yield from _out_of_range(f"limits.{name}", value, MAX_SECONDS if "seconds" in name else 10**9)
+    yield from _out_of_range("retention_days", config.retention_days, MAX_RETENTION_DAYS)
+    if not all(re.fullmatch(rf"{_IDENTIFIER}\*?", name) for name in config.pass_env):
+        yield "pass_env takes a list of variables' names, such as [VAULT_ADDR, OKTA_*]"
+    for key in (*MONITORING, "slack"):
+        yield from (f"{key}{fault}" for fault in _endpoint_mistakes(getattr(config, key), key))
+    for context, cluster in config.clusters.items():
+        yield from (f"clusters.{context}.{fault}" for fault in _cluster_mistakes(cluster))
+
+
+def _cluster_mistakes(cluster: Cluster) -> Iterator[str]:
+    for key in MONITORING:
+        yield from (f"{key}{fault}" for fault in _endpoint_mistakes(getattr(cluster, key), key))
+    for name in cluster.matchers:
+        if not re.fullmatch(_IDENTIFIER, name):
+            yield f"matchers: {name!r} is not a label's name"
+    if any(freeze.end <= freeze.start for freeze in cluster.freezes):
+        yield "freezes: a freeze must end after it starts"
+
+
+def _endpoint_mistakes(endpoint: Endpoint | None, key: str) -> Iterator[str]:
+    if endpoint is None:
+        return
+    if endpoint.url or key != "slack":
+        yield from _url_mistakes(endpoint.url)
+    yield from _out_of_range(".timeout_seconds", endpoint.timeout_seconds, 600)
+    secrets = ("token_env", "token_file", "token_command", "password_env")
+    if len(given := [name for name in secrets if getattr(endpoint, name)]) > 1:
+        yield f" has both {given[0]} and {given[1]}; keep one"
+    for name in ("token_env", "password_env"):
+        if not re.fullmatch(f"({_IDENTIFIER})?", getattr(endpoint, name)):
+            yield f".{name} takes a variable's name, with no $ and not its value"
+    if endpoint.password_env and not endpoint.username:
+        yield ".password_env needs a username"
+    if endpoint.key_file and not endpoint.cert_file:
+        yield ".key_file needs a cert_file"
+    for name, value in endpoint.headers.items():
+        if not re.fullmatch(r"[A-Za-z0-9_.-]+", name) or not re.fullmatch(r"([!-~]+( +[!-~]+)*)?", value):
+            yield f".headers: {name!r} must be one line of ASCII text"
+
+
+def _url_mistakes(url: str) -> Iterator[str]:
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound or re.search(r"[\s?#]", url):
+        yield ".url must be an address such as http://localhost:9090, with no query"
+    elif "@" in parts.netloc:
+        yield ".url holds a login; use username and password_env"
+
+
+def _out_of_range(path: str, value: float, most: float) -> Iterator[str]:
+    if not 0 < value <= most:
+        yield f"{path} must be above 0 and at most {most}, not {value:g}"

@@ -1,19 +1,35 @@
 """YAML files that people write, read into dataclasses with errors that name the cause."""
 
 import dataclasses
+import math
 import types
 import typing
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import yaml
 
+from sreagent.contracts.clock import parse_time
 from sreagent.contracts.errors import UsageError
 
 T = TypeVar("T")
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _TextLoader(_Loader):  # type: ignore[misc]
+    """Guesses no types: left to YAML, `no` is false, `0123` is 83 and `1.10` is 1.1."""
+
+    yaml_implicit_resolvers: typing.ClassVar = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in _Loader.yaml_implicit_resolvers.items()
+    }
+
+
+class _Mistake(Exception):
+    pass
 
 
 def read_text(path: Path) -> str:
@@ -25,9 +41,13 @@ def read_text(path: Path) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
-def parse_yaml(text: str, origin: object) -> Any:
+def parse_yaml(text: str, origin: object, *, as_text: bool = False) -> Any:
+    """With `as_text`, every value stays as it was written, for `convert` to read by its field's type."""
     try:
-        return yaml.load(text, Loader=_Loader)
+        loader = (_TextLoader if as_text else _Loader)(text)
+        root = loader.get_single_node()
+        _refuse_repeated_keys(root, origin)
+        return loader.construct_document(root) if root else None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UsageError(f"{origin}{line}: not valid YAML ({error.problem})") from None
@@ -40,11 +60,20 @@ def read_yaml(path: Path) -> Any:
 
 
 def convert(data: Any, into: type[T], origin: object) -> T:
-    """Empty fields take their default, and an unknown key is an error with a suggestion."""
+    """Empty fields take their default, and an unknown key is an error with a suggestion.
+
+    A dataclass may name in `SHORTHAND` the field that a lone word in its place stands for.
+    """
     try:
-        return msgspec.convert(_tidy(data, into, str(origin), ""), into, strict=False)
+        return msgspec.convert(_tidy(data, into, ""), into, strict=False)
+    except _Mistake as mistake:
+        raise UsageError(f"{origin}: {mistake}") from None
     except msgspec.ValidationError as error:
         raise UsageError(f"{origin}: {str(error).replace('$.', '').replace('`', '')}") from None
+
+
+def field_name(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_")
 
 
 def suggestion(word: str, known: typing.Iterable[str]) -> str:
@@ -56,34 +85,104 @@ def suggestion(word: str, known: typing.Iterable[str]) -> str:
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
 
 
-def _tidy(data: Any, hint: Any, origin: str, path: str) -> Any:
+def _refuse_repeated_keys(root: yaml.Node | None, origin: object) -> None:
+    """YAML libraries keep the last of two, which would drop a whole section without a word."""
+    waiting, seen = [root], set()
+    while waiting:
+        node = waiting.pop()
+        if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+            continue
+        lines: dict[str, int] = {}
+        for key, value in node.value:
+            waiting.append(value)
+            if not isinstance(key, yaml.ScalarNode) or key.value == "<<":
+                continue
+            line = key.start_mark.line + 1
+            if key.value in lines:
+                raise UsageError(
+                    f"{origin}, line {line}: {key.value} is already set on line {lines[key.value]}"
+                )
+            lines[key.value] = line
+
+
+def _tidy(data: Any, hint: Any, path: str) -> Any:
     container, inner = typing.get_origin(hint), typing.get_args(hint)
     if container is types.UnionType:
-        return None if data is None else _tidy(data, inner[0], origin, path)
-    if dataclasses.is_dataclass(hint) and isinstance(data, dict | None):
-        return _tidy_fields(data or {}, typing.get_type_hints(hint), origin, path)
+        tidied = None if data is None else _tidy(data, inner[0], path)
+        return None if tidied == {} else tidied
+    if dataclasses.is_dataclass(hint):
+        return _tidy_fields(data, hint, path)
     if container is dict and isinstance(data, dict):
-        return {str(key): _tidy(value, inner[1], origin, f"{path}{key}.") for key, value in data.items()}
+        # A name with nothing after it still lists a section, but sets no value.
+        listed = {key: value for key, value in data.items() if value is not None or inner[1] is not str}
+        return {str(key): _tidy(value, inner[1], _join(path, key)) for key, value in listed.items()}
     if container is tuple and isinstance(data, list | str):
         items = [data] if isinstance(data, str) else data
-        return [_tidy(item, inner[0], origin, path) for item in items]
-    if isinstance(hint, type) and issubclass(hint, str) and isinstance(data, str | int | float):
-        return _tidy_word(str(data), hint, origin, path)
+        return [_tidy(item, inner[0], path) for item in items if item is not None]
+    if container in (dict, tuple) and path:
+        raise _Mistake(f"{path} must be {'a list' if container is tuple else '`name: value` pairs'}")
+    return _tidy_value(data, hint, path) if isinstance(hint, type) else data
+
+
+def _tidy_fields(data: Any, into: Any, path: str) -> dict[str, Any]:
+    if isinstance(data, str) and hasattr(into, "SHORTHAND"):
+        data = {into.SHORTHAND: data}
+    if not isinstance(data, dict | None):
+        raise _Mistake(f"{path or 'the file'} must be `key: value` pairs")
+    hints = typing.get_type_hints(into)
+    fields: dict[str, Any] = {}
+    for key, value in (data or {}).items():
+        name = key if key in hints else field_name(key)
+        if name not in hints:
+            raise _Mistake(f"unknown key {_join(path, key)}; {suggestion(name, hints)}")
+        if name in fields:
+            raise _Mistake(f"{_join(path, name)} is set twice")
+        if value not in (None, ""):
+            fields[name] = _tidy(value, hints[name], _join(path, name))
+    for field in dataclasses.fields(into):
+        if field.default is field.default_factory is dataclasses.MISSING and field.name not in fields:
+            raise _Mistake(f"{_join(path, field.name)} is missing")
+    return fields
+
+
+def _tidy_value(data: Any, hint: type, path: str) -> Any:
+    if issubclass(hint, str):
+        if isinstance(data, dict | list):
+            raise _Mistake(f"{path} must be text; put it in quotes if it is")
+        return data if data is None else _tidy_word(str(data), hint, path)
+    if hint in (int, float):
+        return _tidy_number(data, hint, path)
+    if hint is datetime:
+        # A date alone leaves open whether that day is included.
+        moment = parse_time(data) if ":" in str(data) else None
+        if moment is None:
+            raise _Mistake(f"{path} cannot be {str(data)!r}; write a time such as 2030-12-24 18:00+01:00")
+        return moment
     return data
 
 
-def _tidy_fields(data: dict[Any, Any], hints: dict[str, Any], origin: str, path: str) -> dict[str, Any]:
-    for key in data:
-        if key not in hints:
-            raise UsageError(f"{origin}: unknown key {path}{key}; {suggestion(str(key), hints)}")
-    filled = {key: value for key, value in data.items() if value not in (None, "")}
-    return {key: _tidy(value, hints[key], origin, f"{path}{key}.") for key, value in filled.items()}
+def _tidy_number(data: Any, hint: type, path: str) -> float:
+    try:
+        number = float(str(data))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number) or (hint is int and not number.is_integer()):
+        raise _Mistake(f"{path} must be a {'whole ' if hint is int else ''}number, not {str(data)[:40]!r}")
+    return int(number) if hint is int else number
 
 
-def _tidy_word(word: str, hint: Any, origin: str, path: str) -> str:
+def _tidy_word(word: str, hint: Any, path: str) -> str:
     if hint is str:
         return word
     members: dict[str, str] = {member.lower(): member.value for member in hint}
     if word.strip().lower() not in members:
-        raise UsageError(f"{origin}: {path.rstrip('.')} cannot be {word!r}; {suggestion(word, members)}")
+        raise _Mistake(f"{path} cannot be {word!r}; {suggestion(word, members)}")
     return members[word.strip().lower()]
+
+
+def _join(path: str, key: object) -> str:
+    return f"{path}.{key}" if path else str(key)

@@ -1,0 +1,92 @@
+"""What lives on this machine: the config, the state, the hooks and the model's login."""
+
+import json
+import shlex
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from sreagent.config import CONFIG_FILE, Config, load_config
+from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.session import HostName
+from sreagent.desk.doctor.note import Health, Note
+from sreagent.harness.hosts.base import HostUnavailable
+from sreagent.paths import bundled
+from sreagent.sources import process
+from sreagent.store.database import Database
+
+HOOK_SECONDS = 20
+
+# A hook, a command that it is asked about and never runs, and the status that it must end with.
+_TRIALS = (
+    ("k8s-gate.sh", "kubectl get pods", 0),
+    ("k8s-gate.sh", "kubectl delete namespace shop", 2),
+    ("phase-lock.sh", "kubectl get pods", 0),
+)
+
+
+def examine_config(home: Path) -> tuple[Config | None, Note]:
+    path = home / CONFIG_FILE
+    try:
+        config = load_config(home)
+    except (SreagentError, OSError) as error:
+        return None, Note(
+            "config", Health.FAIL, str(error), "correct it; until then the hooks block everything"
+        )
+    if path.exists():
+        return config, Note("config", Health.OK, str(path))
+    return config, Note(
+        "config", Health.OFF, "none, so every cluster counts as production", "run `sreagent init`"
+    )
+
+
+def examine_state(home: Path) -> Note:
+    try:
+        with closing(Database(home)) as database, database.transaction():
+            verdict = database.query("pragma quick_check(1)")[0][0]
+    except (SreagentError, OSError, sqlite3.Error) as error:
+        verdict = str(error)
+    if verdict != "ok":
+        return Note(
+            "state",
+            Health.FAIL,
+            verdict,
+            "move a damaged file aside, or set SREAGENT_HOME to a writable folder",
+        )
+    if home.stat().st_mode & 0o077:
+        return Note(
+            "state", Health.WARN, f"other users can enter {home}", f"run `chmod 700 {shlex.quote(str(home))}`"
+        )
+    return Note("state", Health.OK, f"{home} is private and writable")
+
+
+def examine_hooks(home: Path) -> Note:
+    environment = process.login_environment() | {
+        "SREAGENT_HOME": str(home),
+        "SREAGENT_PYTHON": sys.executable,
+    }
+    for script, command, expected in _TRIALS:
+        call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}
+        argv = ["/bin/sh", str(bundled("hooks", script))]
+        result = process.run(argv, environment=environment, timeout=HOOK_SECONDS, stdin=json.dumps(call))
+        if result.status != expected:
+            why = result.stderr.partition("\n")[0] or f"status {result.status}"
+            mend = "correct the file that it names, if any; or else reinstall sreagent"
+            return Note("hooks", Health.FAIL, f"{script} misjudges `{command}`: {why}", mend)
+    return Note("hooks", Health.OK, "they pass a read and block a deletion")
+
+
+def examine_model(config: Config) -> Note:
+    """Only whether a login is there: trying it would cost money and send data."""
+    if config.host is HostName.RULES:
+        return Note("model", Health.OFF, "the host is rules, which needs none and sends nothing")
+    from sreagent.harness.hosts.claude.launch import require_login
+
+    try:
+        require_login()
+    except HostUnavailable as lack:
+        return Note(
+            "model", Health.FAIL, f"{lack}, so triages finish on rules", "set it, or choose `host: rules`"
+        )
+    return Note("model", Health.OK, "a login is set; it was not tried")

@@ -1,0 +1,20 @@
+"""One line of the doctor's report."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Health(StrEnum):
+    OK = "ok"
+    # Not set up, and nothing depends on it.
+    OFF = "off"
+    WARN = "warn"
+    FAIL = "fail"
+
+
+@dataclass(frozen=True)
+class Note:
+    name: str
+    status: Health
+    detail: str
+    mend: str = ""
