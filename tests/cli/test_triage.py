@@ -99,7 +99,7 @@ def test_a_signal_ends_it_at_once_and_says_how_to_resume(tmp_path, number):
     config = {
         "current-context": "a",
         "contexts": [{"name": "a", "context": {"cluster": "a"}}],
-        "clusters": [],
+        "clusters": [{"name": "a", "cluster": {"server": "https://127.0.0.1:1"}}],
     }
     kubectl.write_text(
         f"#!/bin/sh\ncase \"$*\" in *config*) echo '{json.dumps(config)}';; *) exec sleep 600;; esac\n"
