@@ -118,6 +118,12 @@ def test_two_containers_on_one_port(sidecar, logs, confidence, statuses):
     assert found.top == ("container-port-conflict", "web", confidence)
 
 
+def test_a_shared_port_in_a_ready_pod_needs_the_losers_word():
+    objects = app("web", containers=[container(), container("proxy")])
+    assert diagnose(*objects, logs={POD: "Error: listen EADDRINUSE\n"}).causes == ["container-port-conflict"]
+    assert diagnose(*objects, logs={POD: "up\n"}).causes == []
+
+
 def test_a_sidecar_that_calls_the_port_or_uses_it_for_udp_is_no_rival():
     for sidecar in (
         container("proxy", port=4180, args=["--upstream=http://localhost:8080"]),

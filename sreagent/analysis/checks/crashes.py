@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from sreagent.analysis.inventory import dig, name_of
-from sreagent.analysis.kube.containers import Container
+from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.events import after, last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.logs import last_matching, log_lines, tail, telling_line
-from sreagent.analysis.kube.pods import is_finished, lasting_containers, node_of
+from sreagent.analysis.kube.pods import is_finished, is_ready, lasting_containers, node_of
 from sreagent.analysis.kube.ports import PORT_IN_USE, shared_port
 from sreagent.analysis.kube.probes import probes_of
 from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
@@ -18,6 +18,7 @@ from sreagent.analysis.kube.trouble import (
     is_looping,
     lately,
     seconds_since,
+    suspects,
     was_oom_killed,
 )
 from sreagent.analysis.kube.wording import blame, count, listing, quote
@@ -88,7 +89,25 @@ def _memory_sign(view: View, suspect: Suspect, container: Container) -> tuple[st
 
 @check("port-conflicts")
 def port_conflicts(view: View, namespace: str) -> Iterator[Finding]:
-    return diagnose_each(view, namespace, _port_conflict)
+    yield from diagnose_each(view, namespace, _port_conflict)
+    unwell = {suspect.workload.subject for suspect in suspects(view, namespace)}
+    for workload in inventory(view, namespace).workloads:
+        if workload.pods and is_ready(workload.pods[0]) and workload.subject not in unwell:
+            yield from _quiet_port_conflict(view, workload)
+
+
+def _quiet_port_conflict(view: View, workload: Workload) -> Iterator[Finding]:
+    """A loser that logs the error and carries on leaves the pod ready, with the wrong server on the port."""
+    port, names, _ = shared_port(workload.pods[0]) or (0, [], False)
+    for container in containers_of(workload.pods[0]) if names else []:
+        if container.name in names and (
+            line := last_matching(log_lines(view, workload, container), PORT_IN_USE)
+        ):
+            summary = f"The containers {listing(names)} of {workload.name} both want port {port}"
+            summary += f", so {container.name} runs without it."
+            facts = container.facts | {"port": str(port)}
+            yield blame(workload, "container-port-conflict", summary, proof=[line], facts=facts)
+            return
 
 
 def _port_conflict(view: View, suspect: Suspect) -> Iterator[Finding]:
