@@ -34,7 +34,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="a scenario; by default, all")
     parser.add_argument("--into", type=Path, default=CHECKOUT / "evals" / "cases", metavar="DIR")
     parser.add_argument(
-        "--labs", type=int, choices=range(1, 9), default=4, help="clusters at once, 500 MB each"
+        "--labs", type=int, choices=range(1, 9), default=3, help="clusters at once, 500 MB each"
     )
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in SCENARIOS]:

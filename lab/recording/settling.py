@@ -9,7 +9,7 @@ from lab.kubelet.nodes import NODES
 
 QUIET_SECONDS = 0.25
 
-_FOLLOWED = ("pods", "deployments", "replicasets", "statefulsets", "resourcequotas", "endpointslices")
+_FOLLOWED = ("pods", "deployments", "replicasets", "resourcequotas")
 # Controllers come before what they would make again.
 _CLEARED = (
     *("validatingwebhookconfigurations", "horizontalpodautoscalers", "cronjobs", "jobs", "deployments"),
@@ -29,25 +29,21 @@ def _done(plural: str, item: Object, scheduling: bool) -> bool:
         return bool(status.get("used", {}).keys() == spec["hard"].keys())
     if plural == "replicasets" and status["replicas"] != spec["replicas"] and not status.get("conditions"):
         return False
-    # A StatefulSet that may not create its pod never reports its generation.
-    return (
-        plural in ("endpointslices", "statefulsets")
-        or status.get("observedGeneration") == metadata["generation"]
-    )
+    return bool(status.get("observedGeneration") == metadata["generation"])
 
 
 def settle(lab: Lab) -> None:
     scheduling = "kube-scheduler" in lab.plane.servers.running
 
-    def versions() -> set[str] | None:
-        found = [(plural, item) for plural in _FOLLOWED for item in lab.api.items(plural)]
-        done = all(_done(plural, item, scheduling) for plural, item in found)
-        return {item["metadata"]["resourceVersion"] for _, item in found} if done else None
+    def revision() -> str:
+        """Rises with every write anywhere in the cluster."""
+        return str(lab.api.get("limitranges", "")["metadata"]["resourceVersion"])
 
     def quiet() -> bool:
-        before = versions()
+        before = revision()
         time.sleep(QUIET_SECONDS)
-        return before is not None and before == versions()
+        found = ((plural, item) for plural in _FOLLOWED for item in lab.api.items(plural))
+        return before == revision() and all(_done(plural, item, scheduling) for plural, item in found)
 
     lab.wait(quiet, "the controllers to settle")
 
