@@ -8,12 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import sqlite_utils
-
 from sreagent.contracts.errors import SreagentError
 from sreagent.paths import lock_file, private_folder
-from sreagent.store import DATABASE_FILE
-from sreagent.store.migrations import migrations
+from sreagent.store import DATABASE_FILE, migrations
 
 BUSY_SECONDS = 15
 
@@ -54,11 +51,11 @@ class Database:
             self._connection.close()
 
     def _migrate(self) -> None:
-        db = sqlite_utils.Database(self._connection, execute_plugins=False)
-        known = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
-        if any(migration.name not in known for migration in migrations.applied(db)):
+        known, applied = set(migrations.known()), migrations.applied(self._connection)
+        if applied - known:
             raise SreagentError(f"{self.path} was written by a newer sreagent; upgrade to open it")
-        migrations.apply(db)
+        if known - applied:
+            migrations.apply_pending(self._connection)
 
     @contextmanager
     def _reporting_errors(self) -> Iterator[None]:

@@ -10,8 +10,8 @@ from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.evidence import EvidenceKind
 from sreagent.desk.workspace import open_workspace
 from sreagent.harness.runner import investigate
+from sreagent.store import migrations
 from sreagent.store.database import Database
-from sreagent.store.migrations import migrations
 from tests.support.cases import opened
 
 
@@ -22,10 +22,13 @@ def test_many_can_create_the_store_at_once(tmp_path):
     assert "m001_incidents" in names and len(names) == len(set(names))
 
 
-def test_a_later_migration_keeps_what_is_stored(workspace, case, monkeypatch):
+def test_a_later_migration_keeps_what_is_stored(workspace, case, monkeypatch, tmp_path):
     story = investigate(workspace, opened(workspace, case).id)
-    monkeypatch.setattr(migrations, "_migrations", list(migrations._migrations))
-    migrations(name="m999_later")(lambda db: db.execute("alter table events add column extra text"))
+    (later := tmp_path / "later").mkdir()
+    (later / "m999_later.py").write_text(
+        'def migrate(db):\n    db.execute("alter table events add column extra text")\n'
+    )
+    monkeypatch.setattr(migrations, "__path__", [*migrations.__path__, str(later)])
 
     reopened = open_workspace(workspace.home)
     assert reopened.incidents.get(story.incident.id) == story.incident

@@ -1,0 +1,25 @@
+"""The database's schema: one module a migration, in name order. A released one is never edited."""
+
+import importlib
+import pkgutil
+import sqlite3
+
+
+def known() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(__path__))
+
+
+def applied(connection: sqlite3.Connection) -> set[str]:
+    if not connection.execute("select 1 from sqlite_master where name = '_sqlite_migrations'").fetchone():
+        return set()
+    return {name for (name,) in connection.execute("select name from _sqlite_migrations")}
+
+
+def apply_pending(connection: sqlite3.Connection) -> None:
+    # Imported here: it takes a tenth of a second, and most starts have nothing to migrate.
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations("sreagent")
+    for name in known():
+        migrations(name=name)(importlib.import_module(f"{__name__}.{name}").migrate)
+    migrations.apply(Database(connection, execute_plugins=False))
