@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.contracts.clock import parse_time, short_time
+from sreagent.contracts.tokens import clip_tokens, count_tokens
 
-DESCRIPTION_CHARACTERS = 1150
+# Of the 500 that a fork may return; the rest is for the closing line.
+DESCRIPTION_TOKENS = 440
 LINE_CHARACTERS = 200
-TRACE_CHARACTERS = 700
+TRACE_TOKENS = 300
 
 _STAMP = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d))[ \t]?")
 # Any word with a digit in it, such as a count, an id or an address, but not an HTTP status.
@@ -73,14 +75,16 @@ def describe_logs(text: str, onset: datetime | None) -> str:
         lines[0] += f" New since {short_time(cut, max(times))}: {sum(map(is_new, templates))}."
     elif onset:
         lines[0] += " The log shows nothing from before the onset, so what is new is unknown."
-    room, shown = DESCRIPTION_CHARACTERS - len(lines[0]), 0
+    room, shown = DESCRIPTION_TOKENS - count_tokens(lines[0]), 0
     for template in templates:
         began = f", new at {template.first:%H:%M:%S}" if is_new(template) else ""
         entry = f"- {template.count}x{began}: {_shown(template.example)}"
-        if len(entry) > room:
+        entry = entry if shown else clip_tokens(entry, room - 1)
+        room -= count_tokens(entry) + 1
+        if room < 0:
             break
         lines.append(entry)
-        room, shown = room - len(entry), shown + 1
+        shown += 1
     if rest := templates[shown:]:
         lines.append(
             f"Left out: {sum(item.count for item in rest)} entries in {len(rest)} templates, "
@@ -132,18 +136,19 @@ def _continues(entry: list[str], message: str) -> bool:
 
 def _shown(entry: list[str]) -> str:
     """A trace is whole if it fits. If not, its frames go before its messages do, and the last cause stays."""
-    lines = [line.strip() if len(line) <= LINE_CHARACTERS else _ends(line.strip()) for line in entry]
-    if sum(len(line) + 3 for line in lines) <= TRACE_CHARACTERS:
+    lines = [_ends(line.strip()) for line in entry]
+    sizes = [count_tokens(line) + 3 for line in lines]
+    if len(lines) == 1 or sum(sizes) <= TRACE_TOKENS:
         return "\n  ".join(lines)
     frames = [at for at, line in enumerate(entry) if _FRAME.match(line)]
     messages = sorted(set(range(len(entry))) - set(frames), reverse=True)
     innermost = frames[::-1] if any("Traceback " in line for line in entry[:2]) else frames
     kept: set[int] = set()
-    room = TRACE_CHARACTERS
+    room = TRACE_TOKENS
     for at in dict.fromkeys((0, *messages[:1], *innermost[:1], *messages, *innermost)):
-        if len(lines[at]) + 3 <= room:
+        if sizes[at] <= room:
             kept.add(at)
-            room -= len(lines[at]) + 3
+            room -= sizes[at]
     return "\n  ".join(
         [*(lines[at] for at in sorted(kept)), f"[{len(entry) - len(kept)} lines of it left out]"]
     )

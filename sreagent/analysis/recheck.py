@@ -1,5 +1,7 @@
 """The second opinion on a no-fault verdict: the alert's own expression, evaluated again."""
 
+from itertools import pairwise
+
 from sreagent.analysis.signals.expressions import own_series, parse_rule
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import Alert
@@ -23,7 +25,7 @@ def current(view: View, series: list[Series]) -> list[Series]:
 
     def reaches(item: Series) -> bool:
         times = [at for at, _ in item.points[-10:]]
-        step = min((later - at for at, later in zip(times, times[1:], strict=False)), default=0)
+        step = min((later - at for at, later in pairwise(times)), default=0)
         return view.now.timestamp() - times[-1] <= max(1.5 * step, SHORTEST_STEP_SECONDS)
 
     return [item for item in series if item.points and reaches(item)]

@@ -9,12 +9,15 @@ from statistics import correlation, fmean, linear_regression, median
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.reading import Series
+from sreagent.contracts.tokens import clip_tokens, count_tokens
 
 Points = Sequence[tuple[float, float]]
 
 SPARK_POINTS = 40
-DESCRIBED_SERIES = 5
-LABEL_CHARACTERS = 90
+DESCRIBED_SERIES = 6
+# Of the 500 that a fork may return; the rest is for the closing line.
+DESCRIPTION_TOKENS = 430
+LABEL_TOKENS = 70
 # A change below this share of the level is not called a move.
 STEADY_SHARE = 0.2
 # How closely points must follow a straight line to be called a trend.
@@ -141,21 +144,28 @@ def describe_series(series: Sequence[Series]) -> str:
     shared = set.intersection(*(set(shape.series.labels.items()) for shape in shapes))
     start = moment(min(shape.series.points[0][0] for shape in shapes))
     end = moment(max(shape.series.points[-1][0] for shape in shapes))
-    scope = f" with {label_text(dict(shared))[: 2 * LABEL_CHARACTERS]}" if shared else ""
+    scope = f" with {_labels(shared)}" if shared else ""
     moved = sum(bool(shape.movement) for shape in shapes)
     lines = [
         f"{len(shapes)} series{scope}, {short_time(start, end)} to {short_time(end, end)}; {moved} moved."
     ]
     for shape in shapes[:DESCRIBED_SERIES]:
-        own = label_text(dict(set(shape.series.labels.items()) - shared))[:LABEL_CHARACTERS]
-        lines.append(f"- {own + ': ' if own else ''}{describe_shape(shape)}{_ended(shape, end)}")
-    if rest := shapes[DESCRIBED_SERIES:]:
+        own = _labels(set(shape.series.labels.items()) - shared)
+        line = f"- {own + ': ' if own else ''}{describe_shape(shape)}{_ended(shape, end)}"
+        if count_tokens("\n".join((*lines, line))) > DESCRIPTION_TOKENS:
+            break
+        lines.append(line)
+    if rest := shapes[len(lines) - 1 :]:
         lasts = [shape.last for shape in rest]
         lines.append(
             f"Left out: {len(rest)} series, of which {sum(bool(shape.movement) for shape in rest)} moved; "
             f"their last values run from {number(min(lasts))} to {number(max(lasts))}."
         )
     return "\n".join(lines)
+
+
+def _labels(labels: set[tuple[str, str]]) -> str:
+    return " ".join(clip_tokens(label_text(dict(labels)), LABEL_TOKENS).split())
 
 
 def _ended(shape: Shape, end: datetime) -> str:

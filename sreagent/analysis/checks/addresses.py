@@ -143,9 +143,7 @@ def _no_service(
     if not there.seen or (not told and dig(client.template, "spec", "dnsConfig", "searches")):
         return None
     dials = _dials(client, address, address.setting)
-    if name in there.workloads and not any(
-        there.workloads[name] in each.workloads for each in there.by_name.values()
-    ):
+    if name in there.workloads and not there.fronts[name]:
         callee = there.workloads[name]
         return Finding(
             callee.subject,
@@ -170,21 +168,29 @@ def _meant(view: View, client: Workload, address: Address, name: str, namespace:
     own = addresses(view, client.namespace)[client.name]
     taken = {where.service for other in own if (where := destination(view, client.namespace, other.host))}
     called = call_graph(view).get(client.subject, frozenset())
-    wanted, best, best_score = stem(address.setting.name), "", 0
-    for other, backed in services(view, namespace).by_name.items():
-        if other in taken or client in backed.workloads:
-            continue
-        alike = SequenceMatcher(None, name, other)
-        typo = alike.quick_ratio() >= TYPO_LIKENESS and alike.ratio() >= TYPO_LIKENESS
-        named_for = bool(wanted) and stem(other) == wanted
-        signs = (
-            2 * (typo or named_for),
-            mentions(name.replace("-", " "), other.replace("-", " ")) or name in other,
-            any(each.subject in called for each in backed.workloads),
-            address.port in backed.ports,
+    scores = {}
+    for other, likeness in view.derived(_lookalikes, namespace, name, stem(address.setting.name)).items():
+        backed = services(view, namespace).by_name[other]
+        if other not in taken and not any(each is client for each in backed.workloads):
+            recorded = any(each.subject in called for each in backed.workloads)
+            scores[other] = likeness + recorded + (address.port in backed.ports)
+    return max((other for other in scores if scores[other] >= 2), key=scores.__getitem__, default="")
+
+
+def _lookalikes(view: View, namespace: str, name: str, setting: str) -> dict[str, int]:
+    """A typo, or a setting named for the Service, counts two; one name inside the other counts one."""
+    found = {}
+    alike = SequenceMatcher(None, b=name)
+    for other, other_stem in view.derived(_stems, namespace).items():
+        alike.set_seq1(other)
+        typo = all(
+            ratio() >= TYPO_LIKENESS for ratio in (alike.real_quick_ratio, alike.quick_ratio, alike.ratio)
         )
-        # A shared port and a recorded call count only together with something in the names.
-        score = sum(signs) if any(signs[:2]) else 0
-        if score >= 2 and score > best_score:
-            best, best_score = other, score
-    return best
+        inside = f"-{other}-" in f"-{name}-" or name in other
+        if likeness := 2 * (typo or bool(setting and setting == other_stem)) + inside:
+            found[other] = likeness
+    return found
+
+
+def _stems(view: View, namespace: str) -> dict[str, str]:
+    return {name: stem(name) for name in services(view, namespace).by_name}

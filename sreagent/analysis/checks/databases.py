@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sreagent.analysis.dependencies import callers, dependents
+from sreagent.analysis.dependencies import callers, dependents, reachable
 from sreagent.analysis.inventory import dig, inventory, name_of
 from sreagent.analysis.kube.wording import listing, strength
 from sreagent.analysis.network.databases import Database, databases
@@ -177,9 +177,8 @@ def _turning_away(
         where = f"at {subject.name}" if certain else "at an address that is not visible"
         summary = f"The {engine} server {where}, outside what can be seen here, {refusal.does} for {names}"
         yield Gap(f"the {engine} server of {names}", "it does not run in the namespaces read", _ASK[engine])
-    explained = {
-        other for client in affected for other in (client.subject, *dependents(view, client.subject))
-    }
+    explained = {client.subject for client in affected}
+    explained |= reachable(callers(view), explained)
     yield Finding(
         subject,
         Stance.FOR,

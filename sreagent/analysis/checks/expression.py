@@ -75,8 +75,8 @@ def _never_breached(view: View, alert: Alert, rule: Rule, measured: list[Series]
     if first > (alert.starts_at or view.now) or view.trail.gaps:
         return []
     summary = (
-        f"What {alert.name} measures has stayed between {number(min(values))} and {number(max(values))} since "
-        f"{short_time(first, view.now)}, within its threshold of {number(rule.threshold)}."
+        f"What {alert.name} measures has stayed between {number(min(values))} and {number(max(values))} "
+        f"since {short_time(first, view.now)}, within its threshold of {number(rule.threshold)}."
     )
     # With several alerts, one that is refuted does not clear the object.
     stance = Stance.HEALTHY if len(view.page.alerts) == 1 else Stance.CONTEXT

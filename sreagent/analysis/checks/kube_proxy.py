@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import datetime
 
-from sreagent.analysis.dependencies import dependents, in_scope
+from sreagent.analysis.dependencies import callers, in_scope, reachable
 from sreagent.analysis.inventory import name_of, pod_controller
 from sreagent.analysis.kube.pods import is_live, is_ready, is_true, node_of
 from sreagent.analysis.kube.wording import count, listing, strength
@@ -70,7 +70,7 @@ def _cut_off(view: View) -> dict[str, dict[str, Probe]]:
 def _down(
     view: View, node: str, summary: str, proof: str, since: datetime | None = None, *, direct: bool = True
 ) -> Finding:
-    affected = {other for subject in residents(view, node) for other in (subject, *dependents(view, subject))}
+    affected = residents(view, node) | reachable(callers(view), residents(view, node))
     return Finding(
         Subject.node(node),
         Stance.FOR,

@@ -13,6 +13,8 @@ from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.finding import Finding, Stance, Strength
 from sreagent.contracts.target import Subject
 
+MAX_SYMPTOMS = 20
+
 
 @check("cpu-saturation")
 def cpu_saturation(view: View, namespace: str) -> Output:
@@ -39,10 +41,12 @@ def cpu_saturation(view: View, namespace: str) -> Output:
 @check("slow-workload")
 def slow_workload(view: View, namespace: str) -> Output:
     measured = paces(view, namespace)
-    for pace in measured.values():
-        if pace.slowed:
-            summary, since = f"The {pace.change} at {pace.workload.name}.", pace.telling[1].since
-            yield observed(pace.workload, Stance.SYMPTOM, summary, since=since, spark=pace.spark)
+    first = {*view.target.focus, *(origin.pace.workload.subject for origin in _leading(view))}
+    slowed = [pace for pace in measured.values() if pace.slowed]
+    slowed.sort(key=lambda pace: (pace.workload.subject not in first, -pace.added))
+    for pace in slowed[:MAX_SYMPTOMS]:
+        summary, since = f"The {pace.change} at {pace.workload.name}.", pace.telling[1].since
+        yield observed(pace.workload, Stance.SYMPTOM, summary, since=since, spark=pace.spark)
     for origin in _leading(view):
         subject = origin.pace.workload.subject
         if subject.namespace != namespace or origin.pace.added < view.thresholds["network_delay_added_ms"]:

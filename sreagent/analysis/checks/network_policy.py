@@ -8,7 +8,7 @@ from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.pods import is_ready
 from sreagent.analysis.kube.ports import declared_ports, resolve
 from sreagent.analysis.kube.wording import listing
-from sreagent.analysis.network.policies import End, admits, admits_dns, isolating, names, rules_of
+from sreagent.analysis.network.policies import End, Policies, admits, admits_dns, names, rules_of
 from sreagent.analysis.network.services import Backed, services
 from sreagent.analysis.registry import Output, check
 from sreagent.analysis.signals.complaints import Hit, any_complaints
@@ -23,24 +23,25 @@ from sreagent.contracts.target import Subject
 
 @check("network-policy")
 def network_policy(view: View, namespace: str) -> Output:
-    policies = list(need(by_name(view, "networkpolicies", namespace)).values())
-    workloads = [each for each in inventory(view, namespace).workloads if each.pods] if policies else []
+    listed = need(by_name(view, "networkpolicies", namespace))
+    policies = Policies(listed.values())
+    workloads = [each for each in inventory(view, namespace).workloads if each.pods] if listed else []
     if _is_unenforced(view, namespace, workloads, policies):
         summary = (
-            f"NetworkPolicy {listing(names(policies))} seems not to be enforced: "
+            f"NetworkPolicy {listing(listed)} seems not to be enforced: "
             "probes reach a Service that it closes to everyone."
         )
         yield Finding(Subject.of_namespace(namespace), Stance.CONTEXT, summary, facts={"kind": "Namespace"})
         return
     for workload in workloads:
-        yield from _inbound(view, workload, isolating(policies, workload.pods[0], "ingress"))
-        yield from _outbound(view, workload, isolating(policies, workload.pods[0], "egress"))
+        yield from _inbound(view, workload, policies.isolating(workload.pods[0], "ingress"))
+        yield from _outbound(view, workload, policies.isolating(workload.pods[0], "egress"))
 
 
-def _is_unenforced(view: View, namespace: str, workloads: list[Workload], policies: list[KubeObject]) -> bool:
+def _is_unenforced(view: View, namespace: str, workloads: list[Workload], policies: Policies) -> bool:
     """The API server takes policies even where the network plugin ignores them."""
     for workload in workloads:
-        closing = isolating(policies, workload.pods[0], "ingress")
+        closing = policies.isolating(workload.pods[0], "ingress")
         if closing and not rules_of(closing, "ingress"):
             results = [
                 each
@@ -53,8 +54,7 @@ def _is_unenforced(view: View, namespace: str, workloads: list[Workload], polici
 
 
 def _fronts(view: View, workload: Workload) -> list[Backed]:
-    known = services(view, workload.namespace).by_name.values()
-    return [backed for backed in known if any(each is workload for each in backed.workloads)]
+    return services(view, workload.namespace).fronts[workload.name]
 
 
 def _ports(view: View, callee: Workload) -> set[int]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
+from sreagent.analysis.kube import lists
 from sreagent.analysis.referents import owner_names
 from sreagent.analysis.view import View
 from sreagent.contracts.reading import KubeObject
@@ -36,12 +37,14 @@ class Backed:
 
 @dataclass(frozen=True)
 class Services:
-    # False when the Services could not be listed, so that none can be called missing.
+    # False when the Services could not all be listed, so that none can be called missing.
     seen: bool
     by_name: dict[str, Backed]
     by_address: dict[str, Backed]
     workloads: dict[str, Workload]
     by_pod: dict[str, Workload]
+    # The Services in front of each workload, by its name.
+    fronts: dict[str, list[Backed]]
 
     def behind(self, name: str) -> tuple[Workload, ...]:
         """The workloads that a name in a topology, a series or an alert stands for."""
@@ -62,6 +65,7 @@ def services(view: View, namespace: str) -> Services:
 def _build(view: View, namespace: str) -> Services:
     index = inventory(view, namespace)
     listed = view.objects("services", namespace)
+    whole = lists.by_name(view, "services", namespace) is not None
     workloads = {workload.name: workload for workload in index.workloads}
     carriers: dict[tuple[str, str], set[str]] = defaultdict(set)
     for workload in index.workloads:
@@ -69,6 +73,7 @@ def _build(view: View, namespace: str) -> Services:
             for label in labels_of(pod).items():
                 carriers[label].add(workload.name)
     by_name = {}
+    fronts: dict[str, list[Backed]] = {name: [] for name in workloads}
     for service in listed or []:
         selector = dig(service, "spec", "selector", default={})
         matches = sorted((carriers[label] for label in selector.items()), key=len)
@@ -76,5 +81,7 @@ def _build(view: View, namespace: str) -> Services:
         names = (set.intersection(*matches) if matches else None) or {name_of(service)}
         behind = tuple(workloads[name] for name in sorted(names) if name in workloads)
         by_name[name_of(service)] = Backed(service, behind)
+        for workload in behind:
+            fronts[workload.name].append(by_name[name_of(service)])
     by_address = {dig(backed.service, "spec", "clusterIP"): backed for backed in by_name.values()}
-    return Services(listed is not None, by_name, by_address, workloads, index.by_pod)
+    return Services(whole, by_name, by_address, workloads, index.by_pod, fronts)

@@ -1,0 +1,67 @@
+"""The fields in which two objects differ, named so that a person can find them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sreagent.contracts.text import one_line
+
+VALUE_CHARACTERS = 100
+# The controllers write these themselves.
+_GENERATED = ("pod-template-hash", "controller-revision-hash", "creationTimestamp", "$patch")
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: str
+    before: Any
+    after: Any
+
+    def __str__(self) -> str:
+        before, after = _shown(self.before), _shown(self.after)
+        if before == after:
+            # Both were cut before they part, as long images and files do.
+            before, after = (_shown("…" + text) for text in _from_parting(str(self.before), str(self.after)))
+        return f"{self.path}: {before} -> {after}"
+
+
+def differences(before: Any, after: Any, path: str = "") -> Iterator[Difference]:
+    """Lists of named things are matched by name, so that inserting one does not change all the rest."""
+    if before == after or (before in (None, [], {}) and after in (None, [], {})):
+        return
+    if _is_named(before) and _is_named(after):
+        old, new = ({item["name"]: item for item in items or ()} for items in (before, after))
+        for name in old | new:
+            yield from differences(old.get(name), new.get(name), f"{path}[{name}]")
+    elif (
+        isinstance(before or {}, dict)
+        and isinstance(after or {}, dict)
+        and ((before and after) or path[-1:] != "]")
+    ):
+        for key in (before or {}) | (after or {}):
+            if key not in _GENERATED:
+                yield from differences(
+                    (before or {}).get(key), (after or {}).get(key), f"{path}.{key}".lstrip(".")
+                )
+    else:
+        yield Difference(path, before, after)
+
+
+def _is_named(items: Any) -> bool:
+    if not isinstance(items, list):
+        return items is None
+    names = {item.get("name") for item in items if isinstance(item, dict)} - {None}
+    return len(names) == len(items)
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "(none)"
+    return one_line(value if isinstance(value, str) else json.dumps(value, default=str), VALUE_CHARACTERS)
+
+
+def _from_parting(before: str, after: str) -> tuple[str, str]:
+    same = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), None)
+    start = max(0, (min(len(before), len(after)) if same is None else same) - VALUE_CHARACTERS // 4)
+    return before[start:], after[start:]

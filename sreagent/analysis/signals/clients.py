@@ -1,0 +1,97 @@
+"""Joins a client's complaint to the database that it is about, which a Secret often hides."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sreagent.analysis.dependencies import call_graph, in_scope, reachable
+from sreagent.analysis.inventory import Workload
+from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
+from sreagent.analysis.network.databases import PORTS, Database, databases, engine_named, named_alike
+from sreagent.analysis.network.settings import Setting, settings
+from sreagent.analysis.signals.complaints import Hit, complaints
+from sreagent.analysis.signals.wordings import Engine, Trouble, dialled, looked_up
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.target import Subject
+
+HITS_SEARCHED = 20
+
+
+@dataclass(frozen=True)
+class Located:
+    # One where it could be told, else every database of the engine.
+    candidates: tuple[Database, ...] = ()
+    # An address or the topology says so, as opposed to a name or the lack of any other.
+    certain: bool = False
+    # The host of a database outside the cluster.
+    outside: str = ""
+
+    @property
+    def database(self) -> Database | None:
+        return self.candidates[0] if len(self.candidates) == 1 else None
+
+
+def servers(view: View) -> dict[Subject, Database]:
+    return view.derived(_servers, in_scope(view))
+
+
+def complaining_clients(view: View, namespace: str, trouble: Trouble) -> Iterator[tuple[Workload, list[Hit]]]:
+    """Without the servers, which log their own agents' failures, and callers that only pass an error on."""
+    found = {
+        client.subject: (client, hits)
+        for client, hits in complaints(view, namespace).about(trouble)
+        if client.subject not in servers(view)
+    }
+    wordings = {
+        subject: {hit.complaint.engine for hit in hits} - {None} for subject, (_, hits) in found.items()
+    }
+    for subject, (client, hits) in found.items():
+        callees = reachable(call_graph(view), [subject]) - {subject} if wordings[subject] else set()
+        if hits[0].failing or not any(wordings[subject] <= wordings.get(callee, set()) for callee in callees):
+            yield client, hits
+
+
+def engine_at(address: Address) -> Engine | None:
+    return engine_named(address.scheme) or PORTS.get(address.port or 0) or engine_named(address.setting.name)
+
+
+def locate(view: View, client: Workload, engine: Engine, hits: list[Hit]) -> Located:
+    namespace = client.namespace
+    known = {subject: found for subject, found in servers(view).items() if found.engine is engine}
+    logged = [
+        host
+        for hit in hits[:HITS_SEARCHED]
+        for host in (looked_up(hit.line), *dict(dialled(hit.line)))
+        if host
+    ]
+    named = [service_at(view, destination(view, namespace, host)) for host in logged]
+    in_logs = {workload.subject for backed in named if backed for workload in backed.workloads}
+    for subjects in (in_logs, call_graph(view).get(client.subject, frozenset())):
+        if found := tuple(known[subject] for subject in sorted(subjects) if subject in known):
+            return Located(found, certain=len(found) == 1)
+    for address in addresses(view, namespace).get(client.name, ()):
+        if engine_at(address) is engine and not destination(view, namespace, address.host):
+            return Located(outside=address.host, certain=True)
+    nearby = [found for found in known.values() if found.workload.namespace == namespace] or [*known.values()]
+    secrets = settings(view, namespace)[client.name].secrets
+    return Located(tuple(named_alike(client, secrets, nearby) or nearby))
+
+
+def logged_addresses(view: View, client: Workload, hits: list[Hit]) -> Iterator[Address]:
+    """A log gives away an address that a Secret hides. A bare word counts only if a look-up asked for it."""
+    source = Setting("", "", "log")
+    for hit in hits[:HITS_SEARCHED]:
+        if hit.complaint.trouble is Trouble.LOOKUP_FAILED and (host := looked_up(hit.line)):
+            yield Address(host, None, "", source, embedded=True)
+        elif hit.complaint.trouble is Trouble.UNREACHABLE:
+            for host, port in dialled(hit.line):
+                if service_at(view, destination(view, client.namespace, host)):
+                    yield Address(host, port, "", source, embedded=True)
+
+
+def _servers(view: View, namespaces: tuple[str, ...]) -> dict[Subject, Database]:
+    found: dict[Subject, Database] = {}
+    for namespace in namespaces:
+        with suppress(Unseen):
+            found |= {database.workload.subject: database for database in databases(view, namespace)}
+    return found

@@ -1,0 +1,14 @@
+"""When the trouble began, as far as the page tells."""
+
+from datetime import datetime, timedelta
+
+from sreagent.analysis.view import View
+
+
+def onset(view: View) -> datetime:
+    """When the first alert fired, or now for a page that does not say."""
+    return min(view.now, *(alert.starts_at or view.now for alert in view.page.alerts))
+
+
+def minutes(view: View, threshold: str) -> timedelta:
+    return timedelta(minutes=view.thresholds[threshold])
