@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections import deque
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
@@ -48,7 +49,7 @@ class Conversation:
         self._failure: Exception | None = None
         self._result: ResultMessage | None = None
         self._silent_until = time.monotonic() + SILENCE_SECONDS
-        self._tools_running = 0
+        self._calls: list[Future[tuple[str, bool]]] = []
         self._complaints: deque[str] = deque(maxlen=3)
 
     def run(self) -> Reply:
@@ -61,6 +62,8 @@ class Conversation:
             # The SDK raises plain Exceptions too, such as when the CLI dies during start-up.
             if not (self._result or self._ending):
                 self._fail(" ".join(self._complaints) or str(error) or type(error).__name__)
+        # Forks that were stopped with it still have their gaps and costs to record.
+        wait(self._calls, timeout=_LAST_WORD_SECONDS)
         ending = self._ending or self._ending_by_result()
         if self._failure:
             raise self._failure
@@ -129,7 +132,9 @@ class Conversation:
     def _must_interrupt(self) -> bool:
         if self._ending is None and self._talk.halt():
             self._ending = Ending.HALTED
-        if not self._tools_running and time.monotonic() > self._silent_until:
+        if not all(call.done() for call in self._calls):
+            self._wait_for(SILENCE_SECONDS)
+        elif time.monotonic() > self._silent_until:
             self._fail("it did not answer in time")
         return bool(self._failure) or self._ending is Ending.HALTED
 
@@ -142,12 +147,12 @@ class Conversation:
             if calls <= ledger.answered and not ledger.streaming:
                 break
             await asyncio.sleep(0.01)
-        ledger.count_step()
+        ledger.count_round()
         self._wait_for(SILENCE_SECONDS)
         endings = {
             Ending.DONE: talk.is_done(),
             Ending.HALTED: bool(self._failure or talk.halt()),
-            Ending.SPENT: ledger.turns == talk.turns,
+            Ending.SPENT: ledger.rounds == talk.turns,
             Ending.FULL: ledger.next_request >= talk.context_tokens,
         }
         self._ending = self._ending or next((ending for ending, hit in endings.items() if hit), None)
@@ -155,17 +160,14 @@ class Conversation:
 
     def _served(self, tool: Tool) -> SdkMcpTool[Any]:
         async def handle(parameters: dict[str, Any]) -> dict[str, Any]:
-            self._tools_running += 1
+            self._calls.append(call := start(lambda: tool.call(parameters)))
             try:
                 # Shielded, because a thread cannot be cancelled; what it brings later is dropped.
-                text, failed = await asyncio.shield(asyncio.wrap_future(start(lambda: tool.call(parameters))))
+                text, failed = await asyncio.shield(asyncio.wrap_future(call))
             except Exception as error:
                 # The SDK would show the model any error as it is, and carry on.
                 self._failure = self._failure or error
                 text, failed = "The harness failed.", True
-            finally:
-                self._tools_running -= 1
-                self._wait_for(SILENCE_SECONDS)
             return {"content": [{"type": "text", "text": text}], "is_error": failed}
 
         hints = ToolAnnotations(readOnlyHint=tool.parallel)

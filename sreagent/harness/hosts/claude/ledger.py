@@ -36,7 +36,8 @@ class Ledger:
     # By the API's figures for the last request and its answer, plus our count of what has come since.
     reported: int = 0
     largest_request: int = 0
-    turns: int = 0
+    rounds: int = 0
+    charged: int = 0
     streaming: bool = False
     # Ids of the tool calls whose results have been counted.
     answered: set[str] = field(default_factory=set)
@@ -57,14 +58,15 @@ class Ledger:
             self.reported += added
             self.answered.update(block.tool_use_id for block in blocks if isinstance(block, ToolResultBlock))
         elif isinstance(message, ResultMessage):
-            self._charge(cost=message.total_cost_usd or 0.0)
+            # An answer that was not streamed shows only in the total.
+            total = sum((message.usage or {}).get(name) or 0 for name in (*_INPUT, "output_tokens"))
+            self._charge(max(0, total - self.charged), message.total_cost_usd or 0.0)
 
     def _enter_event(self, event: dict[str, Any]) -> None:
         if event["type"] == "message_start":
             usage = event["message"].get("usage") or {}
             self.reported = sum(usage.get(name) or 0 for name in _INPUT)
             self.largest_request = max(self.largest_request, self.next_request)
-            self.turns += 1
             self.streaming = True
             self._charge(tokens=self.reported or self.counted)
         elif event["type"] == "message_delta":
@@ -73,12 +75,14 @@ class Ledger:
             self.streaming = False
             self._charge(tokens=written)
 
-    def count_step(self) -> None:
+    def count_round(self) -> None:
+        self.rounds += 1
         with _CHARGING:
             self.budget.steps += 1
 
     def _charge(self, tokens: int = 0, cost: float = 0.0) -> None:
         with _CHARGING:
+            self.charged += tokens
             self.budget.model_tokens += tokens
             self.budget.cost_usd += cost
 

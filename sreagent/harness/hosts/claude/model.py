@@ -131,7 +131,9 @@ def ask_once(workspace: Workspace, system: str, material: str, budget: Budget | 
     """One call with a fresh context and no tools. Empty if a limit ended it; raises HostUnavailable."""
     limits = workspace.config.limits
     budget = budget or Budget(limits, Meter(limits.calls))
-    talk = Talk(system, budget, budget.ended, turns=1)
+    talk = Talk(
+        system, budget, lambda: "revoked" if workspace.revocations.covering() else budget.ended(), turns=1
+    )
     return converse(workspace, replace(talk, opening=as_data(material, CONTEXT_TOKENS - talk.tokens))).text
 
 

@@ -28,7 +28,9 @@ def describe_objects(items: list[KubeObject]) -> tuple[str, str]:
     lines = list(dict.fromkeys(one_line(line, _LINE_CHARACTERS) for _, line in rows[:_LINES]))
     if len(items) == 1 and "involvedObject" not in items[0]:
         lines += (one_line(line, _LINE_CHARACTERS) for line in islice(_fields(items[0]), _LINES))
-    return f"{len(items)} found, {sum(troubled for troubled, _ in rows)} in trouble", "\n".join(lines)
+    # Not every kind shows its trouble, so a count of none would claim too much.
+    troubled = sum(bad for bad, _ in rows)
+    return f"{len(items)} found" + (f", {troubled} in trouble" if troubled else ""), "\n".join(lines)
 
 
 def _age(item: KubeObject) -> str:
@@ -40,7 +42,8 @@ def _row(item: KubeObject) -> tuple[bool, str]:
     if about := item.get("involvedObject"):
         what = f"{item.get('reason')} x{occurrences([item])} {about.get('kind')}/{about.get('name')}"
         return item.get("type") == "Warning", f"{_age(item)[11:]} {what}: {message_of(item)}"
-    troubled, words = _pod(item) if dig(item, "spec", "containers") else _other(item)
+    describe = {"Pod": _pod, "Endpoints": _endpoints}.get(item.get("kind", ""), _other)
+    troubled, words = describe(item)
     return troubled, " ".join(filter(None, [name_of(item), *words]))
 
 
@@ -55,6 +58,14 @@ def _pod(pod: KubeObject) -> tuple[bool, list[str]]:
         words.append(f"last={last.get('reason')}({last.get('exitCode')})" if last else "")
     words += [f"on {node_of(pod) or 'no node'}", f"[{','.join(one.name for one in containers)}]"]
     return phase != "Succeeded" and (bool(restarted) or not is_ready(pod)), words
+
+
+def _endpoints(item: KubeObject) -> tuple[bool, list[str]]:
+    ready, unready = (
+        sum(len(subset.get(group) or []) for subset in item.get("subsets") or [])
+        for group in ("addresses", "notReadyAddresses")
+    )
+    return not ready or bool(unready), [f"{ready}/{ready + unready} addresses ready"]
 
 
 def _other(item: KubeObject) -> tuple[bool, list[str]]:

@@ -38,7 +38,8 @@ class ReplayHost(RulesHost):
             raise HostUnavailable("its recorded calls reach no valid conclusion")
 
     def doubt_no_fault(self, run: Investigation) -> str | None:
-        return super().doubt_no_fault(run) or self._trajectory.doubt
+        computed, recorded = super().doubt_no_fault(run), self._trajectory.doubt
+        return computed if computed or recorded is None else recorded
 
 
 def _translated(run: Investigation, call: Call) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from sreagent.contracts.target import Subject
 
 _OF_THE_NAMESPACE = ("Namespace", "ResourceQuota", "LimitRange", "NetworkPolicy")
 _OWNED = ("Pod", "ReplicaSet", "ControllerRevision", "Job")
+_USED_BY_PODS = ("Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount")
 _WORKLOAD_LABELS = ("service", "workload", "deployment", "statefulset", "daemonset", "destination_workload")
 
 
@@ -73,6 +74,8 @@ def _of_object(view: View, namespace: str, kind: str, item: Any) -> Iterator[Sub
         yield _owner(view, namespace, name, pod_controller(item)[1])
     elif kind in _OWNED:
         yield _owner(view, namespace, name, (controller_of(item) or ("", ""))[1])
+    elif kind in _USED_BY_PODS:
+        yield from (one.subject for one in _workloads(view, namespace) if _refers_to(one, name))
     elif namespace:
         yield Subject.workload(namespace, name)
         if kind == "Service" and (selector := dig(item, "spec", "selector")):
@@ -92,6 +95,11 @@ def _owner(view: View, namespace: str, name: str, stated: str = "") -> Subject:
         (one.name for one in workloads if name.startswith(f"{one.name}-")), key=len, reverse=True
     )
     return Subject.workload(namespace, next(filter(None, [*owners, stated, *namesakes, name])))
+
+
+def _refers_to(workload: Workload, name: str) -> bool:
+    """A pod's spec has a dozen ways to name such an object, each as a whole value."""
+    return any(repr(name) in repr(pod.get("spec")) for pod in (workload.template, *workload.pods))
 
 
 def _workloads(view: View, namespace: str) -> list[Workload]:

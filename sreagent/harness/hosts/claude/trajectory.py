@@ -32,9 +32,8 @@ class Call:
 @dataclass(frozen=True)
 class Trajectory:
     calls: tuple[Call, ...]
-    # What the second opinion held against a no-fault verdict.
-    doubt: str = ""
-    format: int = 1
+    # What the second opinion held against a no-fault verdict; None if it was not asked.
+    doubt: str | None = None
 
 
 def read_trajectory(path: Path) -> Trajectory:
