@@ -1,0 +1,260 @@
+"""Against the real control plane, and against a loopback API server for what the real one will not do."""
+
+import base64
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lab.images import WEB, WEB_CRASHING, WEB_MISSING
+from lab.manifests import deployment, resource
+from lab.programs import free_ports
+from sreagent.config import Config
+from sreagent.contracts.clock import parse_time
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.reading import Completeness
+from sreagent.sources import kubernetes, process
+from sreagent.sources.discovery import Catalogue
+from sreagent.sources.kubectl import Kubectl, read_kubeconfig
+from sreagent.sources.live import LiveSource
+from sreagent.sources.trouble import Trouble
+from tests.support.fake_services import serving
+from tests.support.kubeconfigs import use_kubeconfig
+
+pytestmark = pytest.mark.lab
+
+PLANTED = "planted-value-41c7"
+
+
+@pytest.fixture
+def source(lab_env):
+    return LiveSource(Config(), "reader")
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """Every child process's result."""
+    results, real = [], process.run
+
+    def recorded(*arguments, **options):
+        results.append(result := real(*arguments, **options))
+        return result
+
+    monkeypatch.setattr(process, "run", recorded)
+    return results
+
+
+def names(reading):
+    return [item["metadata"]["name"] for item in reading.value]
+
+
+def test_the_cluster_says_who_we_are(lab, lab_env):
+    assert (Kubectl("reader").whoami(), Kubectl("dev-1").whoami()) == ("reader", "admin")
+    assert Kubectl("reader").server() == lab.server
+    assert {"dev-1", "reader"} <= read_kubeconfig().contexts.keys()
+
+
+def test_the_command_shown_can_be_typed():
+    shown = Kubectl("arn:aws:eks:eu:1:cluster/a b").command(["patch", "deploy", "web", "-p", '{"a": 1}'])
+    assert shown == "kubectl --context 'arn:aws:eks:eu:1:cluster/a b' patch deploy web -p '{\"a\": 1}'"
+
+
+@pytest.mark.parametrize("option", ["--context=other", "--server", "-s", "--as=admin", "--kubeconfig=x"])
+def test_the_context_stays_pinned(option):
+    with pytest.raises(UsageError, match="pinned to dev-1"):
+        Kubectl("dev-1").run(["get", "pods", option])
+
+
+@pytest.mark.parametrize("word", ["--all", "-A", "a/b", "..", "a?watch=1", "all,secrets", "a b", "a\n"])
+def test_only_a_name_can_stand_for_a_name(word, runs):
+    source = LiveSource(Config(), "reader")
+    readings = [
+        source.objects(word, "shop"),
+        source.objects("pods", word),
+        source.logs("shop", word, "web", False, 1),
+        source.logs("shop", "web", word, False, 1),
+        source.helm_history("shop", word),
+    ]
+    assert all(one.value is None and "is not a valid" in one.reason for one in readings)
+    assert runs == []
+
+
+def test_lists_are_paged_and_say_when_they_stop(lab, source, monkeypatch):
+    namespace = lab.namespace()
+    lab.create(namespace, *(resource("v1", "ServiceAccount", f"s{number}") for number in range(6)))
+    monkeypatch.setattr(kubernetes, "PAGE_ITEMS", 3)
+    whole = source.objects("serviceaccounts", namespace)
+    assert names(whole) == ["default", "s0", "s1", "s2", "s3", "s4", "s5"]
+    assert (whole.completeness, whole.value[0]["kind"]) == (Completeness.COMPLETE, "ServiceAccount")
+    monkeypatch.setattr(kubernetes, "MAX_ITEMS", 3)
+    cut = source.objects("serviceaccounts", namespace)
+    assert (len(cut.value), cut.completeness) == (3, Completeness.PARTIAL)
+    assert cut.reason == "only the first 3 were listed; 4 more exist"
+
+
+def test_empty_and_forbidden_differ(lab, lab_env):
+    mine, theirs = lab.namespace(confined=True), lab.namespace()
+    source = LiveSource(Config(), "confined")
+    lab.wait(lambda: source.objects("pods", mine).value == [])
+    assert source.objects("certificates.cert-manager.io", mine).value == []
+    refused = source.objects("pods", theirs)
+    assert (refused.value, refused.completeness) == (None, Completeness.FORBIDDEN)
+    assert refused.reason == f"this login may not list pods in the namespace {theirs}"
+    for reading in (
+        source.namespaces(),
+        source.objects("nodes", ""),
+        source.objects("secrets", mine),
+        source.logs(theirs, "web", "web", False, 5),
+        source.helm_history(mine, "web"),
+    ):
+        assert (reading.value, reading.completeness) == (None, Completeness.FORBIDDEN)
+
+
+def test_cluster_scoped_kinds_and_namespaces(lab, source):
+    assert set(lab.nodes) <= set(names(source.objects("nodes", "ignored")))
+    assert "kube-system" in source.namespaces().value
+
+
+def test_managed_fields_keep_only_who_and_when(lab, source):
+    namespace = lab.namespace()
+    lab.apply(namespace, resource("v1", "ConfigMap", "app", data={"mode": "fast"}))
+    item = next(one for one in source.objects("configmaps", namespace).value if "mode" in one["data"])
+    [entry] = item["metadata"]["managedFields"]
+    assert parse_time(entry.pop("time"))
+    assert entry == {"manager": "kubectl-client-side-apply", "operation": "Update"}
+
+
+def test_secret_values_never_leave_kubectl(lab, source, runs):
+    namespace = lab.namespace()
+    lab.apply(
+        namespace,
+        resource(
+            "v1", "Secret", "db", type="odd;type\n", stringData={"password": PLANTED, "tls.key": PLANTED}
+        ),
+        resource("v1", "Secret", "empty"),
+    )
+    for kind in ("secrets", "secret", "Secrets", "secrets.v1.", "secrets.v1", "secrets."):
+        full, empty = source.objects(kind, namespace).value
+        assert (full["type"], full["data"], empty["data"]) == (
+            "odd;type\n",
+            {"password": "", "tls.key": ""},
+            {},
+        )
+        assert parse_time(full["metadata"]["managedFields"][0]["time"])
+    assert "db" in names(source.objects("secrets", ""))
+    printed = "".join(result.stdout + result.stderr for result in runs)
+    assert PLANTED not in printed and base64.b64encode(PLANTED.encode()).decode() not in printed
+
+
+def test_custom_resources_are_found_and_never_shadow_a_built_in_kind(lab, lab_env):
+    namespace, group = lab.namespace(), "mesh.example.com"
+    schema = {"openAPIV3Schema": {"type": "object"}}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"plural": "networkpolicies", "kind": "NetworkPolicy"},
+        "versions": [{"name": "v1beta1", "served": True, "storage": True, "schema": schema}],
+    }
+    kind = f"networkpolicies.{group}"
+    lab.create("", resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", kind, spec=spec))
+    try:
+        lab.wait(lambda: kind in LiveSource(Config(), "reader").custom_kinds(namespace).value)
+        lab.apply(namespace, resource(f"{group}/v1beta1", "NetworkPolicy", "ours"))
+        source = LiveSource(Config(), "reader")
+        assert names(source.objects(kind, namespace)) == ["ours"]
+        assert source.objects("networkpolicies", namespace).value == []
+        assert not any(name.endswith(("apps", "k8s.io")) for name in source.custom_kinds(namespace).value)
+    finally:
+        lab.kubectl("delete", "crd", kind, "--wait=false")
+
+
+def test_an_api_group_that_does_not_answer_is_not_empty():
+    error = "error: unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1: stale"
+    catalogue = Catalogue.parse(process.Result(process.Ending.EXITED, 1, "pods  po  v1  true  Pod\n", error))
+    assert catalogue.find("po").path("shop") == "/api/v1/namespaces/shop/pods"
+    with pytest.raises(Trouble, match="does not answer"):
+        catalogue.find("pods.metrics.k8s.io")
+
+
+def test_logs(lab, source, monkeypatch):
+    namespace = lab.namespace()
+    lab.create(
+        namespace, deployment("a", WEB, 1), deployment("b", WEB_CRASHING, 1), deployment("c", WEB_MISSING, 1)
+    )
+    lab.wait_ready(namespace, "a")
+    lab.wait_reason(namespace, "CrashLoopBackOff", "b")
+    lab.wait_reason(namespace, "ImagePullBackOff", "c")
+
+    def logs(app, previous=False, lines=100):
+        return source.logs(namespace, lab.pods(namespace, app)[0]["metadata"]["name"], app, previous, lines)
+
+    lines = logs("a", lines=3).value.splitlines()
+    assert len(lines) == 3 and all(parse_time(line.split()[0]) for line in lines)
+    assert "panic: assignment" in logs("b", previous=True).value
+    assert (logs("a", previous=True).value, logs("c").value) == ("", "")
+    gone = source.logs(namespace, "gone", "a", False, 5)
+    assert gone.completeness is Completeness.FAILED and '"gone" not found' in gone.reason
+    monkeypatch.setattr(kubernetes, "MAX_LOG_BYTES", 400)
+    cut = logs("a")
+    assert cut.completeness is Completeness.PARTIAL and len(cut.value) <= 400
+    assert cut.value.splitlines()[-1] >= lines[-1]
+
+
+def test_helm_history(lab, lab_env, source, tmp_path):
+    namespace = lab.namespace()
+    (tmp_path / "Chart.yaml").write_text('{apiVersion: v2, name: shop, version: 1.2.0, appVersion: "7"}')
+    for verb in ("install", "upgrade"):
+        argv = ["helm", verb, "web", str(tmp_path), "-n", namespace, "--kube-context", "dev-1"]
+        assert process.run(argv, environment=lab_env, timeout=120).ok
+    history = source.helm_history(namespace, "web").value
+    assert [(one.revision, one.status, one.chart, one.app_version) for one in history] == [
+        (1, "superseded", "shop-1.2.0", "7"),
+        (2, "deployed", "shop-1.2.0", "7"),
+    ]
+    assert parse_time(history[0].updated)
+    assert source.helm_history(namespace, "other").value == []
+
+
+def read_at_once(source):
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(lambda kind: source.objects(kind, "shop"), ["pods", "events", "jobs"] * 4))
+
+
+def test_a_cluster_that_refuses_connections_is_tried_once(tmp_path, monkeypatch, runs):
+    use_kubeconfig(tmp_path, monkeypatch, {"down": f"http://127.0.0.1:{free_ports(1)[0]}"})
+    readings = read_at_once(LiveSource(Config(), "down"))
+    assert {(one.value, one.completeness) for one in readings} == {(None, Completeness.FAILED)}
+    assert "refused" in readings[0].reason and len(runs) == 1
+
+
+def test_a_silent_cluster_costs_one_wait(tmp_path, monkeypatch, runs):
+    monkeypatch.setattr(kubernetes, "CONNECT_SECONDS", 0.5)
+    with serving(lambda _: threading.Event().wait()) as server:
+        use_kubeconfig(tmp_path, monkeypatch, {"silent": server.url})
+        readings = read_at_once(LiveSource(Config(), "silent"))
+    assert {(one.completeness, one.reason) for one in readings} == {
+        (Completeness.TIMEOUT, "no answer within 0.5 s")
+    }
+    assert len(runs) == 1
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        {"token": "expired"},
+        {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "false"}},
+        {},
+    ],
+)
+def test_a_failed_login_says_so(lab, lab_env, tmp_path, monkeypatch, user):
+    kubeconfig = json.loads(
+        lab.kubectl("config", "view", "--raw", "--minify", "-o", "json", context="reader")
+    )
+    kubeconfig["users"][0]["user"] = user
+    (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kubeconfig"))
+    reading = LiveSource(Config(), "reader").objects("pods", "default")
+    assert reading.value is None and reading.reason.startswith(
+        "the login failed; log in to the cluster again"
+    )

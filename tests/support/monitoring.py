@@ -1,0 +1,111 @@
+"""The real Prometheus, VictoriaMetrics and Alertmanager on loopback, each as a context manager."""
+
+import json
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import httpx2
+
+from lab.programs import Servers, free_ports
+from tests.support.lab import require_program
+
+SCRAPE_SECONDS = 30
+
+
+def series(name, value, /, **labels):
+    """`value` is a number, or a function of the seconds since the history began."""
+    return name, labels, value if callable(value) else lambda _: value
+
+
+def counter(name, per_second, /, **labels):
+    return series(name, lambda seconds: per_second * seconds, **labels)
+
+
+@contextmanager
+def prometheus(history, window):
+    with _servers() as (servers, address):
+        (servers.folder / "history").write_text(_exposition(history, window, 1) + "# EOF\n")
+        (servers.folder / "prometheus.yml").write_text("{}")
+        load = [require_program("promtool"), "tsdb", "create-blocks-from", "openmetrics", "history", "data"]
+        subprocess.run(load, cwd=servers.folder, check=True, capture_output=True)
+        flags = {"config.file": "prometheus.yml", "storage.tsdb.path": "data", "web.listen-address": address}
+        yield _started(servers, "prometheus", flags, address, "/-/ready")
+
+
+@contextmanager
+def victoria_metrics(history, window):
+    with _servers() as (servers, address):
+        flags = {"httpListenAddr": address, "storageDataPath": "data", "search.latencyOffset": "0s"}
+        url = _started(servers, "victoria-metrics", flags, address, "/health")
+        _ask("POST", f"{url}/api/v1/import/prometheus", content=_exposition(history, window, 1000))
+
+        def searchable():
+            _ask("GET", f"{url}/internal/force_flush")
+            return _ask("GET", f"{url}/api/v1/series/count").json()["data"][0] >= len(history)
+
+        _wait(servers, searchable)
+        _ask("GET", f"{url}/internal/force_flush")
+        yield url
+
+
+@contextmanager
+def alertmanager(alerts=(), silences=()):
+    """Alerts and silences are in the form that the v2 API takes."""
+    with _servers() as (servers, address):
+        (servers.folder / "routes.yml").write_text("{route: {receiver: nobody}, receivers: [{name: nobody}]}")
+        flags = {
+            "config.file": "routes.yml",
+            "storage.path": "data",
+            "web.listen-address": address,
+            "cluster.listen-address": "",
+        }
+        url = _started(servers, "prometheus-alertmanager", flags, address, "/-/ready")
+        for silence in silences:
+            _ask("POST", f"{url}/api/v2/silences", json=silence)
+        _ask("POST", f"{url}/api/v2/alerts", json=list(alerts))
+        yield url
+
+
+@contextmanager
+def _servers():
+    with closing(Servers(Path(tempfile.mkdtemp(prefix="sreagent-monitoring-")))) as servers:
+        yield servers, f"127.0.0.1:{free_ports(1)[0]}"
+
+
+def _started(servers, program, flags, address, health):
+    require_program(program)
+    servers.start(program, flags)
+    _wait(servers, lambda: _ask("GET", f"http://{address}{health}"))
+    return f"http://{address}"
+
+
+def _ask(method, url, **content):
+    return httpx2.request(method, url, trust_env=False, verify=False, **content).raise_for_status()
+
+
+def _wait(servers, condition):
+    for _ in range(600):
+        servers.check()
+        try:
+            if condition():
+                return
+        except httpx2.HTTPError:
+            pass
+        time.sleep(0.1)
+    raise TimeoutError(f"{', '.join(servers.running)} did not get ready")
+
+
+def _exposition(history, window, ticks_per_second):
+    start, end = int(window.start.timestamp()), int(window.end.timestamp())
+    families = defaultdict(list)
+    for name, labels, value in history:
+        pairs = ",".join(f"{key}={json.dumps(text, ensure_ascii=False)}" for key, text in labels.items())
+        families[name] += (
+            f"{name}{{{pairs}}} {value(moment - start)} {moment * ticks_per_second}\n"
+            for moment in range(start, end + 1, SCRAPE_SECONDS)
+        )
+    return "".join(line for lines in families.values() for line in lines)
