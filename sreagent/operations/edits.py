@@ -1,0 +1,86 @@
+"""The smallest difference between two specs: one source for the patch, the way back and the diff."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sreagent.analysis.kube.quantity import parse_quantity
+from sreagent.contracts.text import one_line
+from sreagent.policy.redaction import redact_data
+
+Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: Path
+    # None where the field is absent.
+    old: Any
+    new: Any
+
+    def as_json_patch(self) -> dict[str, Any]:
+        pointer = "".join(f"/{str(key).replace('~', '~0').replace('/', '~1')}" for key in self.path)
+        if self.new is None:
+            return {"op": "remove", "path": f"/spec{pointer}"}
+        return {"op": "add" if self.old is None else "replace", "path": f"/spec{pointer}", "value": self.new}
+
+    def stands_in(self, spec: Any) -> bool:
+        found = _at(spec, self.path)
+        if "resources" in self.path and isinstance(found, str):
+            # The API server writes 1024Mi as 1Gi.
+            return parse_quantity(found) == parse_quantity(self.new)
+        return bool(found == self.new)
+
+
+def edits(old: Any, new: Any, path: Path = ()) -> Iterator[Edit]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            yield from edits(old.get(key), new.get(key), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and _names(old) == _names(new):
+        for position, pair in enumerate(zip(old, new, strict=True)):
+            yield from edits(*pair, (*path, position))
+    elif old != new:
+        yield Edit(path, old, new)
+
+
+def diff_lines(old: Any, new: Any) -> list[str]:
+    """For a person. A secret shows that it changes, but not to what."""
+    shown_old, shown_new = _by_name(redact_data(old)), _by_name(redact_data(new))
+    lines = []
+    for edit in edits(_by_name(old), _by_name(new)):
+        where = ".".join(map(str, edit.path)).replace("template.spec.", "")
+        before, after = (_show(_at(shown, edit.path)) for shown in (shown_old, shown_new))
+        lines.append(f"{where}: {before} -> {after}")
+    return lines
+
+
+def _names(items: list[Any]) -> list[Any]:
+    return [item.get("name") if isinstance(item, dict) else None for item in items]
+
+
+def _by_name(data: Any) -> Any:
+    """Containers, variables and ports are easier to read by name than by position."""
+    if isinstance(data, dict):
+        return {key: _by_name(value) for key, value in data.items()}
+    if not isinstance(data, list):
+        return data
+    names = _names(data)
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        return [_by_name(item) for item in data]
+    return {item["name"]: _by_name({key: item[key] for key in item if key != "name"}) for item in data}
+
+
+def _at(data: Any, path: Path) -> Any:
+    for key in path:
+        try:
+            data = data[key]
+        except (LookupError, TypeError):
+            return None
+    return data
+
+
+def _show(value: Any) -> str:
+    if value is None:
+        return "(none)"
+    return one_line(value if isinstance(value, str) else json.dumps(value, separators=(",", ":")), 200)

@@ -1,0 +1,161 @@
+"""One cluster as an operation sees it: unredacted, and with separate logins for reading and changing."""
+
+import json
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sreagent.analysis.inventory import dig
+from sreagent.config import Config
+from sreagent.contracts.errors import Refused
+from sreagent.contracts.operation import Ref
+from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.session import Environment
+from sreagent.sources import process
+from sreagent.sources.kubectl import Kubectl, checked_name, read_kubeconfig, trouble_of
+from sreagent.sources.process import Result
+from sreagent.sources.trouble import Trouble
+
+WRITE_SECONDS = 30
+
+_GROUPS = {
+    "Deployment": "apis/apps/v1",
+    "StatefulSet": "apis/apps/v1",
+    "DaemonSet": "apis/apps/v1",
+    "ReplicaSet": "apis/apps/v1",
+    "Lease": "apis/coordination.k8s.io/v1",
+}
+# Answers after which a request is known to have had no effect. A time-out or a 500 is not among them.
+_DEFINITE = ("(Conflict)", "(Forbidden)", "(NotFound)", "(BadRequest)", "(TooManyRequests)", " is invalid")
+
+
+@dataclass(frozen=True)
+class Command:
+    """One write."""
+
+    argv: tuple[str, ...]
+    stdin: str = ""
+    program: str = "kubectl"
+
+
+@dataclass(frozen=True)
+class Kube:
+    reader: Kubectl
+    writer: Kubectl
+    server: str
+    environment: Environment
+    default_namespace: str
+
+    @classmethod
+    def open(cls, config: Config, context: str) -> "Kube":
+        """The environment is decided here, by where the kubeconfig points at this moment."""
+        kubeconfig = read_kubeconfig(config.pass_env)
+        reading = kubeconfig.context(context)
+        changing = kubeconfig.context(config.cluster(context).change_context or context)
+        if changing.server.rstrip("/") != reading.server.rstrip("/"):
+            raise Refused(f"{context} and its change_context {changing.name} lead to different API servers")
+        return cls(
+            Kubectl(reading.name, config.pass_env),
+            Kubectl(changing.name, config.pass_env),
+            reading.server,
+            config.environment(context, reading.server),
+            reading.namespace or "default",
+        )
+
+    def get(self, ref: Ref) -> KubeObject | None:
+        result = self.reader.run(["get", "--raw", api_path(ref)])
+        return None if says(result, "NotFound") else dict(answer(result))
+
+    def require(self, ref: Ref) -> KubeObject:
+        if (found := self.get(ref)) is None:
+            raise Refused(f"there is no {ref} on {self.reader.context}")
+        return found
+
+    def items(self, kinds: str, namespace: str, *selectors: str) -> list[KubeObject]:
+        """An empty namespace means all of them."""
+        where = ["-n", checked_name(namespace, "namespace")] if namespace else ["-A"]
+        return list(answer(self.reader.run(["get", kinds, *where, *selectors, "-o", "json"]))["items"])
+
+    def annotate(self, ref: Ref, annotations: Mapping[str, str], version: str = "") -> Result:
+        metadata = {"annotations": annotations} | ({"resourceVersion": version} if version else {})
+        return self.run(patch_command(ref, "merge", {"metadata": metadata}), "-o", "json")
+
+    def run(self, command: Command, *more: str) -> Result:
+        if command.program == "helm":
+            return self.helm(*command.argv)
+        return self.writer.run([*command.argv, *more], stdin=command.stdin, timeout=WRITE_SECONDS)
+
+    def helm(self, *argv: str) -> Result:
+        """Helm keeps its releases in Secrets, which a login for reading seldom sees."""
+        environment = process.login_environment(self.writer.pass_env)
+        return process.run(self._helm_argv(argv), environment=environment, timeout=WRITE_SECONDS)
+
+    def show(self, command: Command) -> str:
+        if command.program == "helm":
+            return shlex.join(self._helm_argv(command.argv))
+        feed = f"echo {shlex.quote(command.stdin)} | " if command.stdin else ""
+        return feed + self.writer.command(command.argv)
+
+    def _helm_argv(self, argv: Sequence[str]) -> list[str]:
+        return ["helm", "--kube-context", self.writer.context, *argv]
+
+
+def api_path(ref: Ref) -> str:
+    where = f"/namespaces/{checked_name(ref.namespace, 'namespace')}" if ref.namespace else ""
+    return f"/{_GROUPS.get(ref.kind, 'api/v1')}{where}/{ref.kind.lower()}s/{checked_name(ref.name)}"
+
+
+def command_on(ref: Ref, verb: str, *more: str) -> Command:
+    where = ("-n", ref.namespace) if ref.namespace else ()
+    return Command((*where, *verb.split(), f"{ref.kind.lower()}/{checked_name(ref.name)}", *more))
+
+
+def patch_command(ref: Ref, kind: str, patch: object) -> Command:
+    return command_on(ref, "patch", f"--type={kind}", "-p", compact(patch))
+
+
+def delete_command(ref: Ref, options: KubeObject) -> Command:
+    """`kubectl delete` has no flag for preconditions."""
+    return Command(("delete", "--raw", api_path(ref), "-f", "-"), compact(options))
+
+
+def compact(data: object) -> str:
+    return json.dumps(data, separators=(",", ":"))
+
+
+def answer(result: Result) -> Any:
+    if not result.ok:
+        raise trouble_of(result)
+    try:
+        return json.loads(result.stdout)
+    except ValueError:
+        raise Trouble("the cluster's answer is not JSON") from None
+
+
+def says(result: Result, reason: str) -> bool:
+    return not result.ok and f"({reason})" in result.stderr
+
+
+def was_turned_down(result: Result) -> bool:
+    return not result.ok and any(word in result.stderr for word in (*_DEFINITE, "denied the request"))
+
+
+def ref_of(item: KubeObject) -> Ref:
+    return Ref(item["kind"], item["metadata"]["name"], item["metadata"].get("namespace", ""))
+
+
+def uid_of(item: KubeObject) -> str:
+    return str(item["metadata"]["uid"])
+
+
+def version_of(item: KubeObject) -> str:
+    return str(item["metadata"]["resourceVersion"])
+
+
+def annotation(item: KubeObject | None, name: str) -> str:
+    return str(dig(item, "metadata", "annotations", name, default=""))
+
+
+def is_leaving(item: KubeObject) -> bool:
+    return bool(dig(item, "metadata", "deletionTimestamp"))

@@ -1,0 +1,88 @@
+"""What a workflow is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, auto
+
+from sreagent.contracts.operation import Parameters, Ref
+from sreagent.contracts.reading import KubeObject
+from sreagent.operations.kube import Command, Kube
+from sreagent.operations.steps import Step
+
+
+@dataclass(frozen=True)
+class Request:
+    workflow: str
+    target: Ref
+    parameters: Parameters
+    # When it was proposed. Planning again must give the same steps, so workflows read no clock.
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Domain:
+    """What an operation locks. Two may share an ancestor, as long as neither holds it."""
+
+    holds: tuple[Ref, ...]
+    under: tuple[Ref, ...] = ()
+    # Further namespaces in which the lock must be seen: those of a node's pods.
+    reaches: tuple[str, ...] = ()
+
+    def conflicts_with(self, other: "Domain") -> bool:
+        return bool({*self.holds} & {*other.holds, *other.under} or {*self.under} & {*other.holds})
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Its specs may hold secrets, so it is stored encrypted."""
+
+    intent: str
+    # The first is on the target, and is the one that compensation takes back.
+    steps: tuple[Step, ...]
+    domain: Domain
+    goal: str
+    touches: tuple[str, ...] = ()
+    objections: tuple[str, ...] = ()
+    # Parameters that the workflow chose itself, such as the revision.
+    filled: Parameters = field(default_factory=dict)
+    # A plainer way for a person to do the same.
+    by_hand: Command | None = None
+    # Given only where no dry run can show it.
+    diff: tuple[str, ...] = ()
+    # The workloads that must come up, where the target is not one itself.
+    watched: tuple[Ref, ...] = ()
+    # The metadata of an object that a GitOps controller would put back.
+    declared: KubeObject = field(default_factory=dict)
+
+
+class Standing(Enum):
+    REACHED = auto()
+    WAITING = auto()
+    # Waiting will not help.
+    DEFEATED = auto()
+    # Only a person can tell.
+    UNPROVABLE = auto()
+
+
+@dataclass(frozen=True)
+class Progress:
+    standing: Standing
+    text: str
+
+
+@dataclass(frozen=True)
+class Workflow:
+    # Checks the preconditions, and raises Refused with the right way if one fails.
+    prepare: Callable[[Kube, Request], Plan]
+    # The postcondition. It also gets the target as just read.
+    goal: Callable[[Kube, Plan, KubeObject], Progress]
+    # False where a goal that is reached cannot slip away again.
+    must_hold: bool = True
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    prepare: Callable[[Kube, Request], Plan]
+    # All that a report or a model ever sees of the output.
+    summarize: Callable[[str], str]

@@ -1,0 +1,163 @@
+"""The few kinds of write that workflows are made of. Each can tell from the cluster whether it happened."""
+
+import json
+from enum import Enum, auto
+from typing import Any
+
+from msgspec import Struct, structs
+
+from sreagent.contracts.operation import Ref
+from sreagent.contracts.reading import KubeObject
+from sreagent.operations.edits import edits
+from sreagent.operations.kube import (
+    Command,
+    Kube,
+    answer,
+    api_path,
+    compact,
+    delete_command,
+    is_leaving,
+    patch_command,
+    uid_of,
+)
+from sreagent.store.audit import digest
+
+_HELM_REVISIONS = 50
+
+
+class Effect(Enum):
+    UNTOUCHED = auto()
+    APPLIED = auto()
+    # It is neither as it was nor as the step would leave it.
+    OVERTAKEN = auto()
+
+
+def spec_of(item: KubeObject, ignored: tuple[str, ...] = ()) -> KubeObject:
+    return {key: value for key, value in item.get("spec", {}).items() if key not in ignored}
+
+
+def fingerprint(data: object) -> str:
+    return digest(json.dumps(data, sort_keys=True)).removeprefix("sha256:")[:16]
+
+
+class _OnObject(Struct, frozen=True, tag=True):
+    ref: Ref
+    uid: str
+
+    def read(self, kube: Kube) -> KubeObject | None:
+        return kube.get(self.ref)
+
+    def is_there(self, current: KubeObject | None) -> bool:
+        return current is not None and uid_of(current) == self.uid and not is_leaving(current)
+
+
+class Patch(_OnObject, frozen=True):
+    before: KubeObject
+    wanted: KubeObject
+    # `wanted` with the API server's defaults and its webhooks' additions, once a dry run has shown them.
+    expected: KubeObject
+    # Fields that a controller keeps changing, and which the three specs leave out.
+    ignored: tuple[str, ...] = ()
+
+    def command(self, version: str = "") -> Command:
+        guard = [{"op": "replace", "path": "/metadata/resourceVersion", "value": version}] if version else []
+        changes = [edit.as_json_patch() for edit in edits(self.before, self.wanted)]
+        return patch_command(self.ref, "json", [*changes, *guard])
+
+    def effect(self, current: KubeObject | None) -> Effect:
+        if current is None or not self.is_there(current):
+            return Effect.OVERTAKEN
+        spec = spec_of(current, self.ignored)
+        if spec == self.before:
+            return Effect.UNTOUCHED
+        stands = all(edit.stands_in(spec) for edit in edits(self.before, self.expected))
+        return Effect.APPLIED if stands else Effect.OVERTAKEN
+
+    def undo(self) -> "Patch":
+        return structs.replace(self, before=self.expected, wanted=self.before, expected=self.before)
+
+
+class Delete(_OnObject, frozen=True):
+    spec_digest: str
+    # An eviction respects disruption budgets.
+    evict: bool = False
+
+    @classmethod
+    def of(cls, ref: Ref, item: KubeObject, evict: bool = False) -> "Delete":
+        return cls(ref, uid_of(item), fingerprint(spec_of(item)), evict)
+
+    def command(self, version: str = "", dry_run: bool = False) -> Command:
+        options: KubeObject = {"preconditions": {"uid": self.uid}}
+        if version:
+            options["preconditions"]["resourceVersion"] = version
+        if dry_run:
+            options["dryRun"] = ["All"]
+        if not self.evict:
+            return delete_command(self.ref, options)
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": self.ref.name}}
+        argv = ("create", "--raw", f"{api_path(self.ref)}/eviction", "-f", "-")
+        return Command(argv, compact(eviction | {"deleteOptions": options}))
+
+    def effect(self, current: KubeObject | None) -> Effect:
+        if current is None or not self.is_there(current):
+            return Effect.APPLIED
+        return Effect.UNTOUCHED if fingerprint(spec_of(current)) == self.spec_digest else Effect.OVERTAKEN
+
+    def undo(self) -> None:
+        return None
+
+
+class Exec(_OnObject, frozen=True):
+    container: str
+    argv: tuple[str, ...]
+    seconds: int
+
+    def command(self, version: str = "") -> Command:
+        # Hanging up does not end a process in a container, so it carries its own limit.
+        limited = ("timeout", "-s", "KILL", str(self.seconds), *self.argv)
+        return Command(
+            ("-n", self.ref.namespace, "exec", self.ref.name, "-c", self.container, "--", *limited)
+        )
+
+    def effect(self, current: KubeObject | None) -> Effect:
+        return Effect.UNTOUCHED if self.is_there(current) else Effect.OVERTAKEN
+
+    def undo(self) -> None:
+        return None
+
+
+class HelmRollback(Struct, frozen=True, tag=True):
+    ref: Ref
+    # When the present revision was made: a release has no UID.
+    uid: str
+    present: int
+    wanted: int
+
+    def read(self, kube: Kube) -> KubeObject | None:
+        return next(reversed(helm_history(kube, self.ref)), None)
+
+    def command(self, version: str = "") -> Command:
+        return Command(
+            ("-n", self.ref.namespace, "rollback", self.ref.name, str(self.wanted)), program="helm"
+        )
+
+    def effect(self, current: KubeObject | None) -> Effect:
+        seen = current and (current["revision"], current["status"], current["description"])
+        if seen == (self.present + 1, "deployed", f"Rollback to {self.wanted}"):
+            return Effect.APPLIED
+        return Effect.UNTOUCHED if seen and seen[0] == self.present else Effect.OVERTAKEN
+
+    def undo(self) -> "HelmRollback":
+        return structs.replace(self, present=self.present + 1, wanted=self.present)
+
+
+Step = Patch | Delete | Exec | HelmRollback
+# The steps whose request carries a resourceVersion.
+Fenced = Patch | Delete
+
+
+def helm_history(kube: Kube, release: Ref) -> list[dict[str, Any]]:
+    result = kube.helm(
+        "-n", release.namespace, "history", release.name, f"--max={_HELM_REVISIONS}", "-o", "json"
+    )
+    return [] if "release: not found" in result.stderr else list(answer(result))

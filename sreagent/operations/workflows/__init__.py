@@ -1,0 +1,37 @@
+"""The code behind each registered workflow and diagnostic."""
+
+from sreagent.operations.plan import Diagnostic, Workflow
+from sreagent.operations.workflows import (
+    claims,
+    containers,
+    diagnostics,
+    helm,
+    nodes,
+    pods,
+    rollouts,
+    services,
+)
+from sreagent.operations.workflows.readiness import rolled_out, watched_are_up
+
+WORKFLOWS = {
+    "restart": Workflow(rollouts.restart, rolled_out),
+    "rollback": Workflow(rollouts.rollback, rolled_out),
+    "scale": Workflow(rollouts.scale, rolled_out),
+    "set-resources": Workflow(containers.set_resources, rolled_out),
+    "set-image": Workflow(containers.set_image, rolled_out),
+    "set-probe": Workflow(containers.set_probe, rolled_out),
+    "set-selector": Workflow(services.set_selector, services.has_endpoints),
+    "set-port": Workflow(services.set_port, services.has_endpoints),
+    "delete-pod": Workflow(pods.delete_pod, pods.is_replaced),
+    "cordon": Workflow(nodes.cordon, nodes.is_closed, must_hold=False),
+    "uncordon": Workflow(nodes.uncordon, nodes.is_open, must_hold=False),
+    "drain": Workflow(nodes.drain, nodes.is_drained),
+    "helm-rollback": Workflow(helm.rollback, watched_are_up),
+    "delete-claim": Workflow(claims.delete_claim, claims.is_gone, must_hold=False),
+}
+
+DIAGNOSTICS = {
+    "process-list": Diagnostic(diagnostics.process_list, diagnostics.summarize_processes),
+    "thread-dump": Diagnostic(diagnostics.thread_dump, diagnostics.summarize_threads),
+    "read-file": Diagnostic(diagnostics.read_file, diagnostics.summarize_file),
+}

@@ -1,0 +1,90 @@
+"""Set a container's image, resources or probe."""
+
+from dataclasses import replace
+
+from sreagent.analysis.kube.ports import probe_target, resolve
+from sreagent.analysis.kube.quantity import parse_quantity
+from sreagent.contracts.errors import Refused, UsageError
+from sreagent.contracts.operation import Parameters
+from sreagent.contracts.reading import KubeObject
+from sreagent.operations.kube import Kube
+from sreagent.operations.plan import Plan, Request
+from sreagent.operations.workflows.workload import Workload, pick_container, plan_edit
+
+_AMOUNTS = {
+    "memory_limit": ("limits", "memory"),
+    "memory_request": ("requests", "memory"),
+    "cpu_limit": ("limits", "cpu"),
+    "cpu_request": ("requests", "cpu"),
+}
+_HANDLERS = {"http": "httpGet", "https": "httpGet", "grpc": "grpc", "tcp": "tcpSocket"}
+
+
+class _Draft:
+    def __init__(self, kube: Kube, request: Request) -> None:
+        self._kube, self._workload = kube, Workload.read(kube, request.target)
+        self._spec = self._workload.draft()
+        self.container = pick_container(self._spec["template"]["spec"], request.parameters, request.target)
+
+    def plan(self, what: str, *objections: str) -> Plan:
+        name, ref = self.container["name"], self._workload.ref
+        where = ref if name == ref.name else f"{name} in {ref}"
+        plan = plan_edit(self._kube, self._workload, self._spec, f"Set {what} of {where}")
+        return replace(plan, filled={"container": name}, objections=(*plan.objections, *objections))
+
+
+def set_image(kube: Kube, request: Request) -> Plan:
+    draft = _Draft(kube, request)
+    image = draft.container["image"] = str(request.parameters["image"])
+    floating = image.endswith(":latest") or ":" not in image.rpartition("/")[2]
+    return draft.plan("the image", *(["Its tag can move, so nodes may run different builds."] * floating))
+
+
+def set_resources(kube: Kube, request: Request) -> Plan:
+    given = {name: str(value) for name, value in request.parameters.items() if name in _AMOUNTS}
+    if not given:
+        raise UsageError("name at least one of memory-limit, memory-request, cpu-limit and cpu-request")
+    draft, objections = _Draft(kube, request), []
+    for name, value in given.items():
+        side, resource = _AMOUNTS[name]
+        amounts = draft.container.setdefault("resources", {}).setdefault(side, {})
+        growth = parse_quantity(value) - parse_quantity(amounts.get(resource))
+        if name == "memory_limit" and resource in amounts and growth:
+            objections.append(
+                "If it leaks, more memory only delays the next kill."
+                if growth > 0
+                else "A lower memory limit may get it killed."
+            )
+        if growth:
+            amounts[resource] = value
+    return draft.plan("the " + " and ".join(name.replace("_", " ") for name in given), *objections)
+
+
+def set_probe(kube: Kube, request: Request) -> Plan:
+    draft, parameters = _Draft(kube, request), request.parameters
+    probe = draft.container.get(f"{parameters['probe']}Probe")
+    if not probe:
+        raise Refused(f"the container {draft.container['name']} has no {parameters['probe']} probe")
+    if "initial_delay" in parameters:
+        probe["initialDelaySeconds"] = parameters["initial_delay"]
+    if parameters.keys() & {"port", "path", "protocol"}:
+        _redirect(probe, parameters, draft.container)
+    return draft.plan(f"the {parameters['probe']} probe")
+
+
+def _redirect(probe: KubeObject, parameters: Parameters, container: KubeObject) -> None:
+    spoken, present_port = probe_target(probe)
+    if not spoken:
+        raise Refused("that probe runs a command, so it has no port, path or protocol")
+    protocol = str(parameters.get("protocol", spoken.lower()))
+    if "path" in parameters and _HANDLERS[protocol] != "httpGet":
+        raise UsageError(f"a {protocol} probe has no path")
+    former = probe.pop(_HANDLERS[spoken.lower()])
+    handler = probe[_HANDLERS[protocol]] = former if _HANDLERS[protocol] == _HANDLERS[spoken.lower()] else {}
+    handler["port"] = parameters.get("port", present_port)
+    if protocol == "grpc":
+        # gRPC probes take no port names.
+        handler["port"] = resolve(handler["port"], container.get("ports", [])) or handler["port"]
+        handler.setdefault("service", "")
+    elif protocol != "tcp":
+        handler |= {"scheme": protocol.upper(), "path": parameters.get("path", handler.get("path", "/"))}

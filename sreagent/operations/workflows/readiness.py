@@ -1,0 +1,76 @@
+"""The goal of most workflows: the pods are up. The API server accepts changes that never get there."""
+
+import re
+
+from sreagent.analysis.inventory import dig, name_of
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.pods import condition, is_live, is_ready, is_true
+from sreagent.analysis.kube.wording import count
+from sreagent.contracts.reading import KubeObject
+from sreagent.operations.kube import Kube, is_leaving, uid_of
+from sreagent.operations.plan import Plan, Progress, Standing
+from sreagent.operations.workflows.workload import Workload
+
+# A container may well fail once or twice while what it needs comes up.
+_HOPELESS_RESTARTS = 3
+_HOPELESS_REASONS = ("InvalidImageName", "CreateContainerConfigError", "ErrImageNeverPull")
+_HOPELESS_PULL = re.compile(r"not found|manifest unknown|unauthorized|denied|no such host", re.IGNORECASE)
+
+
+def rolled_out(kube: Kube, plan: Plan, item: KubeObject) -> Progress:
+    name = name_of(item)
+    if dig(item, "status", "observedGeneration", default=0) < item["metadata"]["generation"]:
+        return Progress(Standing.WAITING, f"the controller has not seen the change to {name} yet")
+    workload = Workload.around(kube, item)
+    newest = workload.revisions[-1] if workload.revisions else None
+    current = [pod for pod in (newest.pods if newest else []) if is_live(pod)]
+    wanted = dig(item, "spec", "replicas", default=dig(item, "status", "desiredNumberScheduled", default=0))
+    ready = sum(map(is_ready, current))
+    tally = f"{name} has {ready} of {count(wanted, 'pod')} ready"
+    if ready == wanted == len(workload.live_pods):
+        # With the restarts in the text, a pod that is ready between crashes never counts as steady.
+        restarts = sum(container.restarts for pod in current for container in containers_of(pod))
+        return Progress(
+            Standing.REACHED, tally + (f", after {count(restarts, 'restart')}" if restarts else "")
+        )
+    in_motion = any(map(is_leaving, workload.pods))
+    refusal = (
+        "" if in_motion or len(current) >= wanted or not newest else _refusal(kube, workload, newest.record)
+    )
+    if why := refusal or next(filter(None, map(_hopeless, current)), ""):
+        return Progress(Standing.DEFEATED, f"{tally}: {why}")
+    unplaced = next(filter(None, (condition(pod, "PodScheduled").get("message") for pod in current)), "")
+    return Progress(Standing.WAITING, f"{tally}: {unplaced}" if unplaced else tally)
+
+
+def watched_are_up(kube: Kube, plan: Plan, _target: KubeObject) -> Progress:
+    found = [rolled_out(kube, plan, item) for ref in plan.watched if (item := kube.get(ref))]
+    if len(found) < len(plan.watched):
+        return Progress(Standing.WAITING, "one of its workloads does not exist")
+    for standing in (Standing.DEFEATED, Standing.WAITING):
+        if behind := [progress for progress in found if progress.standing is standing]:
+            return behind[0]
+    return Progress(Standing.REACHED, "; ".join(one.text for one in found) or "no workload has to come up")
+
+
+def _refusal(kube: Kube, workload: Workload, record: KubeObject) -> str:
+    """Why pods are not being created. Only a ReplicaSet says so in its status."""
+    if record["kind"] == "ReplicaSet":
+        failure = condition(record, "ReplicaFailure")
+        return str(failure.get("message", "")) if is_true(record, "ReplicaFailure") else ""
+    if not all(map(is_ready, workload.live_pods)):
+        return ""
+    about = f"--field-selector=involvedObject.uid={uid_of(workload.item)}"
+    events = kube.items("events", workload.ref.namespace, about)
+    last = max(events, key=lambda event: (event.get("lastTimestamp") or "", name_of(event)), default={})
+    return str(last["message"]) if last.get("reason") == "FailedCreate" else ""
+
+
+def _hopeless(pod: KubeObject) -> str:
+    for container in containers_of(pod):
+        pulling = "ImagePull" in container.waiting and _HOPELESS_PULL.search(container.waiting_message)
+        if pulling or container.waiting in _HOPELESS_REASONS:
+            return f"{name_of(pod)} is in {container.waiting} ({container.waiting_message})"
+        if container.waiting == "CrashLoopBackOff" and container.restarts >= _HOPELESS_RESTARTS:
+            return f"{name_of(pod)} keeps exiting ({container.last_exit.get('reason', 'Error')})"
+    return ""

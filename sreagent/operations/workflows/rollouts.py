@@ -1,0 +1,97 @@
+"""Restart, roll back and scale."""
+
+from dataclasses import replace
+
+from sreagent.analysis.kube.pods import is_live, is_ready
+from sreagent.analysis.kube.wording import count
+from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.errors import Refused
+from sreagent.operations.edits import edits
+from sreagent.operations.kube import Kube, command_on, ref_of
+from sreagent.operations.plan import Plan, Request
+from sreagent.operations.steps import Delete
+from sreagent.operations.workflows.workload import Revision, Workload, plan_edit
+
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+
+
+def restart(kube: Kube, request: Request) -> Plan:
+    workload = Workload.read(kube, request.target)
+    if not workload.live_pods:
+        raise Refused(f"{request.target} has no pods to restart")
+    wanted = workload.draft()
+    wanted["template"]["metadata"].setdefault("annotations", {})[_RESTARTED_AT] = rfc3339(request.at)
+    plan = plan_edit(kube, workload, wanted, f"Restart {request.target}")
+    warning = "A restart mends no cause, and the old pods' logs go with them."
+    # A restart leaves all that Git declares as it is.
+    return replace(plan, objections=(*plan.objections, warning), declared={})
+
+
+def scale(kube: Kube, request: Request) -> Plan:
+    workload = Workload.read(kube, request.target)
+    present, replicas = workload.item["spec"]["replicas"], int(request.parameters["replicas"])
+    # `kubectl scale` would slip past admission policies on the workload, so the spec is patched.
+    wanted = workload.draft() | {"replicas": replicas}
+    plan = plan_edit(kube, workload, wanted, f"Scale {request.target} from {present} to {replicas}")
+    moved = f"{'adds' if replicas > present else 'removes'} {count(abs(replicas - present), 'pod')}"
+    warnings = [] if replicas else ["With no replicas it serves nothing."]
+    if replicas > present and not all(map(is_ready, workload.live_pods)):
+        warnings.append("Some of its pods are not ready, and new ones may fare no better.")
+    return replace(
+        plan,
+        goal=f"exactly {count(replicas, 'pod')}, all ready",
+        touches=(moved, *plan.touches),
+        objections=(*plan.objections, *warnings),
+    )
+
+
+def rollback(kube: Kube, request: Request) -> Plan:
+    workload = Workload.read(kube, request.target)
+    revision = _chosen(workload, int(request.parameters.get("revision", 0)))
+    # `rollout undo` would also bring back the old annotations, a former holder's stamp among them.
+    wanted = workload.draft() | {"template": revision.template}
+    plan = plan_edit(kube, workload, wanted, f"Roll {request.target} back to revision {revision.number}")
+    # A StatefulSet waits for a broken pod to become ready before it would replace it.
+    stuck = [
+        Delete.of(ref_of(pod), pod)
+        for pod in workload.live_pods
+        if request.target.kind == "StatefulSet" and not is_ready(pod) and pod not in revision.pods
+    ]
+    unproven = (
+        [] if is_serving(revision) else [f"No pod of revision {revision.number} runs to show it works."]
+    )
+    return replace(
+        plan,
+        steps=(*plan.steps, *stuck),
+        filled={"revision": revision.number},
+        by_hand=command_on(request.target, "rollout undo", f"--to-revision={revision.number}"),
+        objections=(*plan.objections, *unproven, "It takes back no migration, ConfigMap or Secret."),
+    )
+
+
+def last_good(workload: Workload) -> Revision | None:
+    """The one that still serves while a rollout is stuck, or else the last that differs."""
+    template = workload.item["spec"]["template"]
+    earlier = [one for one in workload.revisions if not differs_only_by_restart(one, template)]
+    return next(reversed([one for one in earlier if is_serving(one)] or earlier), None)
+
+
+def is_serving(revision: Revision) -> bool:
+    return any(is_live(pod) and is_ready(pod) for pod in revision.pods)
+
+
+def differs_only_by_restart(revision: Revision, template: object) -> bool:
+    return all(
+        _RESTARTED_AT in edit.path
+        or (edit.path == ("metadata", "annotations") and set(edit.old or edit.new) == {_RESTARTED_AT})
+        for edit in edits(revision.template, template)
+    )
+
+
+def _chosen(workload: Workload, number: int) -> Revision:
+    numbered = {one.number: one for one in workload.revisions}
+    if revision := numbered.get(number) if number else last_good(workload):
+        return revision
+    if number:
+        raise Refused(f"{workload.ref} has no revision {number}, only {', '.join(map(str, numbered))}")
+    raise Refused(f"{workload.ref} has no earlier revision to go back to")
