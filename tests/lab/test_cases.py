@@ -1,0 +1,72 @@
+"""The bundled cases match their scenarios, and cover what an evaluation set must."""
+
+import json
+import re
+from collections import defaultdict
+from typing import get_args, get_type_hints
+
+import yaml
+
+from lab.kubelet.world import stamp
+from lab.programs import CHECKOUT
+from lab.recording.scenario import Segments
+from lab.recording.timeline import Timeline
+from lab.scenarios import FAMILIES, SCENARIOS
+
+CASES = CHECKOUT / "evals" / "cases"
+LABELS = {path.parent.name: json.loads(path.read_text()) for path in CASES.glob("*/label.json")}
+
+
+def test_each_scenario_is_recorded_with_its_label():
+    assert len(SCENARIOS) == sum(len(family.scenarios) for family in FAMILIES)
+    assert {name: scenario.label for name, scenario in SCENARIOS.items()} == LABELS
+
+
+def test_each_label_names_a_known_cause_and_an_object_of_its_scope():
+    files = (CHECKOUT / "knowledge" / "causes").glob("*.yaml")
+    scopes = {
+        cause: entry["scope"] for path in files for cause, entry in yaml.safe_load(path.read_text()).items()
+    }
+    named = {(label["cause"], label["object"]["scope"]) for label in LABELS.values() if label["fault"]}
+    assert named - scopes.items() == set()
+
+
+def test_every_value_of_every_segment_has_a_fault_and_a_quarter_are_false_alarms():
+    faults = [label["segments"] for label in LABELS.values() if label["fault"]]
+    for key, values in get_type_hints(Segments).items():
+        assert {segments[key] for segments in faults} == set(get_args(values))
+    assert len(faults) <= 0.75 * len(LABELS)
+
+
+def test_no_family_straddles_the_splits():
+    splits = defaultdict(set)
+    for label in LABELS.values():
+        splits[label["family"]].add(label["split"])
+    assert {frozenset(each) for each in splits.values()} == {frozenset({"dev"}), frozenset({"holdout"})}
+
+
+def test_a_snapshot_holds_no_label_no_password_and_no_path_of_the_recording_machine():
+    for name, label in LABELS.items():
+        files = [path for path in (CASES / name).rglob("*.*") if path.name != "label.json"]
+        text = "".join(path.read_text() for path in files)
+        telling = [name, label.get("cause", name), "spoke-and-chain", "c3Bva2UtYW5kLWNoYWlu", "sreagent-lab-"]
+        assert [word for word in telling if word in text] == [], name
+
+
+def test_nothing_in_a_snapshot_was_made_after_it_was_taken():
+    for name in LABELS:
+        snapshot = CASES / name / "snapshot"
+        text = "".join(path.read_text() for path in snapshot.rglob("*.json"))
+        times = re.findall(r'(?:Timestamp|Time|startedAt|startsAt)": ?"([\d:T-]{19})', text)
+        assert max(times) <= json.loads((snapshot / "snapshot.json").read_text())["captured_at"], name
+
+
+def test_real_times_move_to_the_simulated_clock_and_simulated_ones_stay(monkeypatch):
+    real, start = 1_800_000_000, 1_700_000_000
+    monkeypatch.setattr("time.time", lambda: real)
+    timeline = Timeline(start, real_since=real - 60)
+    monkeypatch.setattr("time.time", lambda: real + 5)
+    timeline.skip(3600)
+
+    moves = {real - 30: start, real + 4: start + 4, real + 5: start + 3605, start + 17: start + 17}
+    assert timeline.rewrite(" ".join(map(stamp, moves))) == " ".join(map(stamp, moves.values()))
