@@ -1,6 +1,6 @@
 """A change or a diagnostic that a person approves, as the store keeps it. All its text is redacted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -42,6 +42,22 @@ class Route(StrEnum):
     # Production that does not admit the workflow, or a login that lacks the right.
     PERSON = "person"
     GIT = "git"
+
+
+@dataclass(frozen=True)
+class Person:
+    """Who acts. With no field set, it is whoever runs this process, with their own kubeconfig."""
+
+    # As the cluster knows them. Only a caller that has authenticated them may fill these in.
+    name: str = ""
+    groups: tuple[str, ...] = ()
+    # The change is made with this bearer token, which is never stored.
+    token: str = field(default="", repr=False)
+    # Or with the login of this kubeconfig context.
+    context: str = ""
+
+
+LOCAL = Person()
 
 
 @dataclass(frozen=True, order=True)

@@ -7,6 +7,7 @@ from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Role
 from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import Confirmation, Incident, IncidentState
+from sreagent.contracts.operation import LOCAL, Person
 from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Scope, Subject
 from sreagent.harness.hosts.base import with_host
@@ -26,7 +27,14 @@ def objections(workspace: Workspace, incident: Incident, listener: Listener) -> 
     return found
 
 
-def confirm(workspace: Workspace, incident: Incident, cause: str, subject: str, listener: Listener) -> Story:
+def confirm(
+    workspace: Workspace,
+    incident: Incident,
+    cause: str,
+    subject: str,
+    listener: Listener,
+    person: Person = LOCAL,
+) -> Story:
     """With a cause and an object, the person's diagnosis replaces the host's."""
     if incident.state is IncidentState.CLOSED:
         raise UsageError(f"{incident.id} is closed")
@@ -38,7 +46,7 @@ def confirm(workspace: Workspace, incident: Incident, cause: str, subject: str, 
     confirmation = Confirmation(
         chosen.cause,
         chosen.subject,
-        system_identity(),
+        person.name or system_identity(),
         utc_now(),
         overruled or bool(earlier and earlier.overruled),
     )
