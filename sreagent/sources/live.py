@@ -1,5 +1,6 @@
 """The live Source: one cluster and its monitoring. Nothing is contacted until it is read."""
 
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from sreagent.config import Config
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
     from sreagent.sources.alertmanager import Alertmanager
     from sreagent.sources.http import Http
     from sreagent.sources.prometheus import Prometheus
+
+
+def just_now() -> Window:
+    """Not one instant: VictoriaMetrics answers nothing for the newest half minute."""
+    now = utc_now()
+    return Window(now - timedelta(minutes=2), now)
 
 
 class LiveSource:
@@ -75,8 +82,7 @@ class LiveSource:
 
     @reported
     def topology(self) -> Reading[dict[str, dict[str, list[str]]]]:
-        now = utc_now()
-        return self._prometheus().topology(Window(now, now))
+        return self._prometheus().topology(just_now())
 
     @reported
     def alerts(self) -> Reading[list[Alert]]:

@@ -45,7 +45,7 @@ def test_the_plain_command_shows_a_line_a_record_and_no_escapes():
     lines = run_command("audit").stdout.splitlines()
     assert len(lines) == 4
     assert lines[1].endswith("call.allowed incident=inc-1 action=k8s.list")
-    assert lines[2].endswith("reason=Locked \ufffd[2J[bold] here")
+    assert lines[2].endswith("reason=Locked [bold] here")
 
 
 def test_an_export_is_the_log_itself(log):

@@ -77,7 +77,8 @@ def test_links_lead_nowhere(project, home):
 
 def test_credentials_kept_in_unusual_places(project, home, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", f"{project}/one:{project}/two")
-    (home / "config.yaml").write_text(f"clusters: {{a: {{loki: {{token_file: {project}/three}}}}}}")
+    loki = f"{{url: 'http://127.0.0.1:1', token_file: {project}/three}}"
+    (home / "config.yaml").write_text(f"clusters: {{a: {{loki: {loki}}}}}")
     Path("~/.aws").expanduser().symlink_to(project / "dotfiles")
     for path in ("one", "two", "three", "dotfiles/credentials"):
         assert "credentials" in lock_refusal("Read", project, file_path=path)

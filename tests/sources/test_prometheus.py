@@ -79,7 +79,8 @@ def cluster(name, scale):
         series("kubelet_volume_stats_capacity_bytes", 100, **claim),
         series("kubelet_volume_stats_inodes_used", 30 * scale, **claim),
         series("kubelet_volume_stats_inodes", 100, **claim),
-        series("certmanager_certificate_expiration_timestamp_seconds", 5000, name="tls", cluster=name, namespace="ops", exported_namespace="shop",),
+        series("certmanager_certificate_expiration_timestamp_seconds", 5000,
+               name="tls", cluster=name, namespace="ops", exported_namespace="shop"),
     ]  # fmt: skip
 
 

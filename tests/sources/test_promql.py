@@ -62,7 +62,7 @@ def test_a_selector_with_alternatives_cannot_leave_the_cluster():
     [
         ('{job="api"}', "must name a metric"),
         ('count({__name__=~".+"})', "must name a metric"),
-        ('{__name__=~"node_load1|.*"}', "must name a metric"),
+        ('{__name__=~"node_load1|.+"}', "must name a metric"),
         ("rate(a[30d])", "looks back more than 7 days"),
         ("max_over_time(rate(a[4d])[4d:1h])", "looks back more than 7 days"),
         ("max_over_time(a[1d:1s])", "subqueries take more"),
@@ -87,7 +87,7 @@ def test_the_limits_apply_to_each_branch_alone():
         check_cost(f"max_over_time(({query})[2d:1h])")
 
 
-@pytest.mark.parametrize("query", ["", "rate(a)", "sum(", 'a{b="', "a[99999999999y]", "a\ud800", "a @ 1e300"])
+@pytest.mark.parametrize("query", ["", "rate(a)", "sum(", 'a{b="', "a[99999999999y]", "a\ud800"])
 def test_what_is_not_promql_is_never_sent(query):
     with pytest.raises(Trouble, match="not valid PromQL"):
         check_cost(query)

@@ -11,7 +11,7 @@ from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.reading import Completeness, Reading
 from sreagent.contracts.target import Window
 from sreagent.desk.doctor.note import Health, Note
-from sreagent.sources.live import LiveSource
+from sreagent.sources.live import LiveSource, just_now
 from sreagent.sources.signals import default_signals
 
 _WITHOUT = {
@@ -56,7 +56,7 @@ def _failure(title: str, found: Reading[Any]) -> Note:
 
 
 def _prometheus(source: LiveSource, title: str) -> Note:
-    now = Window(utc_now(), utc_now())
+    now = just_now()
     targets = source.query("count(up)", now)
     if targets.value is None:
         return _failure(title, targets)
