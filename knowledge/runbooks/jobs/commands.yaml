@@ -1,0 +1,16 @@
+- intent: See the runs and schedules
+  command: kubectl --context $context -n $namespace get cronjobs,jobs
+- intent: Read why $job ended
+  command: kubectl --context $context -n $namespace describe job $job
+  causes: [job-failed]
+- intent: Read the failed pod's log
+  command: kubectl --context $context -n $namespace logs $pod -c $container --tail=100
+  causes: [job-failed]
+- intent: See why no run starts
+  command: kubectl --context $context -n $namespace describe cronjob $name
+  causes: [cronjob-not-running]
+- intent: If it belongs to a CronJob and is safe to run twice, run it now as NEW_NAME
+  command: kubectl --context $context -n $namespace create job NEW_NAME --from=cronjob/$name
+- intent: If it should not be suspended, resume it
+  command: kubectl --context $context -n $namespace patch cronjob $name --type merge -p '{"spec":{"suspend":false}}'
+  causes: [cronjob-not-running]

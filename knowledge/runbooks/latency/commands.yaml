@@ -1,0 +1,13 @@
+- intent: See its limits and sidecars
+  command: kubectl --context $context -n $namespace describe $kind/$name
+- intent: See which nodes the pods share
+  command: kubectl --context $context -n $namespace get pods -o wide
+- intent: Spread the load over more REPLICAS
+  command: kubectl --context $context -n $namespace scale $kind/$name --replicas=REPLICAS
+  causes: [cpu-saturated]
+- intent: Or raise CONTAINER's limit to CPU; this replaces the pods
+  command: kubectl --context $context -n $namespace set resources $kind/$name -c CONTAINER --limits=cpu=CPU
+  causes: [cpu-saturated]
+- intent: Replace the pods in turn, which gives each a new network interface
+  command: kubectl --context $context -n $namespace rollout restart $kind/$name
+  causes: [pod-network-delay]

@@ -1,0 +1,6 @@
+- intent: Read the policies
+  command: kubectl --context $context -n $namespace describe networkpolicies
+- intent: Compare with the pods' labels
+  command: kubectl --context $context -n $namespace get pods --show-labels
+- intent: With its owner, allow the caller and port in POLICY
+  command: kubectl --context $context -n $namespace edit networkpolicy POLICY
