@@ -40,6 +40,28 @@ class Endpoint:
 
 
 @dataclass(frozen=True)
+class Server(Endpoint):
+    """The team's `sreagent serve`. With no token named, the one of a kubeconfig context is sent."""
+
+    context: str = ""
+
+
+@dataclass(frozen=True)
+class Service:
+    """For `serve` and `worker`."""
+
+    # The cluster that says who a person is. Empty means the current context.
+    login_context: str = ""
+    slack_channel: str = ""
+    # How many run at once in one cell of one process.
+    triages: int = 2
+    # Zero means no patrol.
+    patrol_minutes: float = 0
+    temporal: Endpoint | None = None
+    temporal_namespace: str = "default"
+
+
+@dataclass(frozen=True)
 class Freeze:
     start: datetime
     end: datetime
@@ -85,6 +107,8 @@ class Config:
     alertmanager: Endpoint | None = None
     loki: Endpoint | None = None
     slack: Endpoint | None = None
+    server: Server | None = None
+    service: Service = Service()
     signals: dict[str, str] = field(default_factory=dict)
     # Further environment variables that kubectl's login plugins need.
     pass_env: tuple[str, ...] = ()
@@ -126,10 +150,21 @@ def _mistakes(config: Config) -> Iterator[str]:
     yield from _out_of_range("retention_days", config.retention_days, MAX_RETENTION_DAYS)
     if not all(re.fullmatch(rf"{_IDENTIFIER}\*?", name) for name in config.pass_env):
         yield "pass_env takes a list of variables' names, such as [VAULT_ADDR, OKTA_*]"
-    for key in (*MONITORING, "slack"):
+    for key in (*MONITORING, "slack", "server"):
         yield from (f"{key}{fault}" for fault in _endpoint_mistakes(getattr(config, key), key))
+    yield from (f"service.{fault}" for fault in _service_mistakes(config))
     for context, cluster in config.clusters.items():
         yield from (f"clusters.{context}.{fault}" for fault in _cluster_mistakes(cluster))
+
+
+def _service_mistakes(config: Config) -> Iterator[str]:
+    service = config.service
+    yield from (f"temporal{fault}" for fault in _endpoint_mistakes(service.temporal, "temporal"))
+    yield from _out_of_range("triages", service.triages, 256)
+    if service.patrol_minutes:
+        yield from _out_of_range("patrol_minutes", service.patrol_minutes, 10_080)
+    if service.slack_channel and config.slack is None:
+        yield "slack_channel needs `slack`, which names the token"
 
 
 def _cluster_mistakes(cluster: Cluster) -> Iterator[str]:

@@ -65,11 +65,16 @@ def read_thread(config: Config, permalink: str) -> Page:
 
 
 def post_reply(config: Config, permalink: str, text: str) -> None:
-    """`text` is Slack markup, in which the caller has escaped whatever came from a cluster."""
     link = _parse(permalink)
+    post_message(config, link.channel, text, link.thread)
+
+
+def post_message(config: Config, channel: str, text: str, thread: str = "") -> str:
+    """Returns the message's id. `text` is Slack markup, in which a cluster's text is already escaped."""
     quiet = {"parse": "none", "link_names": False, "unfurl_links": False, "unfurl_media": False}
-    message = {"channel": link.channel, "thread_ts": link.thread, "text": text, **quiet}
-    _checked(_http(config).request("POST", "/chat.postMessage", dict[str, Any], json=message))
+    message = {"channel": channel, "text": text, **quiet} | ({"thread_ts": thread} if thread else {})
+    answer = _checked(_http(config).request("POST", "/chat.postMessage", dict[str, Any], json=message))
+    return str(answer.get("ts", ""))
 
 
 def whoami(config: Config) -> str:
