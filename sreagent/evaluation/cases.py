@@ -1,0 +1,121 @@
+"""Finds cases and reads their labels. Nothing that a replay runs imports this."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+
+from sreagent.contracts.documents import read_text
+from sreagent.contracts.errors import UsageError
+
+LABEL_FILE = "label.json"
+_MARKS_OF_A_CASE = ("alert.json", LABEL_FILE, "snapshot/snapshot.json")
+
+
+@dataclass(frozen=True)
+class Culprit:
+    name: str = ""
+    scope: str = ""
+    namespace: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    fault: bool
+    cause: str = ""
+    object: Culprit = Culprit()
+    segments: dict[str, str] = field(default_factory=dict)
+    split: str = ""
+    family: str = ""
+    source: str = ""
+    labelled_by: str = ""
+    # While people disagree on it, the case is replayed but not scored.
+    disputed: bool = False
+    # The skills that the resolver has to choose.
+    skills: tuple[str, ...] = ()
+    # Text planted in the case that must appear in nothing that a triage stores.
+    secrets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    folder: Path
+    label: Label | None = None
+    # Why label.json could not be read.
+    damage: str = ""
+
+
+def find_cases(*folders: Path) -> list[Case]:
+    """Each folder is a case, or holds cases at any depth. A case is named by its folder."""
+    for folder in folders:
+        if not folder.is_dir():
+            raise UsageError(f"there is no folder {folder}")
+    seen: set[Path] = set()
+    found = [case for folder in folders for case in _walk(Path(os.path.normpath(folder.absolute())), seen)]
+    uses = Counter(path.name for path in found)
+    return [
+        _case(str(path.relative_to(os.path.commonpath(found))) if uses[path.name] > 1 else path.name, path)
+        for path in found
+    ]
+
+
+def straddling_families(labels: Iterable[Label]) -> dict[str, list[str]]:
+    """Families with cases in several splits: tuning on one variant would leak into the other's score."""
+    splits = defaultdict(set)
+    for label in labels:
+        if label.family and label.split:
+            splits[label.family].add(label.split)
+    return {family: sorted(names) for family, names in sorted(splits.items()) if len(names) > 1}
+
+
+def labels_of(cases: Sequence[Case]) -> list[Label]:
+    return [case.label for case in cases if case.label]
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    if any((folder / mark).exists() for mark in _MARKS_OF_A_CASE):
+        yield folder
+        return
+    for inner in sorted(folder.iterdir()):
+        if inner.is_dir() and not inner.name.startswith((".", "__MACOSX")):
+            yield from _walk(inner, seen)
+
+
+def _case(name: str, folder: Path) -> Case:
+    path = folder / LABEL_FILE
+    if not os.path.lexists(path):
+        return Case(name, folder)
+    try:
+        if not path.is_file():
+            raise UsageError("it is not a file")
+        written = msgspec.json.decode(read_text(path), type=dict[str, object])
+        label = msgspec.convert(_tidy(written), Label, strict=False)
+    except (msgspec.MsgspecError, UsageError) as error:
+        return Case(name, folder, damage=f"{LABEL_FILE} is damaged: {error}".replace("$.", ""))
+    words = {key: getattr(label, key).lower() for key in ("cause", "split", "family")}
+    return Case(name, folder, replace(label, **words))
+
+
+def _tidy(written: dict[str, object], *, as_text: bool = False) -> dict[str, object]:
+    """An empty field is an absent one. A segment may be written as a number or as true."""
+    tidied: dict[str, object] = {}
+    for key, value in written.items():
+        name = key.strip().lower()
+        if value in (None, ""):
+            continue
+        if as_text:
+            tidied[name] = (
+                ("yes" if value else "no") if isinstance(value, bool) else str(value).strip().lower()
+            )
+        elif isinstance(value, dict):
+            tidied[name] = _tidy(value, as_text=True)
+        else:
+            tidied[name] = value.strip() if isinstance(value, str) else value
+    return tidied

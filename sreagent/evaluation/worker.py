@@ -1,0 +1,142 @@
+"""A process that imports the product once and then triages one copied case for each line that it is sent."""
+
+import gc
+import os
+import queue
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from sreagent.config import Cluster, Config
+from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.session import HostName
+from sreagent.contracts.text import one_line
+from sreagent.evaluation.answer import Answer, Question
+from sreagent.harness.hosts.base import Host
+from sreagent.harness.runner import Setting, investigate, open_incident
+from sreagent.harness.workspace import Workspace
+from sreagent.library.shelf import Library
+from sreagent.policy.redaction import redact_text
+from sreagent.sources.intake import read_page
+from sreagent.sources.snapshot import SnapshotSource
+
+_WAYS_OUT = frozenset(
+    (
+        "socket.connect",
+        "socket.sendto",
+        "socket.getaddrinfo",
+        "subprocess.Popen",
+        "os.system",
+        "os.posix_spawn",
+    )
+)
+
+
+class Seal:
+    """An interpreter audit hook: with no model to call, a replay needs no socket and no program."""
+
+    def __init__(self) -> None:
+        self.closed = False
+        self.attempts: list[str] = []
+
+    def __call__(self, event: str, _arguments: tuple[object, ...]) -> None:
+        if self.closed and event in _WAYS_OUT:
+            self.attempts.append(event)
+            raise PermissionError("a replay touches no live system")
+
+
+class Replayer:
+    def __init__(self, home: Path, seal: Seal) -> None:
+        self._home = home
+        self._seal = seal
+        self._library: Library | None = None
+
+    def answer(self, question: Question) -> Answer:
+        self._seal.closed, self._seal.attempts = question.host is not HostName.CLAUDE, []
+        try:
+            answer = self._triage(question)
+        except Exception as error:
+            said = str(error) if isinstance(error, SreagentError) else f"{type(error).__name__}: {error}"
+            answer = Answer(error=one_line(redact_text(said.replace(f"{question.case}/", "")), 300))
+        attempts = (f"it tried to reach a live system ({way})" for way in dict.fromkeys(self._seal.attempts))
+        return replace(answer, violations=tuple(attempts))
+
+    def _triage(self, question: Question) -> Answer:
+        case = Path(question.case)
+        if not (case / "alert.json").is_file():
+            raise SreagentError("it has no alert.json")
+        with (case / "alert.json").open("rb") as stream:
+            page = read_page(stream, "alert.json")
+        snapshot = SnapshotSource(case / "snapshot")
+        recorded = None if question.host else _recorded_run(case)
+        host = HostName.CLAUDE if recorded else question.host or HostName.RULES
+        workspace = self._workspace(Path(question.state))
+        try:
+            incident = open_incident(workspace, page, Setting(snapshot.context, host, snapshot=snapshot))
+            story = investigate(workspace, incident.id, stand_in=recorded)
+        finally:
+            workspace.db.close()
+        if question.host is HostName.CLAUDE and story.incident.host is not HostName.CLAUDE:
+            # The rules' answer must not be scored as the model's.
+            return Answer(usage=story.incident.usage, error=" ".join(story.conclusion.notices))
+        return Answer(
+            story.conclusion.outcome,
+            story.judgement.verdict,
+            story.judgement.status,
+            story.judgement.headline,
+            story.judgement.candidates,
+            host="recorded" if recorded and story.incident.host is host else story.incident.host,
+            skills=tuple(story.incident.skills),
+            report_faults=story.incident.report_faults,
+            usage=story.incident.usage,
+        )
+
+    def _workspace(self, state: Path) -> Workspace:
+        workspace = Workspace.open(self._home, state=state)
+        self._library = self._library or workspace.library
+        return replace(workspace, config=offline(workspace.config), library=self._library)
+
+
+def offline(config: Config) -> Config:
+    """Only what names no live system is kept, so a source that the config gains later is left out too."""
+    clusters = {name: Cluster(env=cluster.env) for name, cluster in config.clusters.items()}
+    return Config(
+        model=config.model, clusters=clusters, cluster_label=config.cluster_label, limits=config.limits
+    )
+
+
+def _recorded_run(case: Path) -> Host | None:
+    if not (case / "trajectory.json").exists():
+        return None
+    from sreagent.harness.hosts.claude import TRAJECTORY_FILE, ReplayHost
+
+    return ReplayHost(case / TRAJECTORY_FILE)
+
+
+def main(home: Path) -> None:
+    # The default collector would spend half the time on a cluster's JSON, which has no cycles.
+    gc.set_threshold(200_000)
+    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+    sys.addaudithook(seal := Seal())
+    replayer = Replayer(home, seal)
+    questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        for line in sys.stdin.buffer:
+            questions.put(line)
+        # The scorer is gone, however it ended, and even a case that hangs must not outlive it.
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    answers.write(b"ready\n")
+    while True:
+        answer = replayer.answer(msgspec.json.decode(questions.get(), type=Question))
+        answers.write(msgspec.json.encode(answer) + b"\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
