@@ -5,8 +5,9 @@ stops nothing else. What a server says about its own tools is never an input her
 """
 
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,22 @@ def read_outside(home: Path) -> Outside:
     for name, fields in _pairs(parts.get("agents"), f"{path}: agents", names=True).items():
         _add_agent(found, name, _pairs(fields, f"{path}: agents.{name}"), f"{path}: agents.{name}")
     return found
+
+
+def named_files(home: Path, keys: Iterable[str]) -> list[str]:
+    """The existing files that connections name under these keys, for the hooks to protect."""
+    try:
+        parts = _pairs(read_yaml(home / FILE), FILE)
+        peers = [peer for part in ("servers", "agents") for peer in _pairs(parts.get(part), FILE).values()]
+        values = [_pairs(peer, FILE).get(key, []) for peer in peers for key in keys]
+    except UsageError:
+        return []
+    words = (
+        str(word)
+        for value in values
+        for word in (value if isinstance(value, list) else [value, *str(value).split()])
+    )
+    return [word for word in words if os.path.isfile(os.path.expanduser(word))]  # noqa: PTH111, PTH113
 
 
 def _add_tool(found: Outside, entry: dict[str, Any], path: Path) -> None:
