@@ -81,6 +81,13 @@ class Kubelet:
         status = {"conditions": nodes.conditions(conditions, self.world.now())}
         self._api.patch("nodes", f"{node}/status", "", {"status": status})
 
+    def post_heartbeats(self) -> None:
+        """A kubelet posts its node's status every five minutes even when nothing has changed."""
+        beat = {"lastHeartbeatTime": stamp(self.world.now())}
+        status = {"conditions": [{"type": kind, **beat} for kind in nodes.HEALTHY]}
+        for node in list(self._servers):
+            self._api.patch("nodes", f"{node}/status", "", {"status": status})
+
     @contextmanager
     def paused(self) -> Iterator[World]:
         """The world, for the caller alone to change. What follows from the change is reported at the end."""

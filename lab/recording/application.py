@@ -12,6 +12,7 @@ SHARED = "shared-data"
 NAMESPACES = (NAMESPACE, SHARED)
 POOLS = {"node-a": "general", "node-b": "general", "node-c": "memory"}
 PODS = 4
+DATABASE_CLAIM = {"namespace": NAMESPACE, "persistentvolumeclaim": "data-ledger-db-0"}
 
 
 def image(name_and_tag: str) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from lab.api import Object
 from lab.cluster import Lab
+from lab.kubelet.nodes import NODES
 from lab.manifests import resource
 from lab.recording import alerts
 from lab.recording.application import NAMESPACE, NAMESPACES
@@ -22,7 +23,8 @@ from lab.recording.timeline import Timeline
 CONTEXT = "prod-1"
 
 _FIRST_DAY = datetime(2025, 9, 1, tzinfo=UTC).timestamp()
-_MACHINE_WRITTEN = ("pods", "events", "endpoints", "endpointslices", "replicasets", "nodes")
+_MACHINE_WRITTEN = ("pods", "events", "endpointslices", "replicasets", "nodes")
+_NODE_ADDRESSES = {name: f"10.0.1.{number}" for number, name in enumerate(NODES, 11)}
 
 
 def _certificate_kind() -> Object:
@@ -55,6 +57,7 @@ class Recorder:
             draft = Path(scratch, "case")
             self._snapshot(page, draft)
             _add_telemetry(stage, page, draft / "snapshot")
+            _drop_dead_weight(draft / "snapshot")
             _write(draft / "alert.json", alerts.webhook(page), indent=1)
             _write(draft / "label.json", scenario.label, indent=1)
             for path in draft.rglob("*.*"):
@@ -97,13 +100,34 @@ def _trimmed(path: Path) -> str:
         for key in ("managedFields", "resourceVersion"):
             item["metadata"].pop(key, None)
         item.pop("reportingInstance", None)
+        _move_off_loopback(item)
     return json.dumps(listed, separators=(",", ":")) + "\n"
+
+
+def _move_off_loopback(item: Object) -> None:
+    """In the lab all nodes share one address, which a reader of the case would take for a fault."""
+    status = item.get("status", {})
+    if "hostIP" in status:
+        address = _NODE_ADDRESSES[item["spec"]["nodeName"]]
+        status |= {"hostIP": address, "hostIPs": [{"ip": address}]}
+    elif "daemonEndpoints" in status:
+        status["daemonEndpoints"]["kubeletEndpoint"]["Port"] = 10250
+        for each in status["addresses"]:
+            if each["type"] == "InternalIP":
+                each["address"] = _NODE_ADDRESSES[item["metadata"]["name"]]
+
+
+def _drop_dead_weight(snapshot: Path) -> None:
+    """Endpoints repeat the EndpointSlices, and a custom kind with no objects need not be installed."""
+    unused = [path for path in snapshot.glob("*/*.*.json") if not json.loads(path.read_text())["items"]]
+    for path in (*snapshot.glob("*/endpoints.json"), *unused):
+        path.unlink()
 
 
 def _add_telemetry(stage: Stage, page: Object, snapshot: Path) -> None:
     telemetry = stage.telemetry
     watchdog = alerts.alert("Watchdog", "Always firing.", stage.now - 9 * 86400, severity="none")
-    firing = [each for each in (page, watchdog, *telemetry.other_alerts) if each["status"] == "firing"]
+    firing = [*([page] if telemetry.page_still_fires else []), watchdog, *telemetry.other_alerts]
     _write(snapshot / "metrics.json", stage.monitor.response())
     _write(snapshot / "topology.json", telemetry.topology)
     _write(snapshot / "alerts.json", [alerts.as_listed(each) for each in firing])

@@ -85,6 +85,7 @@ def _nodes(world: World) -> Iterator[Sample]:
         processes = [each for each in world.processes() if each.pod.node == node]
         labels = {"node": node}
         yield "node:cpu_percent", labels, 14 + 100 * sum(_cpu(each)[0] for each in processes) / 8
+        yield "node:memory_percent", labels, 9 + 100 * sum(map(_memory, processes)) / 2**35
         yield "node:tcp_retransmits_per_second", labels, 46 if node in world.weather.lossy_nodes else 0.2
         for unit in UNITS:
             active = (node, unit) not in world.weather.stopped_units

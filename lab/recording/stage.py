@@ -28,6 +28,8 @@ class Telemetry:
 
     topology: dict[str, dict[str, list[str]]] = field(default_factory=application.topology)
     other_alerts: list[Object] = field(default_factory=list)
+    # Whether Alertmanager still lists the page when the snapshot is taken.
+    page_still_fires: bool = True
     # Patterns of files in the snapshot, each with the gap that its loss leaves.
     lost: dict[str, str] = field(default_factory=dict)
 
@@ -57,6 +59,10 @@ class Stage:
         self.lab.create("", *application.storage())
         self.create(*application.objects())
         self.lab.wait(lambda: sum("startTime" in pod["status"] for pod in self.pods()) == application.PODS)
+        self.monitor.gauges += [
+            ("volume:used_ratio", application.DATABASE_CLAIM, lambda at: 0.41),
+            ("volume:inodes_used_ratio", application.DATABASE_CLAIM, lambda at: 0.02),
+        ]
         self.elapse(9 * DAY)
 
     def clear(self) -> None:
@@ -119,6 +125,7 @@ class Stage:
                 world.lag -= min(left, max(STEP / 2, left - KEPT_SECONDS))
                 world.run_due()
                 self.monitor.sample()
+        self.lab.kubelet.post_heartbeats()
         self.settle()
 
     def _pass_deadline(self, deployment: Object, end: float) -> None:

@@ -12,7 +12,8 @@ from datetime import datetime
 
 from lab.kubelet.world import stamp
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(?:Z|\+00:00)")
+# Alertmanager's "never", in the year 1, is no time.
+_TIME = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(?:Z|\+00:00)")
 
 
 class Timeline:

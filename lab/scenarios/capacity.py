@@ -80,7 +80,7 @@ def quota_was_raised(stage: Stage) -> Object:
     page = alerts.replicas_mismatch(stage, "portal")
     stage.patch("resourcequotas", "team-allowance", {"spec": {"hard": {"pods": "10"}}})
     stage.lab.wait(lambda: len(stage.pods("portal")) == 2)
-    return distractions.passed(stage, page, 20)
+    return alerts.resolved(stage, distractions.passed(stage, page, 20))
 
 
 def _autoscale(stage: Stage, replicas: int, percent: int, limited: str, message: str) -> Object:

@@ -3,7 +3,7 @@
 from lab.api import Object
 from lab.manifests import deployment, service
 from lab.recording import alerts
-from lab.recording.application import NAMESPACE, SHARED, env, from_secret, memory, secret
+from lab.recording.application import NAMESPACE, SHARED, env, from_secret, image, memory, secret
 from lab.recording.scenario import Family
 from lab.recording.stage import DAY, Stage
 from lab.scenarios import distractions
@@ -54,6 +54,18 @@ def read_only_after_a_login_scare(stage: Stage) -> Object:
     stage.release("fares", env=[from_secret("DB_PASSWORD")])
     stage.elapse(9)
     return alerts.vague(stage)
+
+
+@database.fault("database-auth-failed", "fares", stack="jvm", noise="yes", difficulty="hard")
+def old_login_beside_a_crashing_release(stage: Stage) -> Object:
+    """Two faults at once. booking's new pod crashes, but its old one serves; fares explains the errors."""
+    stage.release("booking", image=image("booking:4.2.0"))
+    stage.elapse(40)
+    stage.telemetry.other_alerts.append(alerts.crash_looping(stage, "booking"))
+    stage.create(secret("fares-login", password="bell-and-basket"))
+    stage.release("fares", env=[from_secret("DB_PASSWORD", "fares-login")])
+    stage.elapse(11)
+    return alerts.errors(stage)
 
 
 @database.lookalike(stack="database")

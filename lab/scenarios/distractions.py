@@ -50,6 +50,7 @@ def lose_logs(stage: Stage) -> None:
 
 
 def passed(stage: Stage, page: Object, minutes: float = 12) -> Object:
-    """The trouble is over by the time that someone looks."""
+    """The trouble is over by the time that someone looks. The page is as it was sent, so it says firing."""
     stage.elapse(minutes)
-    return alerts.resolved(stage, page)
+    stage.telemetry.page_still_fires = False
+    return page

@@ -14,10 +14,13 @@ jobs = Family("jobs", "dev")
 platform = Family("platform", "holdout")
 
 
-@rollouts.fault("bad-rollout", "booking")
+@rollouts.fault("bad-rollout", "booking", noise="yes")
 def bad_rollout_crash(stage: Stage) -> Object:
+    """The latest release is the portal's, and it is innocent."""
+    distractions.chatter(stage)
     stage.release("booking", image=image("booking:4.2.0"))
-    stage.elapse(19)
+    stage.elapse(10)
+    distractions.harmless_release(stage)
     return alerts.crash_looping(stage, "booking")
 
 
@@ -56,11 +59,11 @@ def sidecar_wants_the_same_port(stage: Stage) -> Object:
     return alerts.crash_looping(stage, "portal", "exporter")
 
 
-@rollouts.lookalike(change="related")
+@rollouts.lookalike(change="related", noise="yes")
 def bad_rollout_undone(stage: Stage) -> Object:
     page = bad_rollout_crash(stage)
     stage.release("booking", image=image("booking:4.1.2"))
-    return distractions.passed(stage, page)
+    return alerts.resolved(stage, distractions.passed(stage, page))
 
 
 @rollouts.lookalike(change="unrelated", noise="yes")

@@ -5,7 +5,7 @@ from typing import Any
 from lab.api import Object
 from lab.manifests import deployment
 from lab.recording import alerts
-from lab.recording.application import claim, image, memory, volume
+from lab.recording.application import DATABASE_CLAIM, claim, image, memory, volume
 from lab.recording.scenario import Family
 from lab.recording.stage import DAY, HOUR, Stage
 from lab.scenarios import distractions
@@ -141,16 +141,16 @@ def spool_owned_by_root(stage: Stage) -> Object:
     return alerts.crash_looping(stage, "booking")
 
 
-def _database_volume(stage: Stage, start: float, per_hour: float, freed_after: float = HOUR) -> Object:
-    began, labels = stage.now, {"namespace": "rentals", "persistentvolumeclaim": "data-ledger-db-0"}
+def _database_volume(stage: Stage, start: float, per_hour: float, freed_after: float = 2 * HOUR) -> Object:
+    began = stage.now
 
     def used(at: float) -> float:
         return start + per_hour * (at - began) / 3600 if at - began < freed_after * 60 else 0.41
 
-    stage.monitor.gauges.append(("volume:used_ratio", labels, used))
-    stage.elapse(58)
+    stage.monitor.gauges.append(("volume:used_ratio", DATABASE_CLAIM, used))
+    stage.elapse(61)
     text = "The PersistentVolume claimed by data-ledger-db-0 is expected to fill up soon."
-    return alerts.alert("KubePersistentVolumeFillingUp", text, began + 600, **labels)
+    return alerts.alert("KubePersistentVolumeFillingUp", text, began + 600, **DATABASE_CLAIM)
 
 
 @storage.fault("volume-filling", "ledger-db", stack="database", change="none")
@@ -160,4 +160,5 @@ def database_volume_fills(stage: Stage) -> Object:
 
 @storage.lookalike(stack="database")
 def database_volume_was_cleaned(stage: Stage) -> Object:
+    stage.telemetry.page_still_fires = False
     return _database_volume(stage, start=0.85, per_hour=0.05, freed_after=20)

@@ -70,3 +70,4 @@ def test_real_times_move_to_the_simulated_clock_and_simulated_ones_stay(monkeypa
 
     moves = {real - 30: start, real + 4: start + 4, real + 5: start + 3605, start + 17: start + 17}
     assert timeline.rewrite(" ".join(map(stamp, moves))) == " ".join(map(stamp, moves.values()))
+    assert timeline.rewrite("0001-01-01T00:00:00Z") == "0001-01-01T00:00:00Z"
