@@ -151,7 +151,7 @@ def _mistakes(config: Config) -> Iterator[str]:
     if not all(re.fullmatch(rf"{_IDENTIFIER}\*?", name) for name in config.pass_env):
         yield "pass_env takes a list of variables' names, such as [VAULT_ADDR, OKTA_*]"
     for key in (*MONITORING, "slack", "server"):
-        yield from (f"{key}{fault}" for fault in _endpoint_mistakes(getattr(config, key), key))
+        yield from (f"{key}{fault}" for fault in endpoint_mistakes(getattr(config, key), key))
     yield from (f"service.{fault}" for fault in _service_mistakes(config))
     for context, cluster in config.clusters.items():
         yield from (f"clusters.{context}.{fault}" for fault in _cluster_mistakes(cluster))
@@ -159,7 +159,7 @@ def _mistakes(config: Config) -> Iterator[str]:
 
 def _service_mistakes(config: Config) -> Iterator[str]:
     service = config.service
-    yield from (f"temporal{fault}" for fault in _endpoint_mistakes(service.temporal, "temporal"))
+    yield from (f"temporal{fault}" for fault in endpoint_mistakes(service.temporal, "temporal"))
     yield from _out_of_range("triages", service.triages, 256)
     if service.patrol_minutes:
         yield from _out_of_range("patrol_minutes", service.patrol_minutes, 10_080)
@@ -169,7 +169,7 @@ def _service_mistakes(config: Config) -> Iterator[str]:
 
 def _cluster_mistakes(cluster: Cluster) -> Iterator[str]:
     for key in MONITORING:
-        yield from (f"{key}{fault}" for fault in _endpoint_mistakes(getattr(cluster, key), key))
+        yield from (f"{key}{fault}" for fault in endpoint_mistakes(getattr(cluster, key), key))
     for name in cluster.matchers:
         if not re.fullmatch(_IDENTIFIER, name):
             yield f"matchers: {name!r} is not a label's name"
@@ -177,7 +177,7 @@ def _cluster_mistakes(cluster: Cluster) -> Iterator[str]:
         yield "freezes: a freeze must end after it starts"
 
 
-def _endpoint_mistakes(endpoint: Endpoint | None, key: str) -> Iterator[str]:
+def endpoint_mistakes(endpoint: Endpoint | None, key: str) -> Iterator[str]:
     if endpoint is None:
         return
     if endpoint.url or key != "slack":

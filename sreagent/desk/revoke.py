@@ -9,6 +9,7 @@ from pathlib import Path
 from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.policy.identity import system_identity
+from sreagent.policy.outside import read_outside
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import load_registry
 from sreagent.store import EVERYTHING
@@ -25,7 +26,9 @@ def revoke(home: Path, scope: str, reason: str = "") -> None:
     with closing(Database(home)) as db:
         if scope.startswith(_INCIDENT_PREFIX):
             Incidents(db).get(scope)
-        elif scope not in (known := {EVERYTHING, *load_registry()}):
+        elif (
+            scope not in (known := {EVERYTHING, *load_registry()}) and scope not in read_outside(home).actions
+        ):
             raise UsageError(f"{scope!r} is no incident or action; {suggestion(scope, known)}")
         Revocations(db).add(scope, system_identity(), redact_text(reason))
     try:

@@ -10,8 +10,9 @@ from sreagent.guard.hook import HookCall
 from sreagent.guard.locks import lock_reason
 from sreagent.guard.protected import Protected
 from sreagent.guard.session import Session
+from sreagent.paths import home
 from sreagent.policy.phases import call_phase
-from sreagent.policy.registry import TOOL_SERVER, Caller, load_registry
+from sreagent.policy.registry import TOOL_SERVER, Action, Caller, load_registry
 
 _HISTORY_TOOL = re.compile(
     r"(deploy|rollout|helm|app|change|sync)\w*history|__(get_)?history|rollout|revision|replica_?set|release"
@@ -25,7 +26,7 @@ _SEARCHES = re.compile(r"search|grep")
 
 def admit_registered(call: HookCall, session: Session) -> bool:
     """False for a tool that is not one of ours. Raises Refused for one that is closed now."""
-    for action in load_registry().values():
+    for action in _known_actions(call.tool):
         if call.tool == f"mcp__{TOOL_SERVER}__{action.tool}":
             if not action.callers & {Caller.AGENT, Caller.FORK}:
                 raise Refused(f"sreagent: {action.id} is not an action that a model may call.")
@@ -48,6 +49,15 @@ def foreign_refusal(call: HookCall, session: Session, files: Protected) -> str |
         if reason := reason or (None if _READS.search(verb) else files.unwritable(path)):
             return reason
     return None
+
+
+def _known_actions(tool: str) -> Iterator[Action]:
+    """The user's entries are read last, so that a mistake in them blocks none of ours."""
+    yield from load_registry().values()
+    if tool.startswith(f"mcp__{TOOL_SERVER}__"):
+        from sreagent.policy.outside import read_outside
+
+        yield from read_outside(home()).actions.values()
 
 
 def _local_path(text: str) -> str:

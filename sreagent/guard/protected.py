@@ -144,9 +144,8 @@ class Protected:
             part for name in _CREDENTIAL_VARIABLES for part in os.environ.get(name, "").split(os.pathsep)
         ]
         usual = ("~/.kube", "~/.kube/config", "~/.ssh", "~/.aws", "~/.aws/credentials", "~/.netrc")
-        return roots(
-            *(path for path in (*named, *usual, *_configured_secrets()) if path not in ("", os.devnull))
-        )
+        configured = (*_configured_secrets(), *_named_in_actions("token_file", "key_file"))
+        return roots(*(path for path in (*named, *usual, *configured) if path not in ("", os.devnull)))
 
     @cached_property
     def _own_files(self) -> tuple[str, ...]:
@@ -168,19 +167,31 @@ class Protected:
             )
             for name in ("settings.json", "settings.local.json", "skills")
         ]
-        return roots(home(), home() / "config.yaml", Path(__file__).parents[1], *shipped, *python, *settings)
+        # Each may be a link that leads out of the home.
+        users = [home() / name for name in ("config.yaml", "actions.yaml", "gate.yaml", "policy.yaml")]
+        users += map(Path, _named_in_actions("command"))
+        return roots(home(), *users, Path(__file__).parents[1], *shipped, *python, *settings)
 
 
 def _configured_secrets() -> list[str]:
     path = home() / "config.yaml"
     # Loading the config costs more than the rest of a hook, and most configs name no file.
-    if not path.exists() or b"_file" not in path.read_bytes():
+    if not path.exists() or b"file" not in path.read_bytes().lower():
         return []
     from sreagent.config import Endpoint, load_config
 
     config = load_config(home())
-    values = [value for owner in (config, *config.clusters.values()) for value in vars(owner).values()]
+    owners = (config, config.service, *config.clusters.values())
+    values = [value for owner in owners for value in vars(owner).values()]
     return [file for v in values if isinstance(v, Endpoint) for file in (v.token_file, v.key_file)]
+
+
+def _named_in_actions(*keys: str) -> list[str]:
+    if not (home() / "actions.yaml").exists():
+        return []
+    from sreagent.policy.outside import named_files
+
+    return named_files(home(), keys)
 
 
 def _is_certificate(path: Path) -> bool:

@@ -77,7 +77,7 @@ def test_links_lead_nowhere(project, home):
 
 def test_credentials_kept_in_unusual_places(project, home, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", f"{project}/one:{project}/two")
-    loki = f"{{url: 'http://127.0.0.1:1', token_file: {project}/three}}"
+    loki = f"{{url: 'http://127.0.0.1:1', Token-File: {project}/three}}"
     (home / "config.yaml").write_text(f"clusters: {{a: {{loki: {loki}}}}}")
     Path("~/.aws").expanduser().symlink_to(project / "dotfiles")
     for path in ("one", "two", "three", "dotfiles/credentials"):

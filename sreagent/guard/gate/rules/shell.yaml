@@ -158,7 +158,7 @@ programs:
       knowledge|pack check: {operands: file}
       eval|verify-report: {options: --file=file --split= --limit=, operands: file}
       audit search|export|verify: *looks
-      audit: {}
+      audit|actions: {}
       "*": {blocked: is for a person to run}
 
   bash sh zsh dash ksh fish csh eval exec source . builtin trap alias sudo su doas ssh nohup setsid script parallel busybox python python3 perl ruby node php make npx uv uvx:

@@ -23,6 +23,7 @@ from sreagent.harness.hosts.claude.objects import describe_objects
 from sreagent.harness.hosts.claude.subjects import subjects_named
 from sreagent.harness.investigation import Investigation
 from sreagent.policy.redaction import redact_text
+from sreagent.policy.outside import read_outside
 from sreagent.policy.registry import load_registry
 
 # Left for the evidence id in front of a summary.
@@ -99,7 +100,10 @@ def _readings_behind(run: Investigation, source: Evidence, grant: Grant) -> Iter
 
 def _may_see(run: Investigation, reading: Evidence, grant: Grant) -> bool:
     """As if the agent made that read itself, now."""
-    action, namespace = load_registry()[reading.origin], reading.query.get("namespace", "")
+    origin, namespace = reading.origin, reading.query.get("namespace", "")
+    action = load_registry().get(origin) or read_outside(run.workspace.home).actions.get(origin)
+    if action is None:
+        return False
     denied = run.gateway.authority.policy.denies(action, namespace)
     revoked = run.workspace.revocations.covering(action.id)
     return grant.caller in action.callers and grant.covers(namespace) and not (denied or revoked)
