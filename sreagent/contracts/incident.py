@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from sreagent.contracts.alert import Page
 from sreagent.contracts.conclusion import Conclusion, Usage
+from sreagent.contracts.reading import Gap
 from sreagent.contracts.session import Environment, HostName, Phase
 from sreagent.contracts.target import Subject, Target
 
@@ -56,6 +57,13 @@ class Incident:
     skills: dict[str, str] = field(default_factory=dict)
     # Skill, policy and product name to the version or digest that was used.
     versions: dict[str, str] = field(default_factory=dict)
+    # Pack name to the digest of the release that this incident uses, and of the one that runs in shadow.
+    packs: dict[str, str] = field(default_factory=dict)
+    shadow_packs: dict[str, str] = field(default_factory=dict)
+    # What the resolver could not load, or had to leave out.
+    left_out: tuple[Gap, ...] = ()
+    # Ids of findings that no longer count: their pack was withdrawn, or their check ran again.
+    retired: tuple[str, ...] = ()
     conclusion: Conclusion | None = None
     # What the verifier found wrong with the report; empty when it passed.
     report_faults: tuple[str, ...] = ()

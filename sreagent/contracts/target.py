@@ -57,3 +57,5 @@ class Target:
     focus: tuple[Subject, ...] = ()
     # How the scope was inferred, when the alert did not state it.
     inferred: str = ""
+    # Namespaces that the alert's namespaces depend on, and that the service catalog keeps closed.
+    closed_namespaces: tuple[str, ...] = ()

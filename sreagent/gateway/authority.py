@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -15,10 +15,12 @@ from sreagent.contracts.text import one_line
 from sreagent.gateway.grant import Grant
 from sreagent.policy import phases
 from sreagent.policy.redaction import redact_text
-from sreagent.policy.registry import ACTIONS, Action, load_registry, registry_entries
+from sreagent.policy.registry import ACTIONS, Action, Caller, load_registry, registry_entries
 from sreagent.policy.table import Policy
 from sreagent.store.audit import AuditLog, digest
 from sreagent.store.revocations import Revocations
+
+QUERIES = ("metrics.query", "logs.search")
 
 
 @functools.cache
@@ -47,6 +49,8 @@ class Authority:
     policy: Policy
     revocations: Revocations
     audit: AuditLog
+    # The user's own entries: outside tools and remote agents.
+    outside: Mapping[str, Action] = field(default_factory=dict)
 
     def authorize(
         self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int = 0
@@ -55,7 +59,7 @@ class Authority:
         record = functools.partial(
             self.audit.append,
             incident=self.incident_id,
-            by=self.identity,
+            by=grant.pack.name if grant.pack else self.identity,
             caller=grant.caller,
             run=grant.run_id,
             parent_run=grant.parent_run_id,
@@ -72,7 +76,7 @@ class Authority:
         return action
 
     def _decide(self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int) -> Action:
-        action = checked_registry().get(action_id)
+        action = checked_registry().get(action_id) or self.outside.get(action_id)
         if action is None or grant.caller not in action.callers:
             raise Refused(f"{one_line(action_id, 80)} is not an action that a {grant.caller} may call")
         if revoked := self.revocations.covering(self.incident_id, action.id):
@@ -85,8 +89,35 @@ class Authority:
         if not phases.is_open(needed, phase):
             raise Refused(f"{action.id} is locked in phase {phase}: {phases.HOW_TO_OPEN[needed]}")
         namespace = parameters.get("namespace", "")
-        if not grant.covers(namespace):
-            raise Refused(f"namespace {namespace} is outside this incident's scope")
+        if why := grant.why_closed(namespace) or _beyond_pack(action, grant):
+            raise Refused(why)
+        # The built-in checks ask only fixed questions, and the alert's own.
+        if action.id in QUERIES and (grant.pack or (grant.fence and grant.caller is not Caller.CHECK)):
+            _require_pinned(parameters["expression"], action, grant, self.policy)
         if (wanted := self.policy.approvers_needed(action, namespace)) > approvers:
             raise Refused(f"{action.id} needs the approval of {wanted} and has {approvers}")
         return action
+
+
+def _beyond_pack(action: Action, grant: Grant) -> str:
+    if grant.pack is None:
+        return ""
+    undeclared = "" if action.id in grant.pack.actions else f"{grant.pack.name} does not declare {action.id}"
+    return grant.pack.withdrawn() or undeclared
+
+
+def _require_pinned(expression: str, action: Action, grant: Grant, policy: Policy) -> None:
+    # Imported here: a plain triage never gets this far, and the parser takes time to load.
+    from sreagent.sources.pinning import pinned_namespaces
+    from sreagent.sources.trouble import Trouble
+
+    try:
+        namespaces = pinned_namespaces(expression, promql=action.id == "metrics.query")
+    except Trouble as trouble:
+        raise Refused(str(trouble)) from None
+    if namespaces is None:
+        raise Refused('every selector must have namespace="NAME", so that the query stays in scope')
+    for namespace in sorted(namespaces):
+        if why := grant.why_closed(namespace):
+            raise Refused(why)
+        policy.approvers_needed(action, namespace)

@@ -1,5 +1,6 @@
 """A read's whole way: authorize, fetch, bound, redact, store as evidence, audit."""
 
+import functools
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -50,8 +51,12 @@ class Gateway:
     authority: Authority
     source: Source
     window: Window
-    locker: EvidenceLocker
+    # None keeps nothing of what is read; the calls are still audited.
+    locker: EvidenceLocker | None
     meter: Meter
+    executors: Mapping[str, Callable[[Call], Reading[Any]]] = field(default_factory=lambda: EXECUTORS)
+    # For another team's namespace: a source that logs in as its owner, if the catalog names one.
+    owner_source: Callable[[str], Source | None] = lambda _namespace: None
 
     def admit(self, action_id: str, parameters: Mapping[str, Any], grant: Grant) -> Action:
         """Count and authorize a call that the caller carries out itself. Raises Refused."""
@@ -64,14 +69,20 @@ class Gateway:
             action = self.admit(action_id, parameters, grant)
         except Refused as refusal:
             return missing(Completeness.DENIED, str(refusal))
-        reading = EXECUTORS[action.id](Call(self.source, self.window, parameters, action.limits))
+        source = self.owner_source(parameters.get("namespace", "")) or self.source
+        reading = self.executors[action.id](Call(source, self.window, parameters, action.limits))
         if not grant.seconds_left:
             self.authority.audit.append("call.late", incident=self.authority.incident_id, run=grant.run_id)
             return missing(Completeness.TIMEOUT, "the answer came after the deadline")
+        if grant.pack and (withdrawn := grant.pack.withdrawn()):
+            return missing(Completeness.DENIED, withdrawn)
         reading = self._prepare(action, reading, grant)
-        return replace(reading, evidence_id=self._store(action, parameters, grant, reading))
+        if self.locker is None:
+            return reading
+        return replace(reading, evidence_id=self._store(self.locker, action, parameters, grant, reading))
 
     def _prepare(self, action: Action, reading: Reading[Any], grant: Grant) -> Reading[Any]:
+        @functools.cache
         def visible(namespace: str) -> bool:
             return not namespace or (
                 grant.covers(namespace) and not self.authority.policy.denies(action, namespace)
@@ -84,11 +95,21 @@ class Gateway:
         if self.window.closed:
             value = until(self.window.end, value)
         if isinstance(value, list):
-            value = _within(visible, value)
+            whole, value = value, _within(visible, value)
+            # A check that adds up every pod on a node must know that some are missing.
+            if grant.fence and action.id.startswith("k8s.") and len(value) < len(whole):
+                reading = Reading(value, Completeness.PARTIAL, "those of other teams are left out")
+        elif action.id == "topology.get":
+            value = {namespace: calls for namespace, calls in value.items() if visible(namespace)}
         return _bounded(replace(reading, value=scrub(value)), action.limits)
 
     def _store(
-        self, action: Action, parameters: Mapping[str, Any], grant: Grant, reading: Reading[Any]
+        self,
+        locker: EvidenceLocker,
+        action: Action,
+        parameters: Mapping[str, Any],
+        grant: Grant,
+        reading: Reading[Any],
     ) -> str:
         payload = b""
         if reading.value is not None:
@@ -97,7 +118,7 @@ class Gateway:
                 raise TypeError(f"{action.id} returned something other than it is registered to: {problem}")
             payload = msgspec.json.encode(reading.value)
         query = scrub({name: value for name, value in parameters.items() if value})
-        evidence = self.locker.add(
+        evidence = locker.add(
             Evidence(
                 EvidenceKind.READING,
                 origin=action.id,
