@@ -27,6 +27,9 @@ class Source(Protocol):
         A Secret comes with its keys and blank values. A kind that the cluster does not serve is empty.
         """
 
+    def objects_named(self, kind: str, namespace: str, name: str) -> Reading[list[KubeObject]]:
+        """At least the objects of that name, and the events about it. It may be the whole list."""
+
     def custom_kinds(self, namespace: str) -> Reading[list[str]]:
         """The namespaced custom resources that `objects` can list, as `plural.group`."""
 

@@ -53,6 +53,9 @@ class LiveSource:
     def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
         return self._kubernetes.objects(kind, namespace)
 
+    def objects_named(self, kind: str, namespace: str, name: str) -> Reading[list[KubeObject]]:
+        return self.objects(kind, namespace)
+
     @reported
     def custom_kinds(self, namespace: str) -> Reading[list[str]]:
         return self._kubernetes.custom_kinds()

@@ -151,12 +151,16 @@ programs:
     values: {--print: "([^-].*|-)?"}
     commands:
       triage: {options: "-p,--print", operands: file...}
-      show|list|ops|ask|slo|doctor: &looks
+      show|list|ops|ask|doctor: &looks
         options: --grep= --lines= --all --open --incident= --event= --limit= --expect=
         operands: text...
       knowledge|pack search|show|list: *looks
       knowledge|pack check: {operands: file}
-      eval|verify-report: {options: --file=file --split= --limit=, operands: file}
+      verify-report: {options: --file=file, operands: file}
+      eval:
+        options: --split= --family= --limit= --by= --coverage --thresholds=file --baseline=file -j,--jobs= --timeout=
+        operands: file
+      slo: {options: --skill= --check}
       audit search|export|verify: *looks
       audit|actions: {}
       "*": {blocked: is for a person to run}
