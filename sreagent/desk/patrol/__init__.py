@@ -1,0 +1,133 @@
+"""`sreagent patrol`: a triage's checks with no alert, one namespace at a time, and what has changed."""
+
+import fcntl
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+
+from sreagent.contracts.alert import Page
+from sreagent.contracts.clock import parse_duration, utc_now
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.incident import Event
+from sreagent.contracts.patrol import PatrolReport
+from sreagent.contracts.reading import Completeness, Gap
+from sreagent.contracts.session import HostName
+from sreagent.desk.pages import take_in
+from sreagent.desk.patrol.changes import compare
+from sreagent.desk.patrol.sweep import Sweep, sum_up
+from sreagent.desk.triage import cluster_of
+from sreagent.harness.gaps import condense
+from sreagent.harness.investigation import Investigation, Listener
+from sreagent.harness.runner import Setting, investigate, open_incident, running
+from sreagent.harness.workspace import Workspace
+from sreagent.paths import lock_file
+from sreagent.policy.identity import system_identity
+from sreagent.sources.kubectl import checked_name
+from sreagent.store.database import Database
+from sreagent.store.incidents import Incidents
+from sreagent.store.patrols import PatrolMemory
+
+_NEVER_RUN_PODS = ("kube-public", "kube-node-lease")
+
+
+@dataclass(frozen=True)
+class PatrolRequest:
+    context: str = ""
+    # Empty for the whole cluster.
+    namespaces: tuple[str, ...] = ()
+    snapshot: Path | None = None
+    since: str = ""
+
+
+def patrol(workspace: Workspace, request: PatrolRequest, listener: Listener = lambda _: None) -> PatrolReport:
+    page, setting = _prepared(workspace, request)
+    namespaces = tuple(dict.fromkeys(checked_name(name, "namespace") for name in request.namespaces))
+    # A recording of a cluster says nothing of how that cluster is now.
+    place = f"{'snapshot' if setting.snapshot else 'live'} {setting.context}"
+    memory = PatrolMemory(workspace.db, place)
+    gaps: list[Gap] = []
+    sweeps: dict[str, Sweep] = {}
+    with _scratch(workspace, place) as scratch:
+        earlier = memory.recall(utc_now() - timedelta(days=workspace.config.retention_days))
+        if not namespaces:
+            with _passing_incident(scratch, page, setting, sweep=False) as run:
+                namespaces, gaps = _all_namespaces(run)
+        for number, name in enumerate(namespaces, start=1):
+            listener(Event(utc_now(), "patrol", f"Looking at {name} ({number} of {len(namespaces)})"))
+            volumes = any(old.found_in == name and "volume-space" in old.checks for old in earlier)
+            with _passing_incident(scratch, page, replace(setting, namespace=name), sweep=True) as run:
+                sweeps[name] = sum_up(run, name, volumes)
+        whole = not request.namespaces
+        changes = compare(earlier, sweeps, absent_is_deleted=whole and not (gaps or setting.snapshot))
+        judged = {problem.key for problems in vars(changes).values() for problem in problems}
+        every_gap = {*gaps, *(gap for sweep in sweeps.values() for gap in sweep.gaps)}
+        report = PatrolReport(
+            setting.context,
+            setting.snapshot.captured_at if setting.snapshot else utc_now(),
+            namespaces,
+            tuple(changes.new),
+            tuple(changes.still),
+            tuple(changes.gone),
+            (*changes.unseen, *(old for old in earlier if whole and old.key not in judged)),
+            tuple(condense(sorted(every_gap, key=str), names=4)),
+            hindered=bool(gaps)
+            or any(sweep.hindered for sweep in sweeps.values())
+            or not any(sweep.saw_workloads for sweep in sweeps.values()),
+        )
+        workspace.audit.append(
+            "patrol.finished", by=system_identity(), context=setting.context, result=report.headline
+        )
+        memory.revise([*changes.gone, *changes.absorbed], [*changes.new, *changes.still])
+    return report
+
+
+def _prepared(workspace: Workspace, request: PatrolRequest) -> tuple[Page, Setting]:
+    intake = take_in(workspace.config, None, request.snapshot)
+    since = parse_duration(request.since) if request.since else None
+    setting = Setting(request.context, HostName.RULES, snapshot=intake.snapshot, since=since)
+    if intake.snapshot:
+        return intake.page, replace(setting, context=request.context or intake.snapshot.context)
+    context, environment = cluster_of(workspace.config, intake.page, request.context)
+    return intake.page, replace(setting, context=context, environment=environment)
+
+
+@contextmanager
+def _scratch(workspace: Workspace, place: str) -> Iterator[Workspace]:
+    """Incidents go to a store that is thrown away. Policy, revocations and the audit log stay the user's."""
+    folder = workspace.state / "patrols" / hashlib.sha256(place.encode()).hexdigest()[:16]
+    with lock_file(folder.with_suffix(".lock")) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another patrol of {place.partition(' ')[2]} is still running") from None
+        # A patrol that was killed leaves its store behind.
+        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            with closing(Database(folder)) as db:
+                yield replace(workspace, db=db, incidents=Incidents(db))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _passing_incident(
+    scratch: Workspace, page: Page, setting: Setting, sweep: bool
+) -> Iterator[Investigation]:
+    incident = open_incident(scratch, page, setting)
+    if sweep:
+        investigate(scratch, incident.id)
+    with running(scratch, incident.id, lambda _: None) as run:
+        yield run
+    scratch.incidents.delete(incident.id)
+
+
+def _all_namespaces(run: Investigation) -> tuple[tuple[str, ...], list[Gap]]:
+    view = run.view.branch()
+    names, gaps = view.namespaces() or [], list(view.trail.gaps)
+    if any(gap.why.startswith(Completeness.FORBIDDEN) for gap in gaps):
+        raise UsageError(f"you may not list the namespaces of {view.target.context}; name yours with -n")
+    return tuple(name for name in sorted(names) if name not in _NEVER_RUN_PODS), gaps

@@ -1,0 +1,64 @@
+"""Sets this patrol's sweeps against what earlier ones found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sreagent.contracts.patrol import Outlook, Problem
+from sreagent.desk.patrol.sweep import Sweep
+
+
+@dataclass(frozen=True)
+class Changes:
+    new: list[Problem] = field(default_factory=list)
+    still: list[Problem] = field(default_factory=list)
+    gone: list[Problem] = field(default_factory=list)
+    unseen: list[Problem] = field(default_factory=list)
+    # Not gone, but now told as part of another problem.
+    absorbed: list[Problem] = field(default_factory=list)
+
+
+def compare(earlier: Sequence[Problem], sweeps: Mapping[str, Sweep], absent_is_deleted: bool) -> Changes:
+    """`earlier` may hold problems of namespaces that were not swept; those are judged only if deleted."""
+    changes, known = Changes(), {problem.key: problem for problem in earlier}
+    current = _current(sweeps)
+    for problem in current:
+        old = known.pop(problem.key, problem)
+        other_cause = problem.outlook is Outlook.BROKEN and not set(problem.causes) <= set(old.causes)
+        causes = tuple(dict.fromkeys((*problem.causes, *old.causes)))
+        (changes.new if old is problem or other_cause else changes.still).append(
+            replace(problem, causes=causes, first_seen=old.first_seen)
+        )
+    for old in known.values():
+        if old.found_in in sweeps:
+            witnesses = [sweeps[old.found_in]]
+        elif absent_is_deleted:
+            # A node outlives the namespace from which its trouble was noticed.
+            witnesses = [] if old.subject.namespace == old.found_in else list(sweeps.values())
+        else:
+            continue
+        if _is_absorbed(old, current, witnesses):
+            changes.absorbed.append(old)
+        elif not witnesses or any(sweep.would_show(old) for sweep in witnesses):
+            changes.gone.append(old)
+        else:
+            changes.unseen.append(old)
+    return changes
+
+
+def _current(sweeps: Mapping[str, Sweep]) -> list[Problem]:
+    """Nodes and shared services turn up in several sweeps. Their own namespace's account is kept."""
+    found = [problem for sweep in sweeps.values() for problem in sweep.problems]
+    found.sort(key=lambda problem: (problem.subject.namespace != problem.found_in, not problem.causes))
+    once = {problem.key: problem for problem in reversed(found)}
+    return sorted(once.values(), key=lambda problem: (problem.outlook is Outlook.AHEAD, str(problem.subject)))
+
+
+def _is_absorbed(old: Problem, current: Sequence[Problem], witnesses: Sequence[Sweep]) -> bool:
+    if old.outlook is Outlook.BROKEN:
+        return any(old.subject in sweep.troubled for sweep in witnesses)
+    # What was foreseen has come true.
+    return any(
+        (now.outlook, now.subject) == (Outlook.BROKEN, old.subject)
+        and (now.checks[0] == old.checks[0] or ("oom-killed" in now.causes and "memory-leak" in old.causes))
+        for now in current
+    )

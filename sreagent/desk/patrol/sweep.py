@@ -1,0 +1,151 @@
+"""One namespace's triage with no alert, boiled down to its problems and its blind spots."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from sreagent.analysis.inventory import name_of
+from sreagent.analysis.view import View
+from sreagent.contracts.conclusion import Confidence, Judgement, Role
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.finding import CheckResult, Finding, Stance
+from sreagent.contracts.patrol import Outlook, Problem
+from sreagent.contracts.reading import Completeness, Gap
+from sreagent.contracts.target import Subject
+from sreagent.harness.gaps import is_expected
+from sreagent.harness.investigation import Investigation
+
+SYMPTOMS = "symptoms"
+# A firing alert has paged someone already.
+_NOT_NEWS = "other-alerts"
+# The checks that foresee, and the facts that name what runs out.
+_RUNS_OUT = {
+    "volume-space": ("claim",),
+    "certificates": ("certificate",),
+    "quotas": ("quota", "resource"),
+    "memory-leak": (),
+}
+_FULL = 0.995
+_STANDING_LIMITS = (Completeness.FORBIDDEN, Completeness.DENIED, Completeness.PARTIAL)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    problems: tuple[Problem, ...]
+    # Every object with something wrong, those that merely suffer from another's fault included.
+    troubled: frozenset[Subject]
+    results: Mapping[str, CheckResult]
+    gaps: tuple[Gap, ...]
+    # Claims that exist and have no series, which no check counts as a gap.
+    unmeasured: frozenset[str]
+
+    def blind_spots(self, checks: Iterable[str]) -> set[str]:
+        spots = set()
+        for name in checks:
+            result = self.results.get(name)
+            if result is None:
+                spots.add(f"{name}: not run")
+                continue
+            spots |= {f"{name}: {gap.what}" for gap in result.gaps}
+            spots |= set() if result.conclusive else {f"{name}: not settled"}
+        return spots
+
+    def would_show(self, problem: Problem) -> bool:
+        """Whether it saw at least as much as the sweep that found the problem."""
+        if "volume-space" in problem.checks and problem.resource in self.unmeasured:
+            return False
+        return self.blind_spots(problem.checks) <= set(problem.found_without)
+
+    @property
+    def saw_workloads(self) -> bool:
+        return SYMPTOMS in self.results and self.results[SYMPTOMS].conclusive
+
+    @property
+    def hindered(self) -> bool:
+        unexpected = [gap for gap in self.gaps if not is_expected(gap)]
+        shut_out = bool(unexpected) and not self.saw_workloads
+        return shut_out or any(not gap.why.startswith(_STANDING_LIMITS) for gap in unexpected)
+
+
+def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
+    conclusion = run.incident.conclusion
+    assert conclusion
+    findings = {found.id: found for found in run.findings if found.origin != _NOT_NEWS}
+    # Other gaps are about an alert, and there is none.
+    gaps = [gap for gap in conclusion.gaps if gap.why.startswith(tuple(Completeness)) or "check " in gap.what]
+    gaps += [Gap(namespace, notice) for notice in conclusion.notices if notice.startswith("Stopped")]
+    unmeasured = _unmeasured(run.view.branch(), namespace) if watches_volumes else frozenset()
+    broken = [*_broken(conclusion.judgement, findings)]
+    troubled = {
+        subject
+        for item in (*broken, *filter(_is_symptom, findings.values()))
+        for subject in (_finding(item).subject, *_finding(item).explains)
+    }
+    sweep = Sweep((), frozenset(troubled), run.results, tuple(gaps), unmeasured)
+    problems = [
+        *(_problem(sweep, namespace, found, Outlook.BROKEN) for found in broken),
+        *(_problem(sweep, namespace, found, Outlook.AHEAD) for found in filter(_is_ahead, findings.values())),
+    ]
+    return replace(sweep, problems=tuple(problems))
+
+
+def _broken(judgement: Judgement, findings: Mapping[str, Evidence]) -> Iterator[Evidence]:
+    """The firm causes, best first, and then the symptoms that none of them accounts for."""
+    explained: set[Subject] = set()
+    for candidate in judgement.candidates:
+        support = findings.get(candidate.evidence[0])
+        if support is None or candidate.confidence is Confidence.LOW or _is_ahead(support):
+            continue
+        if candidate.role is not Role.CONSEQUENCE or candidate.subject not in explained:
+            yield support
+        explained |= {candidate.subject, *_finding(support).explains}
+    for found in filter(_is_symptom, findings.values()):
+        if _finding(found).subject not in explained:
+            yield found
+
+
+def _is_symptom(found: Evidence) -> bool:
+    return _finding(found).stance is Stance.SYMPTOM
+
+
+def _is_ahead(found: Evidence) -> bool:
+    """A finding of a check that foresees, about something that has not failed yet."""
+    finding, names = _finding(found), _RUNS_OUT.get(found.origin)
+    if names is None or finding.stance not in (Stance.FOR, Stance.CONTEXT):
+        return False
+    if not finding.facts.keys() >= set(names):
+        return False
+    if found.origin == "quotas":
+        return "workload" not in finding.facts
+    if found.origin == "volume-space" and finding.spark and finding.spark.values[-1] >= _FULL:
+        return False
+    return found.origin == "memory-leak" or finding.since is None
+
+
+def _problem(sweep: Sweep, namespace: str, found: Evidence, outlook: Outlook) -> Problem:
+    finding, ahead = _finding(found), outlook is Outlook.AHEAD
+    checks = (found.origin,) if ahead else tuple(dict.fromkeys((found.origin, SYMPTOMS)))
+    return Problem(
+        outlook,
+        finding.subject,
+        " ".join(finding.facts[name] for name in _RUNS_OUT[found.origin]) if ahead else "",
+        finding.summary,
+        finding.proof[:3],
+        (finding.cause,) if finding.cause else (),
+        found.observed_at,
+        found.observed_at,
+        namespace,
+        checks,
+        tuple(sorted(sweep.blind_spots(checks))),
+    )
+
+
+def _unmeasured(view: View, namespace: str) -> frozenset[str]:
+    series = view.signal("volume:used_ratio", namespace) or []
+    measured = {item.labels.get("persistentvolumeclaim") for item in series if item.points}
+    claims = map(name_of, view.objects("persistentvolumeclaims", namespace) or [])
+    return frozenset(claim for claim in claims if claim not in measured)
+
+
+def _finding(found: Evidence) -> Finding:
+    assert found.finding
+    return found.finding
