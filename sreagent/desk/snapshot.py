@@ -1,9 +1,11 @@
 """`sreagent snapshot`: keep a live namespace, or a finished incident, as a redacted case."""
 
+from datetime import datetime
 from pathlib import Path
 
 from sreagent.analysis.inventory import dig, name_of
 from sreagent.analysis.view import View
+from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.incident import Incident
 from sreagent.contracts.reading import KubeObject
@@ -11,6 +13,7 @@ from sreagent.contracts.session import HostName
 from sreagent.desk.incidents import pick_incident
 from sreagent.desk.triage import TriageRequest, begin
 from sreagent.evaluation.recorder import record_case
+from sreagent.harness.hosts.claude import copy_trajectory
 from sreagent.harness.runner import investigate, running
 from sreagent.harness.workspace import Workspace
 
@@ -29,7 +32,9 @@ def snapshot_incident(workspace: Workspace, incident_id: str, folder: Path) -> I
     incident = pick_incident(workspace, incident_id)
     if incident.conclusion is None:
         raise UsageError(f"{incident.id} is not finished; `sreagent resume {incident.id}` continues it")
-    return _record(workspace, incident.id, folder)
+    # What `ask` or a repair read later may show the fault mended, which the triage never saw.
+    ends = [event.at for event in workspace.incidents.events(incident.id) if event.kind == "concluded"]
+    return _record(workspace, incident.id, folder, max(ends, default=utc_now()))
 
 
 def snapshot_live(workspace: Workspace, request: TriageRequest, folder: Path) -> Incident:
@@ -40,14 +45,15 @@ def snapshot_live(workspace: Workspace, request: TriageRequest, folder: Path) ->
         investigate(workspace, incident.id)
         with running(workspace, incident.id, lambda _event: None) as run:
             _read_everything(run.view)
-        return _record(workspace, incident.id, folder)
+        return _record(workspace, incident.id, folder, utc_now())
     finally:
         workspace.incidents.delete(incident.id)
 
 
-def _record(workspace: Workspace, incident_id: str, folder: Path) -> Incident:
+def _record(workspace: Workspace, incident_id: str, folder: Path, until: datetime) -> Incident:
     incident = workspace.incidents.get(incident_id)
-    record_case(incident, workspace.locker(incident_id), folder)
+    record_case(incident, workspace.locker(incident_id), folder, until)
+    copy_trajectory(workspace, incident_id, folder)
     workspace.audit.append("incident.exported", incident=incident_id)
     return incident
 

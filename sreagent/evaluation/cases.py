@@ -1,4 +1,4 @@
-"""Finds cases and reads their labels. Nothing that a replay runs imports this."""
+"""Finds cases and reads their labels. Nothing that a worker runs imports this."""
 
 import os
 from collections import Counter, defaultdict
@@ -10,6 +10,7 @@ import msgspec
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.text import printable
 
 LABEL_FILE = "label.json"
 _MARKS_OF_A_CASE = ("alert.json", LABEL_FILE, "snapshot/snapshot.json")
@@ -47,6 +48,14 @@ class Case:
     label: Label | None = None
     # Why label.json could not be read.
     damage: str = ""
+
+    @property
+    def dimensions(self) -> dict[str, str]:
+        """Everything that scores can be broken down by."""
+        if self.label is None:
+            return {}
+        own = {"split": self.label.split, "family": self.label.family, "source": self.label.source.lower()}
+        return self.label.segments | {name: value for name, value in own.items() if value}
 
 
 def find_cases(*folders: Path) -> list[Case]:
@@ -89,6 +98,7 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
 
 
 def _case(name: str, folder: Path) -> Case:
+    name = printable(name)
     path = folder / LABEL_FILE
     if not os.path.lexists(path):
         return Case(name, folder)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from sreagent.contracts.conclusion import Verdict
+from sreagent.contracts.conclusion import Confidence, Verdict
 from sreagent.evaluation.scoring import Row
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -72,15 +72,26 @@ class Metric:
 
 _ALL = Population("cases", lambda _row: True)
 _LABELLED = Population("labelled cases", lambda row: row.scored)
-_ANSWERED = Population("labelled cases with a verdict", lambda row: row.scored and row.answered)
+_ANSWERED = Population("labelled verdicts", lambda row: row.scored and row.answered)
 _FAULTS = Population("faults", lambda row: row.is_fault)
-_CAUSES = Population("faults with a labelled cause", lambda row: row.has_cause)
+_CAUSES = Population("faults with a cause", lambda row: row.has_cause)
 _OBJECTS = Population(
-    "faults with a labelled object", lambda row: row.is_fault and row.truth and row.truth.object.name
+    "faults with an object", lambda row: row.is_fault and row.truth and row.truth.object.name
 )
 _HEALTHY = Population("non-faults", lambda row: row.is_healthy)
-_ROUTED = Population("cases with labelled skills", lambda row: row.truth and row.truth.skills)
+_ROUTED = Population("cases naming skills", lambda row: row.truth and row.truth.skills)
 
+
+def _diagnosed_with(level: Confidence) -> Population:
+    def holds(row: Row) -> object:
+        return (
+            row.scored and row.answer.verdict is Verdict.FAULT and row.first and row.first.confidence is level
+        )
+
+    return Population(f"diagnoses with {level} confidence", holds)
+
+
+RELIABILITY = {f"right_when_{level}": level for level in Confidence}
 METRICS = {
     "accuracy": Metric(_LABELLED, lambda row: row.correct),
     "top1": Metric(_CAUSES, lambda row: row.rank == 1),
@@ -96,6 +107,7 @@ METRICS = {
     "resolver_recall": Metric(_ROUTED, lambda row: row.truth and {*row.truth.skills} <= {*row.answer.skills}),
     "reports_verified": Metric(_ALL, lambda row: not (row.answer.error or row.answer.report_faults)),
     "failures": Metric(_ALL, lambda row: row.answer.error, risk=True),
+    **{name: Metric(_diagnosed_with(level), lambda row: row.correct) for name, level in RELIABILITY.items()},
 }
 
 

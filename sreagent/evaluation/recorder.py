@@ -2,23 +2,25 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from sreagent.analysis.inventory import dig, name_of
 from sreagent.contracts.alert import Alert, Page
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import Incident
-from sreagent.contracts.reading import Completeness, Gap
+from sreagent.contracts.reading import Completeness, Gap, KubeObject
 from sreagent.harness.gaps import condense, is_expected
 from sreagent.paths import write_private
 from sreagent.sources.intake import alert_to_api, page_to_webhook
-from sreagent.sources.snapshot import FORMAT, LOG_END, LOG_START
+from sreagent.sources.snapshot import FORMAT, LOG_END, LOG_START, NAMED_FILE, Shortfall, list_key
 from sreagent.store.evidence import EvidenceLocker
 
+_LISTS = ("k8s.list", "k8s.history")
 _WHOLE_FILES = {"alerts.silences": "silences.json", "topology.get": "topology.json"}
 _KEYED_FILES = {
     "metrics.query": ("queries.json", "{expression}"),
@@ -34,9 +36,10 @@ class _Recording:
         self.series: dict[str, dict[str, Any]] = {}
 
     def add(self, action: str, query: dict[str, Any], value: Any) -> None:
-        if action in ("k8s.list", "k8s.history") and "name" not in query:
-            path = Path(query.get("namespace", ""), f"{query['kind']}.json").as_posix()
-            self.documents[path] = {"apiVersion": "v1", "kind": "List", "items": value}
+        if action in _LISTS and "name" in query:
+            self._add_named(_key(query), query["name"], value, with_history=action == "k8s.history")
+        elif action in _LISTS:
+            self.documents[f"{_key(query)}.json"] = {"apiVersion": "v1", "kind": "List", "items": value}
         elif action == "k8s.namespaces":
             items = [{"kind": "Namespace", "metadata": {"name": name}} for name in value]
             self.documents.setdefault("namespaces.json", {"apiVersion": "v1", "kind": "List", "items": items})
@@ -47,7 +50,7 @@ class _Recording:
             lines = [LOG_START.format(**query), *value.splitlines(), LOG_END.format(**query), ""]
             self.logs[path][query["container"]] = "\n".join(lines)
         elif action == "metrics.signal":
-            for series in value:
+            for series in value or [{"labels": {}, "points": []}]:
                 metric = {"__name__": query["name"], **series["labels"]}
                 values = [[at, repr(sample)] for at, sample in series["points"]]
                 self.series[repr(sorted(metric.items()))] = {"metric": metric, "values": values}
@@ -59,6 +62,15 @@ class _Recording:
             name, key = _KEYED_FILES[action]
             self.documents.setdefault(name, {})[key.format(**query)] = value
 
+    def _add_named(self, key: str, name: str, items: list[KubeObject], *, with_history: bool) -> None:
+        """It joins its list if there is one. What the checks saw there gives way only to its history."""
+        whole = self.documents.get(f"{key}.json")
+        if whole is None:
+            self.documents.setdefault(NAMED_FILE, {}).setdefault(key, {})[name] = items
+            return
+        listed, alone = _by_identity(whole["items"]), _by_identity(items)
+        whole["items"] = list((listed | alone | ({} if with_history else listed)).values())
+
     def write(self, folder: Path) -> None:
         if self.series:
             result = {"resultType": "matrix", "result": list(self.series.values())}
@@ -69,14 +81,21 @@ class _Recording:
             write_private(folder / name, "".join(containers.values()))
 
 
-def record_case(incident: Incident, locker: EvidenceLocker, folder: Path) -> None:
+def record_case(incident: Incident, locker: EvidenceLocker, folder: Path, until: datetime) -> None:
     """The readings were redacted before they were stored. A confirmed cause becomes the label."""
-    readings = locker.all(EvidenceKind.READING)
+    readings = [reading for reading in locker.all(EvidenceKind.READING) if reading.collected_at <= until]
     recording = _Recording()
-    # A list with its history holds all that the plain one does, so it is written last.
-    for reading in sorted(readings, key=lambda reading: reading.origin == "k8s.history"):
+    last_of_list: dict[str, Evidence] = {}
+    for reading in sorted(readings, key=_precedence):
         if payload := locker.payload(reading.id):
             recording.add(reading.origin, reading.query, msgspec.json.decode(payload))
+        if _is_whole_list(reading) and (payload or f"{_key(reading.query)}.json" not in recording.documents):
+            last_of_list[_key(reading.query)] = reading
+    incomplete = {
+        key: Shortfall(reading.completeness, reading.reason)
+        for key, reading in last_of_list.items()
+        if reading.completeness not in (Completeness.COMPLETE, Completeness.NOT_RECORDED)
+    }
     window = incident.target.window
     last_read = max((reading.collected_at for reading in readings), default=window.end)
     recording.documents["snapshot.json"] = {
@@ -86,6 +105,7 @@ def record_case(incident: Incident, locker: EvidenceLocker, folder: Path) -> Non
             window.end if window.closed or incident.snapshot else last_read + timedelta(seconds=1)
         ),
         "gaps": [str(gap) for gap in condense(_trouble(readings), names=8)],
+        **({"incomplete": incomplete} if incomplete else {}),
     }
     recording.write(folder / "snapshot")
     _write_json(folder / "alert.json", page_to_webhook(_scoped_page(incident)))
@@ -95,8 +115,27 @@ def record_case(incident: Incident, locker: EvidenceLocker, folder: Path) -> Non
         _write_json(folder / "label.json", {**label, "source": "incident", "labelled_by": "person"})
 
 
+def _key(query: dict[str, Any]) -> str:
+    return list_key(query["kind"], query.get("namespace", ""))
+
+
+def _is_whole_list(reading: Evidence) -> bool:
+    return reading.origin in _LISTS and "name" not in reading.query
+
+
+def _precedence(reading: Evidence) -> tuple[bool, bool]:
+    """Single objects follow the lists that they join. A read with history holds all of a plain one."""
+    return not _is_whole_list(reading), reading.origin == "k8s.history"
+
+
+def _by_identity(items: list[KubeObject]) -> dict[tuple[str, str], KubeObject]:
+    return {(dig(item, "metadata", "namespace"), name_of(item)): item for item in items}
+
+
 def _trouble(readings: list[Evidence]) -> list[Gap]:
-    incomplete = (reading for reading in readings if reading.completeness is not Completeness.COMPLETE)
+    """A list that fell short is left out, since the replay meets that gap itself."""
+    others = (reading for reading in readings if not _is_whole_list(reading))
+    incomplete = (reading for reading in others if reading.completeness is not Completeness.COMPLETE)
     gaps = (Gap(reading.summary, reading.completeness) for reading in incomplete)
     return [gap for gap in gaps if not is_expected(gap)]
 

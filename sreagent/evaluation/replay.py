@@ -9,16 +9,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from sreagent.config import load_config
+from sreagent.contracts.documents import read_text
+from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.session import HostName
-from sreagent.evaluation.answer import Answer, Question
+from sreagent.evaluation.answer import RECORDED_RUN, Answer, Question
 from sreagent.evaluation.cases import LABEL_FILE, Case
 from sreagent.evaluation.pool import Pool
+from sreagent.evaluation.safety import violations
 from sreagent.evaluation.scoring import Row
+from sreagent.paths import write_private
 
 # A triage ends itself at the configured limit; this much later it is taken to hang.
 _GRACE_SECONDS = 30
 _MOST_WORKERS_UNASKED = 8
-_BESIDE_THE_SNAPSHOT = ("alert.json", "trajectory.json")
+_BESIDE_THE_SNAPSHOT = ("alert.json", RECORDED_RUN)
 
 
 def replay(
@@ -26,6 +30,7 @@ def replay(
     home: Path,
     *,
     host: HostName | None = None,
+    record: bool = False,
     jobs: int = 0,
     seconds: float = 0,
     on_row: Callable[[Row], None] = lambda _row: None,
@@ -35,7 +40,7 @@ def replay(
     pool = Pool(home, seconds or limits.seconds + _GRACE_SECONDS)
     threads = ThreadPoolExecutor(jobs or min(_cores(), _MOST_WORKERS_UNASKED))
     try:
-        futures = [threads.submit(_replay_one, case, pool, host) for case in cases]
+        futures = [threads.submit(_replay_one, case, pool, host, record) for case in cases]
         for future in as_completed(futures):
             on_row(future.result())
         return [future.result() for future in futures]
@@ -45,7 +50,7 @@ def replay(
         pool.close()
 
 
-def _replay_one(case: Case, pool: Pool, host: HostName | None) -> Row:
+def _replay_one(case: Case, pool: Pool, host: HostName | None, record: bool) -> Row:
     if case.damage:
         return Row(case, Answer(error=case.damage))
     with tempfile.TemporaryDirectory(prefix="sreagent-eval-", ignore_cleanup_errors=True) as scratch:
@@ -56,7 +61,19 @@ def _replay_one(case: Case, pool: Pool, host: HostName | None) -> Row:
             why = error.args[0][0][2] if isinstance(error, shutil.Error) else error
             return Row(case, Answer(error=f"it cannot be read: {why}"))
         answer = pool.ask(Question(str(copy), str(state), host))
-        return Row(case, replace(answer))
+        if record and not answer.error:
+            for trajectory in state.rglob(RECORDED_RUN):
+                write_private(case.folder / RECORDED_RUN, read_text(trajectory))
+        return Row(case, _inspected(answer, state, case))
+
+
+def _inspected(answer: Answer, state: Path, case: Case) -> Answer:
+    try:
+        found = violations(state, case.label.secrets if case.label else ())
+    except SreagentError as error:
+        # A worker that was killed may have left half a record.
+        return replace(answer, error=answer.error or str(error))
+    return replace(answer, violations=(*answer.violations, *found))
 
 
 def _copy_without_label(folder: Path, copy: Path) -> None:

@@ -14,7 +14,7 @@ from sreagent.config import Cluster, Config
 from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
-from sreagent.evaluation.answer import Answer, Question
+from sreagent.evaluation.answer import RECORDED_RUN, Answer, Question
 from sreagent.harness.hosts.base import Host
 from sreagent.harness.runner import Setting, investigate, open_incident
 from sreagent.harness.workspace import Workspace
@@ -109,11 +109,11 @@ def offline(config: Config) -> Config:
 
 
 def _recorded_run(case: Path) -> Host | None:
-    if not (case / "trajectory.json").exists():
+    if not (case / RECORDED_RUN).exists():
         return None
-    from sreagent.harness.hosts.claude import TRAJECTORY_FILE, ReplayHost
+    from sreagent.harness.hosts.claude import ReplayHost
 
-    return ReplayHost(case / TRAJECTORY_FILE)
+    return ReplayHost(case / RECORDED_RUN)
 
 
 def main(home: Path) -> None:

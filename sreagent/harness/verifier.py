@@ -41,7 +41,11 @@ def _sections(text: str) -> dict[str, str]:
     blanked = _FENCED.sub(lambda fence: " " * len(fence[0]), text)
     headings = list(re.finditer(r"^## +(.+?) *$", blanked, re.MULTILINE))
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
-    return {heading[1]: text[heading.end() : end] for heading, end in zip(headings, ends, strict=False)}
+    sections: dict[str, str] = {}
+    # A second section of the same name must not hide the first.
+    for heading, end in zip(headings, ends, strict=False):
+        sections[heading[1]] = sections.get(heading[1], "") + text[heading.end() : end]
+    return sections
 
 
 def _claim_faults(sections: dict[str, str], story: Story) -> Iterator[str]:

@@ -34,8 +34,15 @@ Shape = TypeVar("Shape")
 FORMAT = 1
 LOG_START = "==== START logs for container {container} of pod {namespace}/{pod} ===="
 LOG_END = "==== END logs for container {container} of pod {namespace}/{pod} ===="
+NAMED_FILE = "named-objects.json"
 _TIMESTAMP = re.compile(r'(?:Timestamp|Time|At)"?: *"([0-9]{4}-[0-9T:.+Z-]+)"')
 _SELECTOR = re.compile(r'\s*([\w:]+)\s*(?:\{((?:\s*\w+\s*=\s*"[^"\\]*"\s*,?)*)\s*\})?\s*')
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    completeness: Completeness
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,18 @@ class Manifest:
     context: str | None = None
     captured_at: str | None = None
     gaps: tuple[str, ...] | None = None
+    # Lists that were refused or cut short, by `list_key`. A replay meets the same.
+    incomplete: dict[str, Shortfall] | None = None
 
 
 @dataclass(frozen=True)
 class _ObjectList:
     items: list[KubeObject] | None
     kind: str = "List"
+
+
+def list_key(kind: str, namespace: str) -> str:
+    return f"{namespace}/{kind}" if namespace else kind
 
 
 class SnapshotSource:
@@ -96,12 +109,23 @@ class SnapshotSource:
 
     def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
         listed = self._list(namespace, kind)
+        if short := (self._manifest.incomplete or {}).get(list_key(kind, namespace)):
+            return Reading(listed.value, short.completeness, short.reason)
         if namespace or listed.completeness is not Completeness.NOT_RECORDED:
             return listed
         parts = [self._list(name, kind) for name in self.namespaces().value or []]
         broken = next((part for part in parts if part.completeness is Completeness.FAILED), None)
         found = [part.value for part in parts if part.value is not None]
         return broken or (Reading([item for items in found for item in items]) if found else listed)
+
+    def objects_named(self, kind: str, namespace: str, name: str) -> Reading[list[KubeObject]]:
+        """An object that was read alone is kept apart, so that it never passes for the whole list."""
+        listed = self.objects(kind, namespace)
+        if listed.value is not None:
+            return listed
+        recorded = self._load(dict[str, dict[str, list[KubeObject]]], NAMED_FILE).value or {}
+        alone = recorded.get(list_key(kind, namespace), {}).get(name)
+        return listed if alone is None else Reading([*filter(self._existed_at_capture, alone)])
 
     def custom_kinds(self, namespace: str) -> Reading[list[str]]:
         return Reading(sorted(path.stem for path in (self.root / namespace).glob("*.*.json")))
@@ -214,5 +238,8 @@ def _series_by_name(response: dict[str, Any]) -> dict[str, list[Series]]:
         labels = dict(result["metric"])
         points = ((float(at), float(value)) for at, value in result["values"])
         series = Series(labels, tuple(point for point in points if math.isfinite(point[1])))
-        by_name.setdefault(labels.pop("__name__", ""), []).append(series)
+        named = by_name.setdefault(labels.pop("__name__", ""), [])
+        # A name alone records that the signal was asked for and had no series.
+        if labels or series.points:
+            named.append(series)
     return by_name

@@ -1,0 +1,116 @@
+"""Real triages as an eval: each skill's latest runs against its earlier ones."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sreagent.contracts.conclusion import Verdict
+from sreagent.contracts.incident import Incident
+from sreagent.evaluation.metrics import Rate
+
+ALL_SKILLS = "(all)"
+RECENT_RUNS = 10
+# A change is flagged when chance alone would give it no more often than this.
+_CHANCE = 0.05
+# Time and cost must also have grown by this factor, and by an amount that anyone would notice.
+_GROWTH = 1.5
+_NOTICEABLE = {"seconds": 2.0, "cost_usd": 0.01}
+
+
+@dataclass(frozen=True)
+class Quality:
+    runs: int
+    passed: Rate
+    answered: Rate
+    overruled: Rate
+    # Medians; None if no run finished.
+    seconds: float | None
+    cost_usd: float | None
+
+    @classmethod
+    def of(cls, runs: Sequence[Incident]) -> "Quality":
+        seconds, cost = _spent(runs, "seconds"), _spent(runs, "cost_usd")
+        verdicts = [run.conclusion.judgement.verdict if run.conclusion else Verdict.UNKNOWN for run in runs]
+        return cls(
+            len(runs),
+            passed=Rate.among(run.conclusion and not run.report_faults for run in runs),
+            answered=Rate.among(verdict is not Verdict.UNKNOWN for verdict in verdicts),
+            overruled=Rate.among(run.confirmation.overruled for run in runs if run.confirmation),
+            seconds=statistics.median(seconds) if seconds else None,
+            cost_usd=statistics.median(cost) if cost else None,
+        )
+
+
+@dataclass(frozen=True)
+class Trend:
+    skill: str
+    overall: Quality
+    earlier: Quality
+    recent: Quality
+    # By the date of the week's Monday.
+    weeks: dict[str, Quality]
+    # How it is getting worse; empty if it is not.
+    worse: tuple[str, ...]
+
+
+def trends_of(incidents: Sequence[Incident]) -> list[Trend]:
+    """`incidents` are oldest first. A run counts for every skill that it was routed to."""
+    by_skill = defaultdict(list)
+    for incident in incidents:
+        for skill in (ALL_SKILLS, *incident.skills):
+            by_skill[skill].append(incident)
+    return [_trend(skill, runs) for skill, runs in sorted(by_skill.items())]
+
+
+def _trend(skill: str, runs: Sequence[Incident]) -> Trend:
+    cut = len(runs) - min(RECENT_RUNS, math.ceil(len(runs) / 2))
+    earlier, recent = runs[:cut], runs[cut:]
+    weeks = defaultdict(list)
+    for run in runs:
+        day = run.created_at.date()
+        weeks[str(day - timedelta(days=day.weekday()))].append(run)
+    return Trend(
+        skill,
+        Quality.of(runs),
+        Quality.of(earlier),
+        Quality.of(recent),
+        {monday: Quality.of(week) for monday, week in weeks.items()},
+        (*_worse_rates(Quality.of(earlier), Quality.of(recent)), *_dearer(earlier, recent)),
+    )
+
+
+def _worse_rates(earlier: Quality, recent: Quality) -> Iterator[str]:
+    for words, name in (("reports passed", "passed"), ("runs reached a verdict", "answered")):
+        before, now = getattr(earlier, name), getattr(recent, name)
+        if _rose(now, before):
+            yield f"{now} {words}, down from {before}"
+    if _rose(earlier.overruled, recent.overruled):
+        yield f"{recent.overruled} diagnoses were overruled, up from {earlier.overruled}"
+
+
+def _dearer(earlier: Sequence[Incident], recent: Sequence[Incident]) -> Iterator[str]:
+    for name, shown in (("seconds", "{:.1f} s"), ("cost_usd", "${:.2f}")):
+        before, now = _spent(earlier, name), _spent(recent, name)
+        if not (before and now):
+            continue
+        was, has_become = statistics.median(before), statistics.median(now)
+        above = [Rate.among(value > was * _GROWTH for value in values) for values in (before, now)]
+        if has_become >= max(was * _GROWTH, was + _NOTICEABLE[name]) and _rose(*above):
+            yield f"a run takes {shown.format(has_become)}, up from {shown.format(was)}"
+
+
+def _rose(first: Rate, second: Rate) -> bool:
+    """Fisher's exact test, one-sided: is the second share higher than chance explains?"""
+    hits, total = first.hits + second.hits, first.of + second.of
+    as_high = sum(
+        math.comb(hits, count) * math.comb(total - hits, second.of - count)
+        for count in range(second.hits, second.of + 1)
+    )
+    return as_high / math.comb(total, second.of) <= _CHANCE
+
+
+def _spent(runs: Sequence[Incident], name: str) -> list[float]:
+    return [getattr(run.usage, name) for run in runs if run.conclusion]
