@@ -57,7 +57,12 @@ def shell_refusal(command: str, cwd: Path, phase: Phase, files: Protected) -> st
 
 def _needed(call: Call) -> Phase:
     command = " ".join(call.command)
-    if call.program == "sreagent" and command in ("knowledge show", "knowledge search", "pack show"):
+    if call.program == "sreagent" and command in (
+        "knowledge show",
+        "knowledge search",
+        "knowledge drafts",
+        "pack show",
+    ):
         return Phase.OPERATE
     blind, shows_history = _BLIND_COMMANDS.get(call.program), _SHOWS_HISTORY.get(call.program)
     if (blind and not blind.fullmatch(command)) or (shows_history and shows_history(call)):

@@ -155,7 +155,8 @@ programs:
         options: --grep= --lines= --all --open --incident= --event= --limit= --expect=
         operands: text...
       knowledge|pack search|show|list: *looks
-      knowledge|pack check: {operands: file}
+      knowledge drafts: *looks
+      pack check: {operands: file}
       verify-report: {options: --file=file, operands: file}
       eval:
         options: --split= --family= --limit= --by= --coverage --thresholds=file --baseline=file -j,--jobs= --timeout=
