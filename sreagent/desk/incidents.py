@@ -1,7 +1,10 @@
 """Finding, asking about and closing an incident."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any, TypeVar
 
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.documents import read_text
@@ -12,6 +15,7 @@ from sreagent.contracts.session import HostName
 from sreagent.harness.excerpts import matching, reading_lines
 from sreagent.harness.hosts.base import with_host
 from sreagent.harness.investigation import Listener
+from sreagent.harness.result import listing_of
 from sreagent.harness.runner import publish, running
 from sreagent.harness.story import Story
 from sreagent.harness.verifier import verify_report
@@ -22,11 +26,33 @@ from sreagent.policy.redaction import redact_text
 QUESTION_CHARACTERS = 4000
 
 
+@dataclass(frozen=True)
+class Row:
+    """An incident as `list` knows it, wherever it is stored."""
+
+    id: str
+    state: IncidentState
+    created_at: datetime
+    listing: dict[str, Any]
+
+
+T = TypeVar("T", Incident, Row)
+
+
+def row_of(incident: Incident) -> Row:
+    alerts = incident.page.alerts
+    counts = {"alerts": len(alerts), "firing": sum(not alert.resolved_at for alert in alerts)}
+    return Row(incident.id, incident.state, incident.created_at, listing_of(incident) | counts)
+
+
 def pick_incident(workspace: Workspace, given: str, prefer: IncidentState | None = None) -> Incident:
     """The one named or else the newest: in the preferred state if there is one, and open before closed."""
     if given:
         return workspace.incidents.get(given.strip().lower())
-    incidents = workspace.incidents.newest_first()
+    return newest(workspace.incidents.newest_first(), prefer)
+
+
+def newest(incidents: Sequence[T], prefer: IncidentState | None = None) -> T:
     if not incidents:
         raise UsageError("there is no incident yet; `sreagent triage ALERT` starts one")
     return min(incidents, key=lambda item: (item.state is not prefer, item.state is IncidentState.CLOSED))
@@ -36,7 +62,11 @@ def only_open_incident(workspace: Workspace, given: str) -> Incident:
     """For commands that decide something, where guessing among several would be wrong."""
     if given:
         return pick_incident(workspace, given)
-    unclosed = [item for item in workspace.incidents.newest_first() if item.state is not IncidentState.CLOSED]
+    return only_open(workspace.incidents.newest_first())
+
+
+def only_open(incidents: Sequence[T]) -> T:
+    unclosed = [item for item in incidents if item.state is not IncidentState.CLOSED]
     if not unclosed:
         raise UsageError("no incident is open; `sreagent triage ALERT` starts one")
     if len(unclosed) > 1:
@@ -72,11 +102,11 @@ def ask(
         return with_host(run, lambda chosen: chosen.answer(run, redact_text(question)), host)
 
 
-def close(workspace: Workspace, incident_id: str) -> Incident:
+def close(workspace: Workspace, incident_id: str, by: str = "") -> Incident:
     incident = only_open_incident(workspace, incident_id)
     if incident.state is IncidentState.CLOSED:
         return incident
-    person = system_identity()
+    person = by or system_identity()
     workspace.audit.append("incident.closed", incident=incident.id, by=person)
     closed = workspace.incidents.update(incident.id, lambda old: replace(old, state=IncidentState.CLOSED))
     workspace.incidents.add_event(incident.id, Event(utc_now(), "closed", f"{person} closed it"))

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from sreagent.config import Config
 from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import parse_duration, parse_time, utc_now
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.incident import Incident, IncidentState
-from sreagent.contracts.session import HostName
+from sreagent.contracts.session import Environment, HostName
 from sreagent.desk.incidents import pick_incident
 from sreagent.desk.pages import Intake, take_in
 from sreagent.harness.investigation import Listener
@@ -49,9 +50,23 @@ def triage(workspace: Workspace, request: TriageRequest, listener: Listener) -> 
 
 
 def resume(workspace: Workspace, incident_id: str, host: HostName | None, listener: Listener) -> Story:
+    if incident_id and workspace.config.server:
+        from sreagent.desk.remote.incidents import SharedIncidents
+
+        server = SharedIncidents(workspace)
+        chosen, shared = server.choose(incident_id)
+        if shared:
+            return server.resume(chosen)
     incident = pick_incident(workspace, incident_id, prefer=IncidentState.INVESTIGATING)
     if incident.state is not IncidentState.INVESTIGATING:
         return Story.of(workspace, incident)
+    if not (incident.skills or incident.snapshot):
+        # A webhook's incident is stored before its cluster is known.
+        context, environment = cluster_of(workspace.config, incident.page, incident.target.context)
+        target = replace(incident.target, context=context)
+        workspace.incidents.update(
+            incident.id, lambda old: replace(old, target=target, environment=environment)
+        )
     if host:
         workspace.incidents.update(incident.id, lambda old: replace(old, host=host))
     return investigate(workspace, incident.id, listener)
@@ -82,10 +97,14 @@ def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incid
     if intake.snapshot:
         setting = replace(setting, context=request.context or intake.snapshot.context)
     else:
-        context = choose_context(config, intake.page, request.context)
-        environment = config.environment(context, Kubectl(context, config.pass_env).server())
+        context, environment = cluster_of(config, intake.page, request.context)
         setting = replace(setting, context=context, environment=environment)
     return open_incident(workspace, _with_note(intake.page, request.note), setting)
+
+
+def cluster_of(config: Config, page: Page, requested: str) -> tuple[str, Environment]:
+    context = choose_context(config, page, requested)
+    return context, config.environment(context, Kubectl(context, config.pass_env).server())
 
 
 def _moment(text: str, intake: Intake) -> datetime:

@@ -1,11 +1,14 @@
 """Commands that work on an incident."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sreagent.cli.options import Format, Host, IncidentId, OutputFormat
+
+if TYPE_CHECKING:
+    from sreagent.desk.incidents import Row
 
 app = typer.Typer()
 
@@ -25,23 +28,32 @@ def confirm(
     output: OutputFormat = Format.TEXT,
 ) -> None:
     """Confirm or overrule the cause, and get commands to mend it."""
-    from sreagent.cli import confirming, terminal
+    from sreagent.cli import confirming, sharing, terminal
     from sreagent.desk.incidents import only_open_incident
     from sreagent.desk.workspace import open_workspace
     from sreagent.harness.result import result_of
 
+    def insist(objections: list[str]) -> None:
+        asking = objections and not yes and output is Format.TEXT and terminal.is_interactive()
+        if asking and not confirming.agrees():
+            raise typer.Exit(1)
+
     workspace = open_workspace()
-    chosen = only_open_incident(workspace, incident)
-    objections = [] if cause or name else confirming.hear_objections(workspace, chosen, output)
-    if (
-        objections
-        and not yes
-        and output is Format.TEXT
-        and terminal.is_interactive()
-        and not confirming.agrees()
-    ):
-        raise typer.Exit(1)
-    story = confirming.confirm_cause(workspace, chosen, output, cause, name)
+    server, incident = sharing.holder(workspace, incident, deciding=True)
+    if server:
+        seen = server.fetch(incident)
+        objections = [] if cause or name else server.objections(incident)
+        if output is Format.TEXT:
+            confirming.show_objections(objections)
+        insist(objections)
+        story = server.confirm(seen, cause, name)
+        if output is Format.TEXT:
+            confirming.show_confirmed(story)
+    else:
+        chosen = only_open_incident(workspace, incident)
+        objections = [] if cause or name else confirming.hear_objections(workspace, chosen, output)
+        insist(objections)
+        story = confirming.confirm_cause(workspace, chosen, output, cause, name)
     if output is not Format.TEXT:
         terminal.print_json(result_of(story) | {"objections": objections})
 
@@ -62,15 +74,14 @@ def show(
     output: OutputFormat = Format.TEXT,
 ) -> None:
     """Show an incident, or open a piece of its evidence."""
-    from sreagent.cli import evidence_view, screen, terminal
-    from sreagent.desk.incidents import pick_incident
+    from sreagent.cli import evidence_view, screen, sharing, terminal
     from sreagent.desk.workspace import open_workspace
     from sreagent.harness.result import result_of
     from sreagent.harness.story import Story
 
-    workspace = open_workspace()
     wanted = [one for one in ids or [] if one.lower().startswith(("ev-", "rd-"))]
-    incident = pick_incident(workspace, next((one for one in ids or [] if one not in wanted), ""))
+    given = next((one for one in ids or [] if one not in wanted), "")
+    workspace, incident = sharing.for_reading(open_workspace(), given, wanted)
     for evidence_id in wanted:
         evidence_view.show_evidence(workspace, incident, evidence_id, grep.split(), lines, output)
     if everything:
@@ -88,14 +99,19 @@ def ask(
     output: OutputFormat = Format.TEXT,
 ) -> None:
     """Ask a follow-up question about an incident."""
-    from sreagent.cli import terminal
+    from sreagent.cli import sharing, terminal
     from sreagent.cli.progress import progress
     from sreagent.desk import incidents
     from sreagent.desk.workspace import open_workspace
 
     incident = words.pop(0) if words[0].startswith("inc-") and " " not in words[0] else ""
+    workspace = open_workspace()
+    server, incident = sharing.holder(workspace, incident)
+    if server:
+        # Whether cluster data goes from this laptop to a model is not the server's choice.
+        workspace, host = server.fetch_whole(incident).workspace, host or workspace.config.host
     with progress(output, "Looking") as listener:
-        answer = incidents.ask(open_workspace(), incident, " ".join(words), host, listener)
+        answer = incidents.ask(workspace, incident, " ".join(words), host, listener)
     if output is not Format.TEXT:
         terminal.print_json({"answer": answer})
         return
@@ -109,47 +125,51 @@ def list_incidents(
     output: OutputFormat = Format.TEXT,
 ) -> None:
     """List incidents, newest first."""
-    from sreagent.cli import terminal
-    from sreagent.contracts.clock import short_duration, utc_now
+    from sreagent.cli import sharing, terminal
     from sreagent.contracts.incident import IncidentState
-    from sreagent.contracts.text import one_line
+    from sreagent.desk.incidents import row_of
     from sreagent.desk.workspace import open_workspace
-    from sreagent.harness.result import listing_of
 
-    incidents = open_workspace().incidents.newest_first()
-    rows = [listing_of(item) for item in incidents if not (only_open and item.state is IncidentState.CLOSED)]
+    workspace = open_workspace()
+    rows = [row_of(item) for item in workspace.incidents.newest_first()]
+    server = sharing.server_of(workspace)
+    shared, troubles = server.listed_if_possible() if server else ([], [])
+    rows = sorted([*rows, *shared], key=lambda row: row.created_at, reverse=True)
+    rows = [row for row in rows if not (only_open and row.state is IncidentState.CLOSED)]
     if output is not Format.TEXT:
-        terminal.print_json(rows)
-    elif not rows:
+        terminal.print_json([row.listing for row in rows])
+    elif rows:
+        terminal.table(["INCIDENT", "AGE", "STATE", "WHAT"], map(_cells, rows))
+    elif not troubles:
         terminal.say("No incidents. `sreagent triage ALERT` starts one.")
-    else:
-        terminal.table(
-            ["INCIDENT", "AGE", "STATE", "WHAT"],
-            (
-                [
-                    row["id"],
-                    short_duration(utc_now() - row["created_at"]),
-                    row["state"],
-                    one_line(row["headline"] or row["alert"], 120),
-                ]
-                for row in rows
-            ),
-        )
+    for trouble in troubles:
+        terminal.warn(f"sreagent: {trouble}")
+    raise typer.Exit(1 if troubles else 0)
+
+
+def _cells(row: "Row") -> list[str]:
+    from sreagent.contracts.clock import short_duration, utc_now
+    from sreagent.contracts.text import one_line
+
+    what = one_line(row.listing["headline"] or row.listing["alert"], 120)
+    ended = "(resolved) " if row.listing["firing"] == 0 else ""
+    return [row.id, short_duration(utc_now() - row.created_at), row.state, ended + what]
 
 
 @app.command()
 def close(incident: IncidentId = "", output: OutputFormat = Format.TEXT) -> None:
     """Close an incident. It takes no further operations."""
-    from sreagent.cli import terminal
+    from sreagent.cli import sharing, terminal
     from sreagent.desk import incidents
     from sreagent.desk.workspace import open_workspace
-    from sreagent.harness.result import listing_of
 
-    closed = incidents.close(open_workspace(), incident)
+    workspace = open_workspace()
+    server, incident = sharing.holder(workspace, incident, deciding=True)
+    closed = server.close(incident) if server else incidents.row_of(incidents.close(workspace, incident))
     if output is Format.TEXT:
         terminal.say(f"Closed {closed.id}.")
     else:
-        terminal.print_json(listing_of(closed))
+        terminal.print_json(closed.listing)
 
 
 @app.command("verify-report")

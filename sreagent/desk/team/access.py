@@ -1,0 +1,120 @@
+"""Who may see and decide what. The incident's own cluster answers, afresh for every request."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from sreagent.analysis.clues import clues_of
+from sreagent.config import Config
+from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.incident import Incident
+from sreagent.contracts.operation import Operation, Person
+from sreagent.sources.kubectl import Kubectl, read_kubeconfig
+from sreagent.sources.logins import Right, review_rights, review_token
+
+# Any one of a row will do. The last of each is no real resource: a Role can grant it to those who
+# decide on incidents in a cluster that only Git may change.
+SEE = (Right("get", "pods/log"),)
+DECIDE = (Right("patch", "deployments.apps"), Right("update", "incidents.sreagent"))
+OPERATE = (Right("patch", "deployments.apps"), Right("update", "operations.sreagent"))
+OPERATE_NODES = (Right("patch", "nodes"), Right("update", "operations.sreagent"))
+
+# A cluster, and namespaces in it. None at all stands for the whole cluster.
+Place = tuple[str, tuple[str, ...]]
+
+
+def login_context(config: Config) -> str:
+    kubeconfig = read_kubeconfig(config.pass_env)
+    return kubeconfig.context(config.service.login_context or kubeconfig.current).name
+
+
+def authenticate(config: Config, token: str) -> Person | None:
+    """Only one cluster ever sees the token, so that listing incidents does not hand it to every other."""
+    return review_token(Kubectl(login_context(config), config.pass_env), token)
+
+
+class Access:
+    def __init__(self, config: Config, person: Person) -> None:
+        self._config = config
+        self._person = person
+        self._kubeconfig = read_kubeconfig(config.pass_env)
+        self._login = self._kubeconfig.context(config.service.login_context or self._kubeconfig.current)
+        self._known: dict[tuple[str, Right], bool] = {}
+        # Why a cluster could not be asked. What lies there stays hidden.
+        self.unasked: dict[str, str] = {}
+
+    def visible(self, incidents: Sequence[Incident]) -> list[Incident]:
+        self.prepare(SEE, [place for incident in incidents for place in self._places(incident)])
+        return [incident for incident in incidents if self.on_incident(SEE, incident)]
+
+    def on_incident(self, rights: Sequence[Right], incident: Incident) -> bool:
+        return any(self.allows(rights, place) for place in self._places(incident, rights is SEE))
+
+    def on_operation(self, rights: Sequence[Right], operation: Operation) -> bool:
+        namespace = operation.target.namespace
+        if rights is OPERATE and not namespace:
+            rights = OPERATE_NODES
+        return self.allows(rights, (operation.context, tuple(filter(None, [namespace]))))
+
+    def allows(self, rights: Sequence[Right], place: Place) -> bool:
+        self.prepare(rights, [place])
+        context, namespaces = place
+        return self._has(rights, context, "") or (
+            bool(namespaces) and all(self._has(rights, context, name) for name in namespaces)
+        )
+
+    def prepare(self, rights: Sequence[Right], places: Iterable[Place]) -> None:
+        """Asks each cluster all that is open at once, and all clusters at the same time."""
+        wanted: dict[str, set[str]] = {}
+        for context, namespaces in places:
+            wanted.setdefault(context, set()).update(namespaces)
+
+        def ask(context: str) -> None:
+            self._ask(rights, context, [""])
+            if not self._has(rights, context, ""):
+                self._ask(rights, context, sorted(wanted[context]))
+
+        if len(wanted) == 1:
+            ask(*wanted)
+            return
+        with ThreadPoolExecutor(16) as threads:
+            list(threads.map(ask, wanted))
+
+    def _places(self, incident: Incident, seeing: bool = True) -> list[Place]:
+        target = incident.target
+        if incident.snapshot:
+            return [(self._login.name, ())]
+        if incident.skills:
+            return [(target.context, (*target.namespaces, *(target.related_namespaces if seeing else ())))]
+        # It has not been triaged, so it holds only alerts, and its cluster may be unknown or down.
+        named = {clues_of(alert).namespace for alert in incident.page.alerts}
+        unlabelled = not incident.page.label_values(self._config.cluster_label)
+        context = target.context or (self._login.name if unlabelled else "")
+        own = [(context, tuple(named))] if context and "" not in named else []
+        return [(self._login.name, ()), *own]
+
+    def _has(self, rights: Sequence[Right], context: str, namespace: str) -> bool:
+        return any(self._known.get((context, replace(right, namespace=namespace))) for right in rights)
+
+    def _ask(self, rights: Sequence[Right], context: str, namespaces: Sequence[str]) -> None:
+        asked = [replace(right, namespace=namespace) for namespace in namespaces for right in rights]
+        asked = [right for right in asked if (context, right) not in self._known]
+        if not asked or context in self.unasked:
+            return
+        try:
+            person = self._as_known_in(context)
+            kubectl = Kubectl(context, self._config.pass_env)
+            answers = review_rights(kubectl, person, asked) if person else [False] * len(asked)
+        except SreagentError as error:
+            self.unasked[context] = str(error)
+            return
+        self._known.update({(context, right): answer for right, answer in zip(asked, answers, strict=True)})
+
+    def _as_known_in(self, context: str) -> Person | None:
+        """A ServiceAccount, or system:masters, of one cluster is nobody in another."""
+        person = self._person
+        if self._kubeconfig.context(context).server == self._login.server:
+            return person
+        if person.name.startswith("system:"):
+            return None
+        return replace(person, groups=tuple(name for name in person.groups if not name.startswith("system:")))

@@ -1,0 +1,49 @@
+"""What a laptop and the server say to each other."""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from sreagent.contracts.operation import Operation
+from sreagent.desk.incidents import Row
+from sreagent.desk.team.jobs import Findings
+
+T = TypeVar("T")
+
+ALL_READINGS = "all"
+
+
+@dataclass(frozen=True)
+class Ask:
+    """The arguments of every call. Who asks is never among them."""
+
+    # An incident's or an operation's.
+    id: str = ""
+    # Findings or readings whose data is wanted, or ALL_READINGS.
+    evidence: tuple[str, ...] = ()
+    cause: str = ""
+    object: str = ""
+    # What the person was shown: a diagnosis's or a review's. They decide on that and nothing else.
+    digest: str = ""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T | None = None
+    # As the same command would end on the server.
+    error: str = ""
+    exit_status: int = 0
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: tuple[Row, ...]
+    # Clusters that could not say what the person may see.
+    unasked: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Copy:
+    findings: Findings
+    operations: tuple[Operation, ...]
+    digest: str

@@ -1,0 +1,59 @@
+"""A worker's side of a job. It triages in a store of its own, so a triage that dies leaves no half."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sreagent.contracts.cell import Cell
+from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.evidence import EvidenceKind
+from sreagent.contracts.incident import Incident
+from sreagent.contracts.target import Target
+from sreagent.contracts.text import one_line
+from sreagent.desk.patrol import PatrolRequest, patrol
+from sreagent.desk.revoke import standing
+from sreagent.desk.team.jobs import Findings, Job
+from sreagent.desk.team.transfer import gather
+from sreagent.desk.triage import cluster_of
+from sreagent.desk.workspace import open_workspace
+from sreagent.harness.runner import investigate
+from sreagent.harness.workspace import Workspace
+from sreagent.paths import private_folder
+from sreagent.policy.redaction import redact_text
+from sreagent.store.audit import AuditLog
+
+
+def carry_out(home: Path, scratch: Path, job: Job) -> Findings:
+    try:
+        return _triage(home, scratch, job, job.incident) if job.incident else _patrol(home, job)
+    except Exception as error:
+        cause = str(error) if isinstance(error, SreagentError) else f"{type(error).__name__}: {error}"
+        return Findings(error=one_line(redact_text(cause), 600))
+
+
+def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
+    # Each read is on the lasting record before it is made, whatever becomes of the triage.
+    AuditLog(scratch).path.parent.symlink_to(private_folder(AuditLog(home).path.parent))
+    workspace = Workspace.open(home, scratch)
+    for revocation in (*job.revocations, *standing(home)):
+        workspace.revocations.add(revocation.scope, revocation.by, revocation.reason)
+    context, environment = cluster_of(workspace.config, asked.page, job.context)
+    if job.confined and Cell.of(environment) is not job.cell:
+        raise Refused(
+            f"a {job.cell} worker does not read {context}, which it knows as {environment}; "
+            "give the server and the worker the same `clusters` in config.yaml"
+        )
+    target = Target(context, asked.target.window)
+    workspace.incidents.add(
+        Incident(asked.id, asked.created_at, asked.page, target, workspace.config.host, environment)
+    )
+    story = investigate(workspace, asked.id)
+    readings = workspace.locker(asked.id).all(EvidenceKind.READING)
+    cited = [name for found in story.all_cited for name in found.based_on]
+    # The server has the alerts already.
+    bare = replace(story.incident, page=replace(asked.page, alerts=()))
+    return gather(workspace, bare, [*cited, *(reading.id for reading in readings)])
+
+
+def _patrol(home: Path, job: Job) -> Findings:
+    """What a patrol found last time is in the worker's own store."""
+    return Findings(patrol=patrol(open_workspace(home), PatrolRequest(job.context)))
