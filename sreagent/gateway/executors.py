@@ -23,7 +23,8 @@ class Call:
 
 
 def _objects(call: Call, *, history: bool) -> Reading[list[KubeObject]]:
-    reading = call.source.objects(call["kind"], call["namespace"])
+    where = (call["kind"], call["namespace"])
+    reading = call.source.objects_named(*where, call["name"]) if call["name"] else call.source.objects(*where)
     if reading.value is None:
         return reading
     # History goes first: among a single ReplicaSet, an old one would pass for the newest.

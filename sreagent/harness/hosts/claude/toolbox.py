@@ -27,6 +27,7 @@ from sreagent.harness.hosts.claude.readings import ID_TOKENS, Digest
 from sreagent.harness.hosts.claude.subjects import words_in
 from sreagent.harness.hosts.claude.trajectory import Call, keep_trajectory, landmarks, trajectory_of
 from sreagent.harness.investigation import Investigation
+from sreagent.harness.outside import consult, outside_actions
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import Action, Caller, load_registry
 
@@ -87,8 +88,8 @@ class Toolbox:
             return done.result, done.failed
 
         return tuple(
-            Tool(action, partial(serve, action.id), parallel=action.id in (*EXECUTORS, EXCERPT, FORK))
-            for action in self.actions
+            Tool(action, partial(serve, action.id), parallel=action.id not in (*_HANDLERS, DRAFT))
+            for action in (*self.actions, *outside_actions(self.run, self.grant.caller))
         )
 
     def call(self, action: str, parameters: dict[str, Any]) -> Call:
@@ -113,6 +114,12 @@ class Toolbox:
         if action in EXECUTORS:
             digest = readings.read(run, action, parameters, self.grant, self.room)
             return replace(call, result=self._note(action, digest))
+        if action not in load_registry() and action in (
+            offered.id for offered in outside_actions(run, self.grant.caller)
+        ):
+            text, reading_id = consult(run, action, parameters, self.grant)
+            # It names no subject, so it can back a cause that our own reads show, and never carry one.
+            return replace(call, result=self._note(action, Digest(text, [], [reading_id])))
         admitted = run.gateway.admit(action, parameters, self.grant)
         if admitted not in self.actions:
             raise Refused(f"{action} is not one of this agent's tools")

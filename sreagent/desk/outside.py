@@ -1,0 +1,227 @@
+"""What a person does with outside tools and remote agents: look, register, call, delegate, follow up."""
+
+import json
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from sreagent.contracts.clock import parse_duration, utc_now
+from sreagent.contracts.delegation import PARTING_SECONDS, Delegation, DelegationState
+from sreagent.contracts.documents import suggestion
+from sreagent.contracts.errors import SreagentError, UsageError
+from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.text import printable
+from sreagent.desk.incidents import only_open_incident, pick_incident
+from sreagent.gateway.authority import mismatch
+from sreagent.gateway.grant import Grant
+from sreagent.gateway.outside import mcp_server, remote_agent
+from sreagent.harness.fork import cap
+from sreagent.harness.investigation import Investigation
+from sreagent.harness.outside import consult, outside_gateway
+from sreagent.harness.runner import source_of
+from sreagent.harness.workspace import Workspace
+from sreagent.policy.identity import system_identity
+from sreagent.policy.outside import AGENT_PREFIX, FILE, Outside, agent_action, read_outside
+from sreagent.policy.registry import Action, Caller
+from sreagent.store.delegations import Delegations
+
+if TYPE_CHECKING:
+    from sreagent.sources.mcp_client import Offer
+
+_PROSE = ("description", "title", "examples", "$comment")
+_NAMED_SCHEMAS = ("properties", "$defs", "definitions", "patternProperties")
+_REACH_SECONDS = 10
+
+
+def call(
+    workspace: Workspace, incident_id: str, action_id: str, words: Sequence[str]
+) -> tuple[Evidence, str]:
+    """`words` are name=value. Gives the stored evidence and the whole answer."""
+    outside = read_outside(workspace.home)
+    action = outside.actions[_known(workspace, action_id.strip().lower(), outside.actions, "action")]
+    return _consult(workspace, _open(workspace, incident_id), outside, action, _parameters(action, words))
+
+
+def delegate(
+    workspace: Workspace, incident_id: str, agent: str, question: str, namespace: str, deadline: str
+) -> tuple[Evidence, str]:
+    outside = read_outside(workspace.home)
+    names = [name.removeprefix(AGENT_PREFIX) for name in outside.terms]
+    name = _known(workspace, agent_action(agent).removeprefix(AGENT_PREFIX), names, "agent")
+    action, incident = outside.actions[agent_action(name)], _open(workspace, incident_id)
+    if not question.strip():
+        raise UsageError("the question is empty")
+    if not namespace and len(incident.target.namespaces) != 1:
+        raise UsageError(f"{incident.id} is not about one namespace, so name it with -n")
+    seconds = parse_duration(deadline).total_seconds() if deadline else action.limits["seconds"]
+    if not 0 < seconds <= action.limits["seconds"]:
+        raise UsageError(f"--deadline may be at most the agent's `seconds`, {action.limits['seconds']}s")
+    parameters = {"question": question, "namespace": namespace or incident.target.namespaces[0]}
+    return _consult(workspace, incident, outside, action, parameters, seconds + PARTING_SECONDS)
+
+
+def delegations(workspace: Workspace, incident_id: str) -> tuple[list[Delegation], list[str]]:
+    """All of an incident's, after asking about those that no one waits for; and what went wrong in asking."""
+    run = _run(workspace, pick_incident(workspace, incident_id))
+    store, troubles = Delegations(workspace.db, run.incident.id), []
+    for record in store.all():
+        if record.settled or (record.state is DelegationState.WAITING and record.deadline > utc_now()):
+            continue
+        try:
+            door = outside_gateway(run)
+            asked = {"question": record.question, "namespace": record.namespace}
+            door.delegator(door.gateway.admit(record.action, asked, _grant(run))).look_in_on(record)
+        except SreagentError as error:
+            troubles.append(f"could not ask about {record.id}: {error}")
+    return store.all(), troubles
+
+
+def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Each entry's id, and why it cannot be called; empty if it can."""
+    outside = read_outside(workspace.home)
+    offers: dict[str, dict[str, Offer]] = {}
+    for action_id in outside.actions:
+        try:
+            if binding := outside.bindings.get(action_id):
+                if binding.server not in offers:
+                    offers[binding.server] = _offers(workspace, outside, binding.server)
+                from sreagent.sources.mcp_client import change_in
+
+                change = change_in(offers[binding.server], binding.tool, binding.schema_digest)
+                yield action_id, change and f"{binding.server} {change}"
+            else:
+                _note_contact(workspace, action_id)
+                remote_agent(outside, action_id).reach(_REACH_SECONDS)
+                yield action_id, ""
+        except SreagentError as error:
+            yield action_id, str(error)
+
+
+def discover(workspace: Workspace, server: str) -> dict[str, "Offer"]:
+    outside = read_outside(workspace.home)
+    servers = outside.connections.keys() - outside.terms.keys()
+    return _offers(workspace, outside, _known(workspace, server, servers, "server"))
+
+
+def draft_entry(server: str, offer: "Offer") -> str:
+    """It is not valid until a person has filled in what the server's word cannot settle."""
+    family = re.sub(r"[^a-z0-9]", "", server.lower())
+    entry = {
+        "id": f"{family}.{re.sub(r'[^a-z0-9]+', '_', offer.name.lower()).strip('_')}",
+        "server": server,
+        "tool": offer.name,
+        "schema_digest": offer.digest,
+        "description": "",
+        "capability": "",
+        "sensitivity": "sensitive",
+        "output_form": "excerpt",
+        "resource_impact": "low",
+        "scope": "object",
+        "phase": "B",
+        "callers": ["agent", "fork", "person"],
+        "input": _without_prose(offer.input_schema) | {"type": "object", "additionalProperties": False},
+        "output": {"type": "string"},
+        "limits": {"characters": 100_000},
+    }
+    text = yaml.safe_dump([entry], sort_keys=False, default_flow_style=None)
+    text = text.replace("description: ''", "description:  # yours, for the model to read", 1)
+    return text.replace("capability: ''", "capability:  # L0, once you know that it only reads", 1)
+
+
+def _without_prose(schema: Any, names: bool = False) -> Any:
+    """A server's words would reach the model as if they were ours."""
+    if isinstance(schema, list):
+        return [_without_prose(inner) for inner in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _without_prose(inner, not names and key in _NAMED_SCHEMAS)
+        for key, inner in schema.items()
+        if names or key not in _PROSE
+    }
+
+
+def _offers(workspace: Workspace, outside: Outside, server: str) -> dict[str, "Offer"]:
+    _note_contact(workspace, server)
+    return mcp_server(outside, server).offers()
+
+
+def _note_contact(workspace: Workspace, peer: str) -> None:
+    if revoked := workspace.revocations.covering(peer):
+        raise SreagentError(f"{revoked.by} revoked {revoked.scope} at {revoked.at}")
+    workspace.audit.append("outside.inspected", by=system_identity(), peer=peer)
+
+
+def _consult(
+    workspace: Workspace,
+    incident: Incident,
+    outside: Outside,
+    action: Action,
+    parameters: dict[str, Any],
+    seconds: float = math.inf,
+) -> tuple[Evidence, str]:
+    if problem := mismatch(action.input, parameters):
+        raise UsageError(f"bad parameters for {action.id}: {problem}")
+    # A missing extra or a wrong address is the person's to mend, and no reading to store.
+    if binding := outside.bindings.get(action.id):
+        mcp_server(outside, binding.server)
+    else:
+        remote_agent(outside, action.id)
+    run = _run(workspace, incident)
+    grant = _grant(run).child(Caller.PERSON, seconds=seconds)
+    text, reading_id = consult(run, action.id, parameters, grant)
+    evidence = run.note(action.id, cap(printable(text)), (), [reading_id])
+    run.tell("outside", f"{system_identity()} asked {action.id}; its answer is {evidence.id}")
+    return evidence, text
+
+
+def _run(workspace: Workspace, incident: Incident) -> Investigation:
+    """It takes no lock: waiting for an agent must not hold up `confirm` or `close`."""
+    window = incident.target.window
+    if not (window.closed or incident.snapshot):
+        incident = replace(incident, target=replace(incident.target, window=replace(window, end=utc_now())))
+    return Investigation(workspace, incident, source_of(workspace, incident), lambda _event: None)
+
+
+def _grant(run: Investigation) -> Grant:
+    target = run.incident.target
+    return run.grant.child(
+        Caller.PERSON, namespaces=frozenset((*target.namespaces, *target.related_namespaces))
+    )
+
+
+def _open(workspace: Workspace, incident_id: str) -> Incident:
+    incident = only_open_incident(workspace, incident_id)
+    if incident.state is IncidentState.CLOSED:
+        raise UsageError(f"{incident.id} is closed")
+    return incident
+
+
+def _known(workspace: Workspace, name: str, known: Collection[str], kind: str) -> str:
+    if name in known:
+        return name
+    hint = suggestion(name, known) if known else "it has none"
+    raise UsageError(f"{workspace.home / FILE} has no {kind} {name!r}; {hint}")
+
+
+def _parameters(action: Action, words: Sequence[str]) -> dict[str, Any]:
+    """A value is text wherever the schema allows that, and JSON otherwise."""
+    parameters: dict[str, Any] = {}
+    for word in words:
+        name, equals, text = word.partition("=")
+        if not equals or name in parameters:
+            raise UsageError(f"write each parameter once, as name=value, unlike {word!r}")
+        schema = action.input.get("properties", {}).get(name, {})
+        definitions = {key: action.input[key] for key in ("$defs", "definitions") if key in action.input}
+        try:
+            parameters[name] = (
+                json.loads(text) if mismatch({"allOf": [schema], **definitions}, text) else text
+            )
+        except ValueError:
+            parameters[name] = text
+    return parameters
