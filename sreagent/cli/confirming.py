@@ -2,10 +2,10 @@
 
 import typer
 
-from sreagent.cli import terminal
+from sreagent.cli import operation_view, terminal
 from sreagent.cli.options import Format
 from sreagent.cli.progress import progress
-from sreagent.cli.screen import show_drafts, show_next
+from sreagent.cli.screen import show_drafts, show_next, show_operations
 from sreagent.contracts.incident import Incident
 from sreagent.desk import confirm as desk
 from sreagent.harness.story import Story
@@ -27,6 +27,20 @@ def agrees() -> bool:
     return typer.confirm("Confirm this cause? Nothing changes in the cluster", default=False)
 
 
+def show_proposal(story: Story) -> None:
+    """On a terminal, `approve` shows the rest before it asks."""
+    proposed = story.open_operation
+    show_drafts(story)
+    if proposed and not (terminal.is_interactive() and " approve " in proposed.next_command):
+        terminal.say()
+        operation_view.show_review(proposed)
+        operation_view.show_next(proposed)
+    else:
+        show_operations(story)
+        terminal.say()
+        show_next(story)
+
+
 def confirm_cause(
     workspace: Workspace, incident: Incident, output: Format, cause: str = "", name: str = ""
 ) -> Story:
@@ -34,7 +48,5 @@ def confirm_cause(
         story = desk.confirm(workspace, incident, cause, name, listener)
     if output is Format.TEXT and story.diagnosis:
         terminal.say(f"Confirmed: {story.diagnosis.cause} on {story.diagnosis.subject}.", "bold green")
-        show_drafts(story)
-        terminal.say()
-        show_next(story)
+        show_proposal(story)
     return story

@@ -5,6 +5,7 @@ from rich.text import Text
 from sreagent.cli.terminal import console, heading, say, say_command, text
 from sreagent.contracts.conclusion import Candidate, Role, Verdict
 from sreagent.contracts.evidence import Evidence
+from sreagent.contracts.operation import State
 from sreagent.contracts.text import one_line
 from sreagent.harness.gaps import condense
 from sreagent.harness.sparkline import spark_lines
@@ -23,6 +24,7 @@ def show_story(story: Story) -> None:
     _show_candidates("Also broken", story.others(Role.SEPARATE))
     _show_coverage(story)
     show_drafts(story)
+    show_operations(story)
     say()
     console().print(Text.assemble(("Report  ", "bold"), text(story.report)), soft_wrap=True)
     show_next(story)
@@ -33,7 +35,21 @@ def show_next(story: Story) -> None:
         console().print(Text.assemble(("Next    ", "bold"), text(story.next_command, "cyan")), soft_wrap=True)
 
 
+def show_operations(story: Story) -> None:
+    if story.operations or story.no_operation:
+        heading("Operations")
+    for operation in story.operations[-_LISTED:]:
+        say(f"{operation.state}  {operation.review.intent}", indent=2, label=f"{operation.id}  ")
+        for line in filter(None, [operation.outcome, operation.compensation, operation.alert]):
+            say(line, "dim", indent=4)
+    if story.no_operation:
+        say(story.no_operation, indent=2)
+
+
 def show_drafts(story: Story) -> None:
+    """Beside a workflow for the same fault they would invite a second change, so they stay in the report."""
+    if any(one.handover and (one.is_open or one.state is State.SUCCEEDED) for one in story.operations):
+        return
     if story.incident.drafts:
         heading("Drafted commands, for you to run")
     for draft in story.incident.drafts:

@@ -32,6 +32,8 @@ class State(StrEnum):
 
 NOT_STARTED = frozenset({State.PENDING_APPROVAL, State.APPROVED, State.AUTHORIZED})
 UNDER_WAY = frozenset({State.EXECUTING, State.RUNNING, State.VERIFYING, State.COMPENSATING})
+# One that had no effect may be tried again.
+APPROVABLE = NOT_STARTED | {State.FAILED}
 ACHIEVED = frozenset({State.SUCCEEDED, State.DONE})
 
 
@@ -39,7 +41,7 @@ class Route(StrEnum):
     """Who carries it out."""
 
     SREAGENT = "sreagent"
-    # Production that does not admit the workflow, or a login that lacks the right.
+    # Production that does not admit the workflow.
     PERSON = "person"
     GIT = "git"
 
@@ -94,6 +96,10 @@ class Review:
     objections: tuple[str, ...] = ()
     # Why sreagent does not run it itself.
     advice: tuple[str, ...] = ()
+    # What stands in the way for now, such as a freeze or a right that the login lacks.
+    obstacles: tuple[str, ...] = ()
+    # A model's objections; None until one has been asked about this digest.
+    second_opinion: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -149,6 +155,9 @@ class Operation:
     outcome: str = ""
     compensation: str = ""
     alert: str = ""
+    alert_cleared: bool | None = None
+    # When last looked at, after it had ended, its goal did not hold.
+    lapsed: bool = False
     history: tuple[Transition, ...] = ()
 
     @property
@@ -160,7 +169,20 @@ class Operation:
         return self.history[-1].note if self.history else ""
 
     @property
+    def objections(self) -> tuple[str, ...]:
+        doubts = self.handover.doubts if self.handover else ()
+        return (*self.review.objections, *doubts, *(self.review.second_opinion or ()))
+
+    @property
     def next_command(self) -> str:
-        if self.state in NOT_STARTED:
-            return f"sreagent approve {self.id}"
-        return f"sreagent verify {self.id}" if self.state in UNDER_WAY else ""
+        route = self.review.route
+        waits_for_person = route is Route.GIT or (route is Route.PERSON and self.state is State.APPROVED)
+        still_firing = self.alert_cleared is False
+        if self.state in UNDER_WAY or (self.is_open and waits_for_person) or still_firing:
+            return f"sreagent verify {self.id}"
+        return f"sreagent approve {self.id}" if self.state in APPROVABLE else ""
+
+    def approvers(self, now: datetime) -> list[str]:
+        """Those whose approval still holds, for the operation as it now stands."""
+        valid = (one for one in self.approvals if one.digest == self.review.digest and one.expires_at > now)
+        return sorted({one.identity for one in valid})

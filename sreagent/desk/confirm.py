@@ -10,6 +10,7 @@ from sreagent.contracts.incident import Confirmation, Incident, IncidentState
 from sreagent.contracts.operation import LOCAL, Person
 from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Scope, Subject
+from sreagent.desk.handover import hand_over
 from sreagent.harness.hosts.base import with_host
 from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.runner import publish, running
@@ -54,6 +55,7 @@ def confirm(
         _open_phase_c(run, story, chosen, confirmation)
         run.update(drafts=tuple(with_host(run, lambda host: host.draft(run))))
         run.save_plan()
+    hand_over(workspace, Story.of(workspace, run.incident), chosen, person)
     return publish(workspace, incident.id)
 
 

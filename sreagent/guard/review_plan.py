@@ -8,8 +8,6 @@ from sreagent.contracts.errors import SreagentError
 from sreagent.guard.hook import HookCall, Reply
 from sreagent.guard.session import current_session
 
-# Loose on purpose: the gate decides whether the command runs, and a needless review does no harm.
-_CONFIRM = re.compile(r"""\bsreagent['"]?\s+['"]?confirm\b([^\n;|&]*)""")
 _INCIDENT = re.compile(r"\binc-[\w-]+")
 # Below the hook's own limit, so that the review is ended here and not left running.
 _SECONDS = 100
@@ -18,22 +16,32 @@ _SECONDS = 100
 def decide(call: HookCall) -> Reply:
     incident = current_session().incident
     if "command" in call.input:
-        confirming = _CONFIRM.search(call.text("command"))
-        if not confirming:
+        arguments = arguments_of("confirm", call.text("command"))
+        if arguments is None:
             return None
-        named = _INCIDENT.search(confirming[1])
+        named = _INCIDENT.search(arguments)
         incident = named[0] if named else incident
     elif not incident:
         return None
-    review = _review(incident)
+    return shown("review", incident)
+
+
+def arguments_of(subcommand: str, command: str) -> str | None:
+    """Loose on purpose: the gate decides whether the command runs, and a needless review does no harm."""
+    found = re.search(rf"""\bsreagent['"]?\s+['"]?{subcommand}\b([^\n;|&]*)""", command)
+    return found[1] if found else None
+
+
+def shown(subcommand: str, subject: str) -> Reply:
+    review = _review(subcommand, subject)
     return {
         "systemMessage": review,
         "hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": review},
     }
 
 
-def _review(incident: str) -> str:
-    argv = [sys.executable, "-I", "-m", "sreagent", "review", "--", incident]
+def _review(subcommand: str, subject: str) -> str:
+    argv = [sys.executable, "-I", "-m", "sreagent", subcommand, "--", subject]
     try:
         done = subprocess.run(
             argv,

@@ -40,6 +40,7 @@ def render_report(story: Story) -> str:
         "Still open": _bullets(conclusion.open_hypotheses),
         "Not seen": _bullets(condense(conclusion.gaps, names=30)),
         "Timeline": _bullets(f"{rfc3339(at)} {text}" for at, text in story.timeline),
+        "Operations": "\n\n".join(_operations(story)),
         "Drafted commands": "\n\n".join(_drafts(story)),
         "Next": markdown_block(story.next_command) if story.next_command else "",
         "Slack reply": markdown_block(slack_reply(story)),
@@ -86,6 +87,18 @@ def _candidates(candidates: list[Candidate]) -> str:
         f"{item.summary} ({', '.join(item.evidence)})"
         for item in candidates
     )
+
+
+def _operations(story: Story) -> Iterator[str]:
+    if story.no_operation:
+        yield inline(story.no_operation)
+    for operation in story.operations:
+        review = operation.review
+        yield f"**{operation.id}, {operation.state}.** {inline(review.intent)}"
+        if review.commands:
+            yield markdown_block("\n".join([f"# INTENT: {review.intent}", *review.commands])).rstrip()
+        said = (*review.advice, *review.diff, operation.outcome, operation.compensation, operation.alert)
+        yield _bullets([f"Goal: {review.goal}", *filter(None, said)])
 
 
 def _drafts(story: Story) -> Iterator[str]:

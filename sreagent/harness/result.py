@@ -7,6 +7,7 @@ import msgspec
 from sreagent.contracts.conclusion import Candidate, Verdict
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.incident import Incident
+from sreagent.contracts.operation import Operation
 from sreagent.harness.gaps import condense
 from sreagent.harness.story import Story
 
@@ -37,7 +38,8 @@ def result_of(story: Story) -> dict[str, Any]:
             "gaps": [str(gap) for gap in condense(conclusion.gaps, names=30)],
             "notices": conclusion.notices,
             "drafts": incident.drafts,
-            "operations": [],
+            "operations": [operation_of(operation) for operation in story.operations],
+            "no_operation": story.no_operation,
             "report": str(story.report),
             "report_faults": incident.report_faults,
             "next": story.next_command,
@@ -45,6 +47,19 @@ def result_of(story: Story) -> dict[str, Any]:
         }
     )
     return result
+
+
+def operation_of(operation: Operation) -> dict[str, Any]:
+    """The whole record, with what a script needs most at the top."""
+    record: dict[str, Any] = msgspec.to_builtins(operation)
+    return {
+        "id": operation.id,
+        "state": operation.state.value,
+        "intent": operation.review.intent,
+        "digest": operation.review.digest,
+        "objections": list(operation.objections),
+        "next": operation.next_command,
+    } | record
 
 
 def listing_of(incident: Incident) -> dict[str, Any]:

@@ -8,8 +8,12 @@ from sreagent.contracts.conclusion import Candidate, Conclusion, Judgement, Role
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.operation import Operation, State
 from sreagent.harness.workspace import Workspace
+from sreagent.store.operations import Operations
 
+# The kind of event that says why a confirmation led to no operation; its text is empty if it led to one.
+HANDOVER = "handover"
 _VERDICT_WORDS = {Verdict.FAULT: "Fault", Verdict.NO_FAULT: "No fault found", Verdict.UNKNOWN: "No verdict"}
 _SYMPTOMS_SHOWN = 3
 
@@ -20,6 +24,9 @@ class Story:
     conclusion: Conclusion
     evidence: dict[str, Evidence]
     report: Path
+    # Oldest first.
+    operations: tuple[Operation, ...] = ()
+    no_operation: str = ""
 
     @classmethod
     def of(cls, workspace: Workspace, incident: Incident) -> "Story":
@@ -28,8 +35,14 @@ class Story:
                 f"{incident.id} has no conclusion yet; `sreagent resume {incident.id}` continues it"
             )
         evidence = {found.id: found for found in workspace.locker(incident.id).all(EvidenceKind.DERIVED)}
+        events = workspace.incidents.events(incident.id) if incident.confirmation else []
         return cls(
-            incident, incident.conclusion, evidence, workspace.incidents.folder(incident.id) / "report.md"
+            incident,
+            incident.conclusion,
+            evidence,
+            workspace.incidents.folder(incident.id) / "report.md",
+            tuple(Operations(workspace.db).of_incident(incident.id)),
+            next((event.text for event in reversed(events) if event.kind == HANDOVER), ""),
         )
 
     @property
@@ -90,7 +103,16 @@ class Story:
         moments.append((self.incident.created_at, "Triage began"))
         if confirmation := self.incident.confirmation:
             moments.append((confirmation.at, f"{confirmation.by} confirmed {confirmation.cause}"))
-        return sorted({(at, text) for at, text in moments if at})
+        told = sorted({(at, text) for at, text in moments if at})
+        for operation in self.operations:
+            told += [
+                (one.at, f"{operation.id} {one.state}, {one.by}: {one.note}") for one in operation.history
+            ]
+        return sorted(told, key=lambda moment: moment[0])
+
+    @property
+    def open_operation(self) -> Operation | None:
+        return next((one for one in reversed(self.operations) if one.is_open), None)
 
     @property
     def next_command(self) -> str:
@@ -99,6 +121,13 @@ class Story:
             return ""
         if incident.state is IncidentState.INVESTIGATING:
             return f"sreagent resume {incident.id}"
+        if self.open_operation:
+            return self.open_operation.next_command
+        for last in [one for one in self.operations if not one.diagnostic][-1:]:
+            if last.lapsed or last.state in (State.FAILED, State.COMPENSATED, State.MANUAL):
+                return f"sreagent ops {last.id}"
+            if last.next_command:
+                return last.next_command
         if incident.state is IncidentState.CONFIRMED or self.judgement.verdict is Verdict.NO_FAULT:
             return f"sreagent close {incident.id}"
         return (

@@ -4,14 +4,16 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from sreagent.analysis.inventory import dig
 from sreagent.config import Config
 from sreagent.contracts.errors import Refused
-from sreagent.contracts.operation import Ref
+from sreagent.contracts.operation import Person, Ref
 from sreagent.contracts.reading import KubeObject
 from sreagent.contracts.session import Environment
+from sreagent.operations.logins import token_login
 from sreagent.sources import process
 from sreagent.sources.kubectl import Kubectl, checked_name, read_kubeconfig, trouble_of
 from sreagent.sources.process import Result
@@ -19,13 +21,7 @@ from sreagent.sources.trouble import Trouble
 
 WRITE_SECONDS = 30
 
-_GROUPS = {
-    "Deployment": "apis/apps/v1",
-    "StatefulSet": "apis/apps/v1",
-    "DaemonSet": "apis/apps/v1",
-    "ReplicaSet": "apis/apps/v1",
-    "Lease": "apis/coordination.k8s.io/v1",
-}
+GROUPS = {"Deployment": "apps", "StatefulSet": "apps", "DaemonSet": "apps", "Lease": "coordination.k8s.io"}
 # Answers after which a request is known to have had no effect. A time-out or a 500 is not among them.
 _DEFINITE = ("(Conflict)", "(Forbidden)", "(NotFound)", "(BadRequest)", "(TooManyRequests)", " is invalid")
 
@@ -48,16 +44,17 @@ class Kube:
     default_namespace: str
 
     @classmethod
-    def open(cls, config: Config, context: str) -> "Kube":
+    def open(cls, config: Config, context: str, person: Person, home: Path) -> "Kube":
         """The environment is decided here, by where the kubeconfig points at this moment."""
         kubeconfig = read_kubeconfig(config.pass_env)
         reading = kubeconfig.context(context)
-        changing = kubeconfig.context(config.cluster(context).change_context or context)
+        changing = kubeconfig.context(person.context or config.cluster(context).change_context or context)
         if changing.server.rstrip("/") != reading.server.rstrip("/"):
-            raise Refused(f"{context} and its change_context {changing.name} lead to different API servers")
+            raise Refused(f"the contexts {context} and {changing.name} lead to different API servers")
+        login = token_login(home, changing, person.token) if person.token else {}
         return cls(
             Kubectl(reading.name, config.pass_env),
-            Kubectl(changing.name, config.pass_env),
+            Kubectl(changing.name, config.pass_env, login),
             reading.server,
             config.environment(context, reading.server),
             reading.namespace or "default",
@@ -77,9 +74,8 @@ class Kube:
         where = ["-n", checked_name(namespace, "namespace")] if namespace else ["-A"]
         return list(answer(self.reader.run(["get", kinds, *where, *selectors, "-o", "json"]))["items"])
 
-    def annotate(self, ref: Ref, annotations: Mapping[str, str], version: str = "") -> Result:
-        metadata = {"annotations": annotations} | ({"resourceVersion": version} if version else {})
-        return self.run(patch_command(ref, "merge", {"metadata": metadata}), "-o", "json")
+    def annotate(self, ref: Ref, annotations: Mapping[str, str]) -> Result:
+        return self.run(patch_command(ref, "merge", {"metadata": {"annotations": annotations}}), "-o", "json")
 
     def run(self, command: Command, *more: str) -> Result:
         if command.program == "helm":
@@ -88,8 +84,7 @@ class Kube:
 
     def helm(self, *argv: str) -> Result:
         """Helm keeps its releases in Secrets, which a login for reading seldom sees."""
-        environment = process.login_environment(self.writer.pass_env)
-        return process.run(self._helm_argv(argv), environment=environment, timeout=WRITE_SECONDS)
+        return process.run(self._helm_argv(argv), environment=self.writer.environment, timeout=WRITE_SECONDS)
 
     def show(self, command: Command) -> str:
         if command.program == "helm":
@@ -102,8 +97,13 @@ class Kube:
 
 
 def api_path(ref: Ref) -> str:
-    where = f"/namespaces/{checked_name(ref.namespace, 'namespace')}" if ref.namespace else ""
-    return f"/{_GROUPS.get(ref.kind, 'api/v1')}{where}/{ref.kind.lower()}s/{checked_name(ref.name)}"
+    return f"{collection_path(ref.kind, ref.namespace)}/{checked_name(ref.name)}"
+
+
+def collection_path(kind: str, namespace: str) -> str:
+    where = f"/namespaces/{checked_name(namespace, 'namespace')}" if namespace else ""
+    root = f"apis/{GROUPS[kind]}/v1" if kind in GROUPS else "api/v1"
+    return f"/{root}{where}/{kind.lower()}s"
 
 
 def command_on(ref: Ref, verb: str, *more: str) -> Command:

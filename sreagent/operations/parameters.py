@@ -25,14 +25,17 @@ _SHORT_KINDS = {
 def actions() -> dict[str, Action]:
     """By the name that a person types."""
     return {
-        name.partition(".")[2].replace("_", "-"): action
-        for name, action in load_registry().items()
-        if name.startswith(_FAMILIES)
+        plain_name(name): action for name, action in load_registry().items() if name.startswith(_FAMILIES)
     }
 
 
+def plain_name(word: str) -> str:
+    """`workflow.set_image` is `set-image`."""
+    return word.strip().lower().rpartition(".")[2].replace("_", "-")
+
+
 def workflow_name(word: str) -> str:
-    name = word.strip().lower().rpartition(".")[2].replace("_", "-")
+    name = plain_name(word)
     if name not in actions():
         raise UsageError(f"there is no workflow {one_line(word, 60)!r}; {suggestion(name, actions())}")
     return name

@@ -8,7 +8,11 @@ from enum import Enum, auto
 from sreagent.contracts.operation import Parameters, Ref
 from sreagent.contracts.reading import KubeObject
 from sreagent.operations.kube import Command, Kube
-from sreagent.operations.steps import Step
+from sreagent.operations.steps import Fenced, Step
+
+
+def lease_namespace(ref: Ref) -> str:
+    return ref.namespace or "kube-system"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,11 @@ class Domain:
     under: tuple[Ref, ...] = ()
     # Further namespaces in which the lock must be seen: those of a node's pods.
     reaches: tuple[str, ...] = ()
+
+    @property
+    def namespaces(self) -> list[str]:
+        """Where its Leases go."""
+        return sorted({lease_namespace(self.holds[0]), *self.reaches})
 
     def conflicts_with(self, other: "Domain") -> bool:
         return bool({*self.holds} & {*other.holds, *other.under} or {*self.under} & {*other.holds})
@@ -54,6 +63,11 @@ class Plan:
     watched: tuple[Ref, ...] = ()
     # The metadata of an object that a GitOps controller would put back.
     declared: KubeObject = field(default_factory=dict)
+
+    @property
+    def fenced(self) -> tuple[Ref, ...]:
+        """The objects whose writes carry a resourceVersion."""
+        return tuple(step.ref for step in self.steps if isinstance(step, Fenced))
 
 
 class Standing(Enum):

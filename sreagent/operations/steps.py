@@ -115,12 +115,17 @@ class Exec(_OnObject, frozen=True):
     def command(self, version: str = "") -> Command:
         # Hanging up does not end a process in a container, so it carries its own limit.
         limited = ("timeout", "-s", "KILL", str(self.seconds), *self.argv)
-        return Command(
-            ("-n", self.ref.namespace, "exec", self.ref.name, "-c", self.container, "--", *limited)
-        )
+        return self._inside(*limited)
+
+    def interruption(self) -> Command:
+        """Ends exactly that command line early, in a container that has pkill."""
+        return self._inside("pkill", "-x", "-f", " ".join(self.argv))
 
     def effect(self, current: KubeObject | None) -> Effect:
         return Effect.UNTOUCHED if self.is_there(current) else Effect.OVERTAKEN
+
+    def _inside(self, *argv: str) -> Command:
+        return Command(("-n", self.ref.namespace, "exec", self.ref.name, "-c", self.container, "--", *argv))
 
     def undo(self) -> None:
         return None

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sreagent.contracts.documents import suggestion
@@ -23,7 +23,7 @@ _REFUSED = re.compile(
     r'cannot (\w+) resource "([^"]+)"(?: in API group "[^"]*")?( in the namespace "[^"]+")?'
 )
 _LOGIN = re.compile(
-    r"must be logged in|getting credentials|provide credentials|\(Unauthorized\)|enter Username",
+    r"must be logged in|getting credentials|provide credentials|\(Unauthorized\)|enter Username|^error: EOF$",
     re.IGNORECASE,
 )
 _UNREACHABLE = re.compile(
@@ -44,6 +44,7 @@ class Context:
     name: str
     server: str
     namespace: str = ""
+    cluster: str = ""
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,9 @@ def read_kubeconfig(pass_env: Iterable[str] = ()) -> Kubeconfig:
         raise UsageError("`kubectl config view -o json` printed no JSON; is it the real kubectl?") from None
     servers = {item["name"]: item["cluster"].get("server", "") for item in view.get("clusters") or []}
     contexts = {
-        name: Context(name, servers.get(entry.get("cluster"), ""), entry.get("namespace", ""))
+        name: Context(name, servers.get(cluster, ""), entry.get("namespace", ""), cluster)
         for name, entry in ((item["name"], item["context"]) for item in view.get("contexts") or [])
+        for cluster in [entry.get("cluster", "")]
     }
     if not contexts:
         raise UsageError(
@@ -85,11 +87,19 @@ def read_kubeconfig(pass_env: Iterable[str] = ()) -> Kubeconfig:
 
 
 class Kubectl:
-    def __init__(self, context: str, pass_env: Iterable[str] = ()) -> None:
+    def __init__(
+        self, context: str, pass_env: Iterable[str] = (), login: Mapping[str, str] | None = None
+    ) -> None:
+        """`login` holds variables that put someone else's credentials in the context's place."""
         if not context or context.startswith("-") or not context.isprintable():
             raise UsageError(f"{context!r} is not a valid context")
         self.context = context
         self.pass_env = tuple(pass_env)
+        self._login = dict(login or {})
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return process.login_environment(self.pass_env) | self._login
 
     def command(self, argv: Sequence[str]) -> str:
         """What a person would type for the same effect."""
@@ -104,9 +114,8 @@ class Kubectl:
         max_bytes: int = process.MAX_OUTPUT_BYTES,
     ) -> Result:
         """A failure is in the Result, where `trouble_of` explains it. Pass names through `checked_name`."""
-        environment = process.login_environment(self.pass_env)
         return process.run(
-            self._argv(argv), environment=environment, timeout=timeout, stdin=stdin, max_bytes=max_bytes
+            self._argv(argv), environment=self.environment, timeout=timeout, stdin=stdin, max_bytes=max_bytes
         )
 
     def server(self) -> str:
@@ -120,8 +129,13 @@ class Kubectl:
         return result.stdout.strip()
 
     def _argv(self, argv: Sequence[str]) -> list[str]:
-        for word in argv:
-            if _REDIRECTION.fullmatch(word) or "\0" in word:
+        # What follows `--` is a container's command, unless that `--` is itself an option's value.
+        ends = (
+            at for at, word in enumerate(argv) if word == "--" and at and not argv[at - 1].startswith("-")
+        )
+        own = next(ends, len(argv))
+        for position, word in enumerate(argv):
+            if (position < own and _REDIRECTION.fullmatch(word)) or "\0" in word:
                 raise UsageError(
                     f"kubectl is pinned to {self.context}; {word.split('=')[0]!r} is not allowed"
                 )

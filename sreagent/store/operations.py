@@ -1,20 +1,33 @@
 """Operations, and the encrypted data that belongs to them."""
 
+import fcntl
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from sreagent.contracts.clock import rfc3339
-from sreagent.contracts.errors import UsageError
+from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.operation import Operation
+from sreagent.paths import lock_file, write_private
 from sreagent.store.database import Database
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+KEY_FILE = "sealing.key"
 
 
 class Operations:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.transaction = db.transaction
+
+    def lock_path(self, operation_id: str) -> Path:
+        """Locked for as long as a process works on the operation."""
+        return self._db.path.parent / "operations" / f"{operation_id}.lock"
 
     def add(self, operation: Operation) -> None:
         self._db.query(
@@ -44,18 +57,44 @@ class Operations:
         return self._select("where incident = ? order by rowid", incident_id)
 
     def put_sealed(self, operation_id: str, name: str, data: bytes) -> None:
-        self._db.query("replace into sealed values (?, ?, ?)", (operation_id, name, data))
+        self._db.query(
+            "replace into sealed values (?, ?, ?)", (operation_id, name, self._cipher().encrypt(data))
+        )
 
     def sealed(self, operation_id: str, name: str) -> bytes | None:
+        from cryptography.fernet import InvalidToken
+
         rows = self._db.query(
             "select data from sealed where operation = ? and name = ?", (operation_id, name)
         )
-        return rows[0][0] if rows else None
+        try:
+            return self._cipher().decrypt(rows[0][0]) if rows else None
+        except InvalidToken:
+            raise SreagentError(
+                f"{KEY_FILE} is not the key that sealed the {name} of {operation_id}"
+            ) from None
 
-    def delete_before(self, moment: datetime) -> None:
-        # Looking first spares every command the write lock.
-        if self._db.query("select 1 from operations where created_at < ? limit 1", (rfc3339(moment),)):
-            self._db.query("delete from operations where created_at < ?", (rfc3339(moment),))
+    def delete_before(self, moment: datetime) -> list[str]:
+        """Those that had ended by then. An unfinished one is never deleted."""
+        old = self._select("where created_at < ?", rfc3339(moment))
+        ended = [one.id for one in old if not one.is_open and all(step.at < moment for step in one.history)]
+        for operation_id in ended:
+            self._db.query("delete from operations where id = ?", (operation_id,))
+            self.lock_path(operation_id).unlink(missing_ok=True)
+        return ended
+
+    def _cipher(self) -> "Fernet":
+        from cryptography.fernet import Fernet
+
+        path = self._db.path.with_name(KEY_FILE)
+        with lock_file(path.with_name(".sealing.lock")) as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            if not path.exists():
+                write_private(path, Fernet.generate_key().decode())
+        try:
+            return Fernet(path.read_bytes())
+        except ValueError:
+            raise SreagentError(f"{path} is damaged") from None
 
     def _select(self, clause: str, *values: str) -> list[Operation]:
         rows = self._db.query(f"select document from operations {clause}", values)

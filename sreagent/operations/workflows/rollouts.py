@@ -51,11 +51,12 @@ def rollback(kube: Kube, request: Request) -> Plan:
     # `rollout undo` would also bring back the old annotations, a former holder's stamp among them.
     wanted = workload.draft() | {"template": revision.template}
     plan = plan_edit(kube, workload, wanted, f"Roll {request.target} back to revision {revision.number}")
+    replaced = [pod for pod in workload.live_pods if pod not in revision.pods]
     # A StatefulSet waits for a broken pod to become ready before it would replace it.
     stuck = [
         Delete.of(ref_of(pod), pod)
-        for pod in workload.live_pods
-        if request.target.kind == "StatefulSet" and not is_ready(pod) and pod not in revision.pods
+        for pod in replaced
+        if request.target.kind == "StatefulSet" and not is_ready(pod)
     ]
     unproven = (
         [] if is_serving(revision) else [f"No pod of revision {revision.number} runs to show it works."]
@@ -63,6 +64,7 @@ def rollback(kube: Kube, request: Request) -> Plan:
     return replace(
         plan,
         steps=(*plan.steps, *stuck),
+        touches=(f"replaces {count(len(replaced), 'pod')}", *plan.touches[1:]),
         filled={"revision": revision.number},
         by_hand=command_on(request.target, "rollout undo", f"--to-revision={revision.number}"),
         objections=(*plan.objections, *unproven, "It takes back no migration, ConfigMap or Secret."),

@@ -9,7 +9,8 @@ shared:
     phase: C
     callers: [person]
     output: {type: string}
-    limits: {attempts: 3, approval_minutes: 30}
+    # A goal must hold for `steady_seconds`. Watching ends after `patience_seconds` with no progress.
+    limits: {attempts: 3, approval_minutes: 30, steady_seconds: 10, patience_seconds: 300}
     version: 1
   diagnostic: &diagnostic
     <<: *change

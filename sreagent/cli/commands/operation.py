@@ -1,0 +1,226 @@
+"""Commands that work on an operation: a change or a diagnostic that a person approves."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from sreagent.cli.options import Context, Format, OutputFormat
+
+if TYPE_CHECKING:
+    from sreagent.contracts.operation import Operation, Person
+
+app = typer.Typer()
+
+OperationId = Annotated[str, typer.Argument(metavar="[OP]", help="The operation's id.", show_default=False)]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)]
+Incident = Annotated[
+    str, typer.Option(metavar="ID", help="The incident that it belongs to.", show_default=False)
+]
+Login = Annotated[
+    str, typer.Option(metavar="CONTEXT", help="Act with this context's login.", show_default=False)
+]
+
+
+class _LocalDesk:
+    """desk/operations.py, with the workspace filled in."""
+
+    def __init__(self) -> None:
+        from sreagent.desk.workspace import open_workspace
+
+        self._workspace = open_workspace()
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        from functools import partial
+
+        from sreagent.desk import operations
+
+        return partial(getattr(operations, name), self._workspace)
+
+
+class _ListsWorkflows(TyperCommand):
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from sreagent.operations.parameters import actions, usage
+
+        with formatter.section("Workflows"):
+            for name, action in actions().items():
+                formatter.write_text(usage(name))
+                with formatter.indentation(), formatter.indentation():
+                    formatter.write_text(action.description)
+
+
+@app.command()
+def approve(
+    operation: OperationId = "",
+    digest: Annotated[
+        str, typer.Option(metavar="HEX", help="Approve exactly this, and do not ask.", show_default=False)
+    ] = "",
+    login: Login = "",
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Review a proposed change; once you agree, run it and verify it."""
+    from sreagent.cli import operation_view
+
+    desk, person = _desk(), _person(login)
+    if not digest:
+        shown = desk.preview(operation, person=person)
+        operation, digest = shown.id, _agreed_digest(shown, output, login)
+    with operation_view.watching(output) as watch:
+        done = desk.approve(operation, digest, person=person, watch=watch)
+    _tell(done, output)
+    raise typer.Exit(operation_view.exit_status(done))
+
+
+@app.command()
+def ops(
+    operation: OperationId = "",
+    incident: Incident = "",
+    only_open: Annotated[bool, typer.Option("--open", help="Leave out those that have ended.")] = False,
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """List operations, newest first, or show one in full."""
+    from sreagent.cli import operation_view, terminal
+    from sreagent.harness.result import operation_of
+
+    desk = _desk()
+    found = [desk.pick(operation)] if operation else desk.listed(incident)
+    found = [one for one in found if one.is_open or not only_open]
+    if output is not Format.TEXT:
+        terminal.print_json([operation_of(one) for one in found])
+    elif operation and found:
+        operation_view.show_operation(found[0])
+    else:
+        operation_view.show_list(found)
+
+
+@app.command(cls=_ListsWorkflows, context_settings={"ignore_unknown_options": True})
+def propose(
+    workflow: Annotated[str, typer.Argument(metavar="WORKFLOW", show_default=False)],
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="NAME or KIND/NAME.", show_default=False)],
+    words: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", show_default=False)] = None,
+    context: Context = "",
+    namespace: Annotated[
+        str,
+        typer.Option("--namespace", "-n", metavar="NAME", help="The target's namespace.", show_default=False),
+    ] = "",
+    incident: Incident = "",
+    login: Login = "",
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Propose a change or a diagnostic. Nothing runs until it is approved."""
+    from sreagent.desk.operations import Proposal
+
+    proposal = Proposal(workflow, target, tuple(words or ()), context, namespace, incident)
+    _show(_desk().propose(proposal, person=_person(login)), output)
+
+
+@app.command()
+def preview(operation: OperationId = "", login: Login = "", output: OutputFormat = Format.TEXT) -> None:
+    """Plan an operation again, and show what an approver would see."""
+    _show(_desk().preview(operation, person=_person(login)), output)
+
+
+@app.command()
+def reject(operation: OperationId = "", reason: Reason = "", output: OutputFormat = Format.TEXT) -> None:
+    """Turn down an operation that has not started."""
+    _tell(_desk().reject(operation, reason), output)
+
+
+@app.command()
+def verify(operation: OperationId = "", login: Login = "", output: OutputFormat = Format.TEXT) -> None:
+    """Find out what came of one that was interrupted, or run by hand."""
+    from sreagent.cli import operation_view
+
+    with operation_view.watching(output) as watch:
+        done = _desk().verify(operation, person=_person(login), watch=watch)
+    _tell(done, output)
+    raise typer.Exit(operation_view.exit_status(done))
+
+
+@app.command()
+def stop(
+    operation: OperationId = "", reason: Reason = "", login: Login = "", output: OutputFormat = Format.TEXT
+) -> None:
+    """Send nothing more for an operation, and see what it has done."""
+    from sreagent.cli.operation_view import UNFINISHED
+
+    done = _desk().stop(operation, reason, person=_person(login))
+    _tell(done, output)
+    raise typer.Exit(UNFINISHED if done.is_open else 0)
+
+
+@app.command()
+def takeover(
+    operation: OperationId = "", reason: Reason = "", login: Login = "", output: OutputFormat = Format.TEXT
+) -> None:
+    """Take an operation into your own hands, whatever its state."""
+    _tell(_desk().takeover(operation, reason, person=_person(login)), output)
+
+
+@app.command()
+def unseal(operation: OperationId = "") -> None:
+    """Print a diagnostic's raw output, unredacted. This is audited."""
+    from sreagent.contracts.text import printable
+
+    print(printable(_desk().unseal(operation)).rstrip("\n"))
+
+
+def _desk() -> Any:
+    return _LocalDesk()
+
+
+def _person(login: str) -> "Person":
+    from sreagent.contracts.operation import Person
+
+    return Person(context=login)
+
+
+def _agreed_digest(shown: "Operation", output: Format, login: str) -> str:
+    """Shows the review and asks. Where there is nothing to agree to, `approve` itself says why."""
+    import shlex
+
+    from sreagent.cli import operation_view, terminal
+    from sreagent.contracts.errors import UsageError
+    from sreagent.contracts.operation import APPROVABLE, Route
+    from sreagent.harness.result import operation_of
+
+    review = shown.review
+    if shown.state not in APPROVABLE:
+        return ""
+    if output is Format.TEXT:
+        operation_view.show_review(shown)
+        terminal.say()
+    if review.obstacles or review.route is Route.GIT:
+        return ""
+    if output is not Format.TEXT:
+        terminal.print_json(operation_of(shown))
+    elif terminal.is_interactive():
+        what = "Run it on" if review.route is Route.SREAGENT else "Will you run it on"
+        if not typer.confirm(f"{what} {shown.context} ({review.environment})?", default=False):
+            terminal.say(f"Nothing ran. `sreagent reject {shown.id}` turns it down for good.")
+            raise typer.Exit(1)
+        return review.digest
+    command = ["sreagent", "approve", shown.id, "--digest", review.digest, *["--login", login] * bool(login)]
+    raise UsageError(f"nothing ran: with no terminal to ask on, approve it with: {shlex.join(command)}")
+
+
+def _show(operation: "Operation", output: Format) -> None:
+    from sreagent.cli import operation_view
+
+    if output is Format.TEXT:
+        operation_view.show_review(operation)
+        operation_view.show_next(operation)
+    else:
+        _tell(operation, output)
+
+
+def _tell(operation: "Operation", output: Format) -> None:
+    from sreagent.cli import operation_view, terminal
+    from sreagent.harness.result import operation_of
+
+    if output is Format.TEXT:
+        operation_view.show_outcome(operation)
+        operation_view.show_next(operation)
+    else:
+        terminal.print_json(operation_of(operation))

@@ -1,0 +1,206 @@
+"""What a person does with an operation. Each call takes who does it, and gives back the stored record."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import Refused, UsageError
+from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.operation import (
+    APPROVABLE,
+    LOCAL,
+    NOT_STARTED,
+    UNDER_WAY,
+    Handover,
+    Operation,
+    Person,
+    Ref,
+    State,
+)
+from sreagent.contracts.text import one_line
+from sreagent.desk.aftermath import incident_of, second_opinion, told
+from sreagent.harness.workspace import Workspace
+from sreagent.operations import approval, control
+from sreagent.operations.diagnosis import OUTPUT
+from sreagent.operations.journal import Journal
+from sreagent.operations.kube import Kube
+from sreagent.operations.parameters import checked_call, parse_parameters, split_target, workflow_name
+from sreagent.operations.plan import Request
+from sreagent.operations.site import Site
+from sreagent.policy.identity import system_identity
+from sreagent.sources.kubectl import checked_name, read_kubeconfig
+from sreagent.store.operations import Operations
+
+Watch = Callable[[Operation], None]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """As it was typed."""
+
+    workflow: str
+    target: str
+    words: tuple[str, ...] = ()
+    context: str = ""
+    namespace: str = ""
+    incident: str = ""
+
+
+def _unwatched(_operation: Operation) -> None:
+    pass
+
+
+def listed(workspace: Workspace, incident: str = "") -> list[Operation]:
+    store = Operations(workspace.db)
+    if not incident:
+        return store.newest_first()
+    return store.of_incident(workspace.incidents.get(incident.strip().lower()).id)[::-1]
+
+
+def pick(workspace: Workspace, given: str, *preferred: frozenset[State]) -> Operation:
+    """The one named, or else the only one in the first set of states that has any."""
+    store = Operations(workspace.db)
+    if given:
+        return store.get(given.strip().lower())
+    everything = store.newest_first()
+    for states in preferred or (NOT_STARTED | UNDER_WAY,):
+        found = [one for one in everything if one.state in states]
+        if len(found) > 1:
+            raise UsageError(
+                f"name one of {', '.join(one.id for one in found[:4])}; `sreagent ops` shows them"
+            )
+        if found:
+            return found[0]
+    raise UsageError("no operation is waiting for that; `sreagent ops` shows those there are")
+
+
+def propose(
+    workspace: Workspace, proposal: Proposal, person: Person = LOCAL, handover: Handover | None = None
+) -> Operation:
+    workflow = workflow_name(proposal.workflow)
+    kinds, name = split_target(workflow, proposal.target)
+    parameters = parse_parameters(workflow, proposal.words)
+    checked_call(workflow, Ref(kinds[0], name, proposal.namespace), parameters)
+    incident = _incident_for(workspace, proposal)
+    context = proposal.context or (incident.target.context if incident else _current_context(workspace))
+    site = site_of(workspace, person)
+    kube = site.kube(context)
+    namespace = proposal.namespace or next(iter(incident.target.namespaces if incident else ()), "")
+    target = _target(kube, kinds, name, checked_name(namespace or kube.default_namespace, "namespace"))
+    request = Request(workflow, target, parameters, utc_now())
+    return told(workspace, approval.propose(site, kube, request, incident.id if incident else "", handover))
+
+
+def preview(workspace: Workspace, operation_id: str, person: Person = LOCAL) -> Operation:
+    """Plans it again and hears the red team. Nothing changes in the cluster."""
+    operation = pick(workspace, operation_id, NOT_STARTED, UNDER_WAY)
+    if operation.state not in APPROVABLE:
+        return operation
+    _require_open(incident_of(workspace, operation))
+    site = site_of(workspace, person)
+    operation, _ = approval.refresh(site, site.kube(operation.context), operation)
+    return second_opinion(workspace, operation)
+
+
+def approve(
+    workspace: Workspace, operation_id: str, digest: str, person: Person = LOCAL, watch: Watch = _unwatched
+) -> Operation:
+    operation = pick(workspace, operation_id, NOT_STARTED, UNDER_WAY)
+    if operation.state in APPROVABLE:
+        _require_open(incident_of(workspace, operation))
+    return told(workspace, approval.approve(site_of(workspace, person, watch), operation.id, digest))
+
+
+def verify(
+    workspace: Workspace, operation_id: str, person: Person = LOCAL, watch: Watch = _unwatched
+) -> Operation:
+    everything = listed(workspace)
+    if not operation_id and everything and not any(one.is_open for one in everything):
+        operation_id = everything[0].id
+    operation = pick(workspace, operation_id, UNDER_WAY, NOT_STARTED)
+    return told(workspace, control.verify(site_of(workspace, person, watch), operation.id))
+
+
+def reject(workspace: Workspace, operation_id: str, reason: str = "", person: Person = LOCAL) -> Operation:
+    operation = pick(workspace, operation_id, NOT_STARTED)
+    if operation.state is State.REJECTED:
+        return operation
+    if operation.state not in NOT_STARTED:
+        way = f"`sreagent stop {operation.id}` stops it" if operation.is_open else "it has ended"
+        raise Refused(f"{operation.id} is {operation.state} and cannot be rejected; {way}")
+    return told(
+        workspace, control.withdraw(site_of(workspace, person), operation.id, _why("rejected", reason))
+    )
+
+
+def stop(workspace: Workspace, operation_id: str, reason: str = "", person: Person = LOCAL) -> Operation:
+    operation = pick(workspace, operation_id, UNDER_WAY, NOT_STARTED)
+    return told(workspace, control.stop(site_of(workspace, person), operation.id, _why("stopped", reason)))
+
+
+def takeover(workspace: Workspace, operation_id: str, reason: str = "", person: Person = LOCAL) -> Operation:
+    operation = pick(workspace, operation_id, UNDER_WAY, NOT_STARTED)
+    site = site_of(workspace, person)
+    return told(workspace, control.take_over(site, operation.id, _why("taken over", reason)))
+
+
+def unseal(workspace: Workspace, operation_id: str, person: Person = LOCAL) -> str:
+    """A diagnostic's raw output, unredacted. The audit log says who read it."""
+    operation = pick(workspace, operation_id, frozenset({State.DONE}))
+    output = Operations(workspace.db).sealed(operation.id, OUTPUT)
+    if output is None:
+        raise UsageError(f"{operation.id} has no stored output")
+    by = person.name or system_identity()
+    workspace.audit.append("output.unsealed", operation=operation.id, incident=operation.incident, by=by)
+    return output.decode()
+
+
+def site_of(workspace: Workspace, person: Person, watch: Watch = _unwatched) -> Site:
+    journal = Journal(Operations(workspace.db), workspace.audit, person.name or system_identity(), watch)
+    return Site(workspace.home, workspace.config, journal, person, workspace.authority)
+
+
+def _why(what: str, reason: str) -> str:
+    return f"{what}: {one_line(reason, 500)}" if reason.strip() else what
+
+
+def _incident_for(workspace: Workspace, proposal: Proposal) -> Incident | None:
+    """The one named, or else the only open one on that cluster and namespace."""
+    if proposal.incident:
+        incident = workspace.incidents.get(proposal.incident.strip().lower())
+        _require_open(incident)
+        if incident.snapshot:
+            raise UsageError(f"{incident.id} is a replay of a snapshot, which cannot be changed")
+        if proposal.context not in ("", incident.target.context):
+            raise UsageError(f"{incident.id} is on {incident.target.context}, not on {proposal.context}")
+        return incident
+    fitting = [
+        one
+        for one in workspace.incidents.newest_first()
+        if one.state is not IncidentState.CLOSED
+        and not one.snapshot
+        and proposal.context in ("", one.target.context)
+        and proposal.namespace in ("", *one.target.namespaces)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _require_open(incident: Incident | None) -> None:
+    if incident and incident.state is IncidentState.CLOSED:
+        raise Refused(f"{incident.id} is closed, and takes no further operations")
+
+
+def _current_context(workspace: Workspace) -> str:
+    if current := read_kubeconfig(workspace.config.pass_env).current:
+        return current
+    raise UsageError("the kubeconfig has no current context; pass --context")
+
+
+def _target(kube: Kube, kinds: list[str], name: str, namespace: str) -> Ref:
+    refs = [Ref(kind, name, "" if kind == "Node" else namespace) for kind in kinds]
+    found = [ref for ref in refs if len(refs) == 1 or kube.get(ref)]
+    if not found:
+        raise Refused(f"there is no {' or '.join(kinds)} {namespace}/{name} on {kube.reader.context}")
+    if len(found) > 1:
+        raise UsageError(f"write {' or '.join(f'{ref.kind.lower()}/{name}' for ref in found)}; both exist")
+    return found[0]

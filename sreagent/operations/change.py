@@ -1,0 +1,186 @@
+"""Carries out a change: sends each step at most once, reads what happened, and proves the goal."""
+
+import time
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from sreagent.analysis.kube.wording import listing
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.operation import State
+from sreagent.gateway.scrub import scrub
+from sreagent.operations.effects import effects_of, outsider, remaining
+from sreagent.operations.kube import WRITE_SECONDS, says, version_of, was_turned_down
+from sreagent.operations.plan import Progress, Standing
+from sreagent.operations.run import Run
+from sreagent.operations.steps import Effect, Fenced, Step
+from sreagent.operations.workflows import WORKFLOWS
+from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.trouble import Trouble
+
+# A controller that writes a status makes a conflict too, and then nothing was applied.
+_CONFLICTS = 10
+# However much progress there seems to be, watching ends after this many times the patience.
+_LONGEST_WATCH = 6
+
+
+class Answer(Enum):
+    ACCEPTED = auto()
+    # Turned down, or never sent.
+    NO_EFFECT = auto()
+    LOST = auto()
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: Answer
+    text: str = ""
+
+
+class Change(Run):
+    def execute(self) -> None:
+        for step in self.plan.steps:
+            if (reply := self._send(step)).answer is not Answer.ACCEPTED:
+                break
+        self.journal.move(self.id, State.VERIFYING, reply.text or "the API server accepted it")
+        if reply.answer is Answer.NO_EFFECT and step is self.plan.steps[0]:
+            self._end(State.FAILED, f"Nothing was changed: {reply.text}")
+        else:
+            self._settle(reply)
+
+    def reconcile(self) -> None:
+        if self.operation.state is State.COMPENSATING:
+            self._compensate(resumed=True)
+        else:
+            self._settle(Reply(Answer.LOST, "its executor ended"))
+
+    def verify_by_hand(self) -> None:
+        self._settle(Reply(Answer.ACCEPTED))
+
+    def look(self) -> Progress:
+        """How the goal stands at this moment."""
+        first = self.plan.steps[0]
+        current = first.read(self.kube)
+        if first.effect(current) is not Effect.APPLIED:
+            return Progress(Standing.UNPROVABLE, outsider(first, current))
+        return WORKFLOWS[self.operation.workflow].goal(self.kube, self.plan, current or {})
+
+    def _send(self, step: Step) -> Reply:
+        conflicts, deadline = 0, time.monotonic() + self.action.limits["patience_seconds"]
+        while True:
+            try:
+                # The order matters: the version is read while the lock is known to be held.
+                current = step.read(self.kube)
+                held = self.lock.renew(step.ref)
+                self.lock.keep()
+            except Trouble as trouble:
+                return Reply(Answer.NO_EFFECT, str(trouble))
+            if why := self.halted() or ("" if held else "it has lost its lock to another operation"):
+                return Reply(Answer.NO_EFFECT, why)
+            effect = step.effect(current)
+            if effect is Effect.APPLIED and step is not self.plan.steps[0]:
+                return Reply(Answer.ACCEPTED)
+            if effect is not Effect.UNTOUCHED or current is None:
+                return Reply(Answer.NO_EFFECT, outsider(step, current))
+            result = self.kube.run(step.command(version_of(current) if isinstance(step, Fenced) else ""))
+            if result.ok:
+                return Reply(Answer.ACCEPTED)
+            if not (isinstance(step, Fenced) and was_turned_down(result)):
+                return Reply(Answer.LOST, f"no clear answer came: {trouble_of(result)}")
+            conflicts += says(result, "Conflict")
+            if says(result, "TooManyRequests") and time.monotonic() < deadline:
+                # A disruption budget lets the next pod go once the last one's replacement is up.
+                self.pause()
+            elif not says(result, "Conflict") or conflicts > _CONFLICTS:
+                return Reply(Answer.NO_EFFECT, f"the API server refused it: {trouble_of(result)}")
+
+    def _settle(self, reply: Reply) -> None:
+        effects = effects_of(self.kube, self.plan)
+        if reply.answer is Answer.LOST and Effect.UNTOUCHED in effects:
+            self._rule_out_late_writes()
+            effects = effects_of(self.kube, self.plan)
+        if set(effects) == {Effect.UNTOUCHED} and reply.answer is not Answer.ACCEPTED:
+            self._end(State.FAILED, f"Nothing was changed: {reply.text}")
+        elif Effect.OVERTAKEN in effects or effects[0] is Effect.UNTOUCHED:
+            self._end(State.MANUAL, remaining(self.kube, self.plan))
+        elif Effect.UNTOUCHED in effects:
+            done = f"{effects.count(Effect.APPLIED)} of {len(effects)} steps"
+            self._turn_back(f"Only {done} were made" + (f": {reply.text}" if reply.text else ""))
+        elif (progress := self._watch()).standing is Standing.REACHED:
+            self._end(State.SUCCEEDED, progress.text)
+        elif progress.standing is Standing.DEFEATED:
+            self._turn_back(f"The goal was not reached: {progress.text}")
+        else:
+            self._end(State.MANUAL, f"The change was made, but its goal is not proved: {progress.text}")
+
+    def _rule_out_late_writes(self) -> None:
+        self.lock.fence()
+        if not self.plan.fenced:
+            self.wait_out(self.operation.started_at, WRITE_SECONDS)
+
+    def _watch(self) -> Progress:
+        limits, workflow = self.action.limits, WORKFLOWS[self.operation.workflow]
+        steady = limits["steady_seconds"] if workflow.must_hold else 0
+        began = since = progressed = time.monotonic()
+        seen: list[Progress] = []
+        while True:
+            try:
+                progress = self.look()
+                self.lock.keep()
+            except Trouble as trouble:
+                progress = Progress(Standing.WAITING, f"the cluster cannot be read ({trouble})")
+            now = time.monotonic()
+            if seen[-1:] != [progress]:
+                since, progressed = now, progressed if progress in seen else now
+                seen.append(progress)
+                self.journal.watch(replace(self.operation, outcome=scrub(progress.text)))
+            reached = progress.standing is Standing.REACHED
+            if (reached and now - since >= steady) or not (reached or progress.standing is Standing.WAITING):
+                return progress
+            patience = limits["patience_seconds"]
+            tired = (now - progressed > patience and not reached) or now - began > _LONGEST_WATCH * patience
+            if why := self.halted() or ("it got no further" if tired else ""):
+                return Progress(Standing.WAITING, f"{progress.text} when watching ended, because {why}")
+            time.sleep(self.poll_seconds)
+
+    def _turn_back(self, outcome: str) -> None:
+        operation = self.operation
+        unfit = {
+            "sreagent did not make it": operation.by_hand,
+            "it has no way back": self.plan.steps[0].undo() is None,
+            "its approval has expired": len(operation.approvers(utc_now()))
+            < operation.review.approvers_needed,
+        }
+        if why := self.halted() or next((text for text, applies in unfit.items() if applies), ""):
+            self._end(
+                State.MANUAL, outcome, f"Not taken back, because {why}. {remaining(self.kube, self.plan)}"
+            )
+        else:
+            self.journal.move(self.id, State.COMPENSATING, outcome, outcome=outcome)
+            self._compensate()
+
+    def _compensate(self, resumed: bool = False) -> None:
+        undo, operation = self.plan.steps[0].undo(), self.operation
+        assert undo is not None
+        if resumed and not isinstance(undo, Fenced):
+            self.wait_out(operation.history[-1].at, WRITE_SECONDS)
+        reply = self._send(undo)
+        if reply.answer is Answer.LOST:
+            self.lock.fence()
+        if undo.effect(undo.read(self.kube)) is not Effect.APPLIED:
+            left = (
+                f"Not taken back: {reply.text or 'it was changed again'}. {remaining(self.kube, self.plan)}"
+            )
+            self.journal.move(self.id, State.MANUAL, left, compensation=left)
+            return
+        lasting = [
+            step.ref.name
+            for step in self.plan.steps[1:]
+            if step.effect(step.read(self.kube)) is Effect.APPLIED
+        ]
+        text = f"{undo.ref} is back as it was." + (
+            f" {listing(lasting)} cannot be brought back." if lasting else ""
+        )
+        self.journal.move(self.id, State.COMPENSATED, text, compensation=text)
+
+    def _end(self, state: State, outcome: str, compensation: str = "") -> None:
+        self.journal.move(self.id, state, outcome, outcome=outcome, compensation=compensation)

@@ -1,0 +1,109 @@
+"""Verify, stop and take over: what a person can do to an operation in any state."""
+
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.operation import NOT_STARTED, UNDER_WAY, Operation, State
+from sreagent.operations.change import Change
+from sreagent.operations.diagnosis import Diagnosis
+from sreagent.operations.effects import effects_of, remaining
+from sreagent.operations.kube import Kube
+from sreagent.operations.machines import machine_of
+from sreagent.operations.plan import Plan, Standing
+from sreagent.operations.run import Run
+from sreagent.operations.site import Site
+from sreagent.operations.steps import Effect
+
+
+def run_of(site: Site, kube: Kube, operation: Operation, plan: Plan) -> Run:
+    return (Diagnosis if operation.diagnostic else Change)(site, kube, operation, plan)
+
+
+def resumed(site: Site, operation: Operation) -> Operation:
+    """Call it with the operation's turn, which shows that its former process is gone."""
+    return run_of(site, site.kube_of(operation), operation, site.journal.plan(operation.id)).resume()
+
+
+def verify(site: Site, operation_id: str) -> Operation:
+    """Brings one that was interrupted, or run by hand, to its end. One that has ended is looked at again."""
+    journal = site.journal
+    with journal.turn(operation_id) as mine:
+        operation = journal.store.get(operation_id)
+        if not mine:
+            return operation
+        if operation.state in UNDER_WAY and not operation.by_hand:
+            return resumed(site, operation)
+        ran = operation.state in (State.SUCCEEDED, State.MANUAL) and operation.started_at
+        if operation.diagnostic or not (operation.is_open or ran):
+            return operation
+        change = Change(site, site.kube_of(operation), operation, journal.plan(operation_id))
+        if ran:
+            progress = change.look()
+            holds = progress.standing is Standing.REACHED
+            note = f"The goal {'holds' if holds else 'does not hold'} now: {progress.text}"
+            return journal.note(operation_id, note, lapsed=not holds)
+        _follow_person(site, change)
+        return change.operation
+
+
+def withdraw(site: Site, operation_id: str, why: str) -> Operation:
+    """Rejects one that has not started, whether or not it was approved."""
+    journal = site.journal
+    with journal.store.transaction():
+        if journal.store.get(operation_id).state is State.APPROVED:
+            journal.move(operation_id, State.PENDING_APPROVAL, "its approval is withdrawn")
+        return journal.move(operation_id, State.REJECTED, why, approvals=())
+
+
+def stop(site: Site, operation_id: str, why: str) -> Operation:
+    """Nothing more is sent, not even the way back. What was sent is then verified."""
+    journal = site.journal
+    with journal.store.transaction():
+        operation = journal.store.get(operation_id)
+        if operation.state in NOT_STARTED:
+            return withdraw(site, operation_id, why)
+        if operation.state not in UNDER_WAY:
+            return operation
+        journal.note(operation_id, why, stopped_by=journal.by)
+    with journal.turn(operation_id, outwait=True) as mine:
+        operation = journal.store.get(operation_id)
+        return resumed(site, operation) if mine and operation.state in UNDER_WAY else operation
+
+
+def take_over(site: Site, operation_id: str, why: str) -> Operation:
+    """It is the person's at once, even with the cluster down. Then its executor is fenced off."""
+    journal = site.journal
+    with journal.store.transaction():
+        operation = journal.store.get(operation_id)
+        if not machine_of(operation).allows(operation.state, State.MANUAL):
+            return operation
+        if operation.state not in UNDER_WAY:
+            return journal.move(operation_id, State.MANUAL, why, outcome=operation.outcome or "It never ran")
+        journal.move(operation_id, State.MANUAL, why, outcome="What it has done is not known")
+    if operation.diagnostic:
+        return journal.note(operation_id, "its command ends at its own time limit")
+    try:
+        change = Change(site, site.kube_of(operation), operation, journal.plan(operation_id))
+        if not operation.by_hand:
+            # Taking its Lease stamps its targets.
+            change.lock.take()
+        left = remaining(change.kube, change.plan)
+        change.lock.release()
+    except SreagentError as error:
+        return journal.note(operation_id, f"its effect could not be read: {error}")
+    return journal.note(operation_id, left, outcome=left)
+
+
+def _follow_person(site: Site, change: Change) -> None:
+    """Walks the machine behind a change that was made outside sreagent."""
+    journal, operation = site.journal, change.operation
+    if operation.state in NOT_STARTED:
+        if set(effects_of(change.kube, change.plan)) == {Effect.UNTOUCHED}:
+            raise Refused(f"{operation.target} has not been changed yet, so there is nothing to verify")
+        with journal.store.transaction():
+            if operation.state is State.PENDING_APPROVAL:
+                journal.move(
+                    operation.id, State.APPROVED, "it was made outside sreagent, with no approval here"
+                )
+            journal.move(operation.id, State.EXECUTING, "run by hand", by_hand=True, started_at=utc_now())
+            journal.move(operation.id, State.VERIFYING, "its target has changed")
+    change.verify_by_hand()

@@ -1,0 +1,132 @@
+"""Plans an operation against the cluster as it is now, and works out what its approver must see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from msgspec import structs
+
+from sreagent.config import Cluster
+from sreagent.contracts.clock import rfc3339, utc_now
+from sreagent.contracts.errors import Refused
+from sreagent.contracts.operation import Review, Route
+from sreagent.contracts.session import Environment
+from sreagent.gateway.scrub import scrub
+from sreagent.operations.edits import diff_lines
+from sreagent.operations.gitops import keeper_of
+from sreagent.operations.kube import Kube, answer, was_turned_down
+from sreagent.operations.parameters import actions, checked_call, plain_name
+from sreagent.operations.plan import Plan, Request
+from sreagent.operations.rights import missing_rights
+from sreagent.operations.site import Site
+from sreagent.operations.steps import Delete, Patch, fingerprint, spec_of
+from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
+from sreagent.sources.kubectl import trouble_of
+
+_DRY_RUN = "the server's dry run"
+
+
+def review(site: Site, kube: Kube, request: Request, incident_id: str) -> tuple[Plan, Review]:
+    """Changes nothing. Raises Refused, with the right way, if it must not be done at all."""
+    action, context = actions()[request.workflow], kube.reader.context
+    checked_call(request.workflow, request.target, request.parameters)
+    authority = site.authority(incident_id, kube.environment)
+    if revoked := authority.revocations.covering(incident_id, action.id):
+        raise Refused(f"{revoked.by} revoked {revoked.scope} at {revoked.at}")
+    approvers = authority.policy.approvers_needed(action, request.target.namespace)
+    plan = (WORKFLOWS.get(request.workflow) or DIAGNOSTICS[request.workflow]).prepare(kube, request)
+    cluster = site.config.cluster(context)
+    route, commands, advice, doubts = _route(kube, cluster, request, plan)
+    obstacles = list(_freezes(cluster, context)) if request.workflow in WORKFLOWS else []
+    if route is Route.PERSON and request.workflow in DIAGNOSTICS:
+        obstacles.append("sreagent can only keep the output of a diagnostic that it runs itself")
+    lacking = missing_rights(kube, plan)
+    if lacking and route is Route.SREAGENT:
+        obstacles.append(
+            f"the login of {site.person.name or kube.writer.context} may not {'; '.join(lacking)}. Get these "
+            "rights, or name a context that has them with --login or as `change_context` in config.yaml"
+        )
+    bound = [request.workflow, action.version, request.parameters | plan.filled, context, kube.server]
+    spec_digest = fingerprint([structs.asdict(step) | {"ref": str(step.ref)} for step in plan.steps])
+    plan, diff, diff_source = _dry_run(kube, plan, possible=not lacking)
+    found = Review(
+        fingerprint([*bound, kube.environment, route, approvers, spec_digest]),
+        plan.intent,
+        kube.server,
+        kube.environment,
+        action.version,
+        plan.steps[0].uid,
+        spec_digest,
+        authority.policy.version,
+        approvers,
+        route,
+        commands,
+        diff,
+        diff_source,
+        plan.touches,
+        plan.goal,
+        action.recovery,
+        (*plan.objections, *doubts),
+        advice,
+        tuple(obstacles),
+    )
+    # The digests are no secrets, whatever they look like.
+    return plan, replace(scrub(found), digest=found.digest, spec_digest=spec_digest, server=kube.server)
+
+
+def _route(
+    kube: Kube, cluster: Cluster, request: Request, plan: Plan
+) -> tuple[Route, tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+    """Who does it, with which commands, why not sreagent, and further objections."""
+    keeper = keeper_of(kube, plan.declared) if plan.declared else None
+    if keeper and keeper.syncing:
+        goes_back = request.workflow.endswith("rollback")
+        return Route.GIT, keeper.revert() if goes_back else (), keeper.advice(goes_back), ()
+    doubts = (f"{keeper.name} is not syncing now, but its next sync will undo this.",) if keeper else ()
+    commands = tuple(kube.show(step.command()) for step in plan.steps)
+    context = kube.reader.context
+    if cluster.server and cluster.server.rstrip("/") != kube.server.rstrip("/"):
+        why = f"{context} no longer leads to {cluster.server}, so it counts as production."
+    elif kube.environment is Environment.PROD and request.workflow not in map(plain_name, cluster.workflows):
+        why = (
+            f"{context} is production, and its `workflows` in config.yaml do not include {request.workflow}."
+        )
+    else:
+        return Route.SREAGENT, commands, (), doubts
+    by_hand = (kube.show(plan.by_hand),) if plan.by_hand else commands
+    return Route.PERSON, by_hand, (f"{why} You run the command; sreagent verifies it.",), doubts
+
+
+def _freezes(cluster: Cluster, context: str) -> Iterator[str]:
+    now = utc_now()
+    for freeze in cluster.freezes:
+        start, end = (at if at.tzinfo else at.replace(tzinfo=now.tzinfo) for at in (freeze.start, freeze.end))
+        if start <= now < end:
+            reason = f" ({freeze.reason})" if freeze.reason else ""
+            yield (
+                f"{context} is frozen until {rfc3339(end)}{reason}; wait, "
+                "or have whoever set the freeze take it out of config.yaml"
+            )
+
+
+def _dry_run(kube: Kube, plan: Plan, possible: bool) -> tuple[Plan, tuple[str, ...], str]:
+    """The plan as the API server would carry it out, its diff, and where the diff comes from."""
+    first, *rest = plan.steps
+    deleted = tuple(
+        f"{step.ref}: {'evicted' if step.evict else 'deleted'}"
+        for step in plan.steps
+        if isinstance(step, Delete)
+    )
+    if not isinstance(first, Patch | Delete):
+        return plan, plan.diff, "Helm's stored manifests" if plan.diff else ""
+    if possible:
+        patching = isinstance(first, Patch)
+        command = first.command() if isinstance(first, Patch) else first.command(dry_run=True)
+        result = kube.run(command, *["--dry-run=server", "-o", "json"] * patching)
+        if was_turned_down(result):
+            raise Refused(f"the API server would refuse it: {trouble_of(result)}")
+        returned = answer(result)
+        if isinstance(first, Patch):
+            first = structs.replace(first, expected=spec_of(returned, first.ignored))
+    edited = diff_lines(first.before, first.expected) if isinstance(first, Patch) else []
+    source = _DRY_RUN if possible else "computed; this login cannot make a dry run"
+    return replace(plan, steps=(first, *rest)), (*edited, *deleted), source

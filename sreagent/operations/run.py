@@ -1,0 +1,134 @@
+"""What changes and diagnostics share: the lock, the last check before starting, and heeding a stop."""
+
+import socket
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import Refused, UsageError
+from sreagent.contracts.operation import UNDER_WAY, Operation, State
+from sreagent.gateway.grant import Grant
+from sreagent.operations.journal import Overruled
+from sreagent.operations.kube import Kube
+from sreagent.operations.leases import Busy, Claim, Lock
+from sreagent.operations.machines import machine_of
+from sreagent.operations.parameters import actions, checked_call
+from sreagent.operations.plan import Plan
+from sreagent.operations.site import Site
+from sreagent.operations.steps import Effect, Patch, fingerprint
+from sreagent.policy.registry import Caller
+
+
+class Run(ABC):
+    poll_seconds = 1.0
+
+    def __init__(self, site: Site, kube: Kube, operation: Operation, plan: Plan) -> None:
+        self.journal, self.kube, self.plan = site.journal, kube, plan
+        self.id, self.action = operation.id, actions()[operation.workflow]
+        self._digest = operation.review.digest
+        self._authority = site.authority(operation.incident, kube.environment)
+        first = plan.steps[0]
+        claim = Claim(
+            operation.id,
+            fingerprint([socket.gethostname(), str(site.home)]),
+            site.journal.by,
+            operation.review.intent,
+            plan.domain,
+            operation.diagnostic,
+            plan.fenced,
+            *((fingerprint(first.before), first.ignored) if isinstance(first, Patch) else ("", ())),
+        )
+        self.lock = Lock(kube, claim, self._has_ended)
+
+    @abstractmethod
+    def execute(self) -> None:
+        """From the running state to an end."""
+
+    @abstractmethod
+    def reconcile(self) -> None:
+        """From wherever a process that died left it, to an end."""
+
+    @property
+    def operation(self) -> Operation:
+        """Read anew each time: another process may have stopped it."""
+        return self.journal.store.get(self.id)
+
+    def start(self) -> Operation:
+        self.lock.take()
+        try:
+            self._begin()
+        except BaseException:
+            self.lock.release()
+            raise
+        return self._finish(self.execute)
+
+    def resume(self) -> Operation:
+        try:
+            self.lock.take()
+        except Busy:
+            # Looking needs no lock, and without one it writes nothing more.
+            self.journal.note(self.id, "another operation now holds its lock")
+        if self.operation.state is machine_of(self.operation).running:
+            self.journal.move(self.id, State.VERIFYING, "its executor ended before it had an answer")
+        return self._finish(self.reconcile)
+
+    def halted(self) -> str:
+        """Why nothing more may be sent; empty if it may."""
+        operation = self.operation
+        if operation.state not in UNDER_WAY:
+            raise Overruled(f"{self.id} is {operation.state}")
+        if revoked := self._authority.revocations.covering(operation.incident, self.action.id):
+            return f"{revoked.by} revoked {revoked.scope}"
+        return f"{operation.stopped_by} stopped it" if operation.stopped_by else ""
+
+    def wait_out(self, since: datetime | None, seconds: float) -> None:
+        """Where the API server cannot refuse a late request, only time shows that it is over."""
+        while since and utc_now() < since + timedelta(seconds=seconds):
+            self.pause()
+
+    def pause(self) -> None:
+        self.lock.keep()
+        time.sleep(self.poll_seconds)
+
+    def _begin(self) -> None:
+        first, journal = self.plan.steps[0], self.journal
+        for note in self.lock.notes:
+            journal.note(self.id, note)
+        if first.effect(first.read(self.kube)) is not Effect.UNTOUCHED:
+            journal.move(self.id, State.PENDING_APPROVAL, "its target changed before it began", approvals=())
+            raise Refused(f"{first.ref} has just changed, so nothing ran; `sreagent approve {self.id}` again")
+        with journal.store.transaction():
+            operation = self.operation
+            if operation.review.digest != self._digest:
+                raise Overruled(f"{self.id} was planned again meanwhile, so nothing ran")
+            call = checked_call(operation.workflow, operation.target, operation.parameters)
+            approvers = len(operation.approvers(utc_now()))
+            self._authority.authorize(self.action.id, call, Grant(Caller.PERSON), approvers)
+            journal.keep_plan(self.id, self.plan)
+            journal.move(
+                self.id,
+                machine_of(operation).running,
+                f"attempt {operation.attempt + 1}",
+                attempt=operation.attempt + 1,
+                epoch=self.lock.epoch,
+                started_at=utc_now(),
+                stopped_by="",
+                outcome="",
+            )
+
+    def _finish(self, work: Callable[[], None]) -> Operation:
+        """After any other error the Lease stays, so that the next holder fences this one off."""
+        try:
+            work()
+        except Overruled:
+            return self.operation
+        self.lock.release()
+        return self.operation
+
+    def _has_ended(self, operation_id: str) -> bool:
+        try:
+            return not self.journal.store.get(operation_id).is_open
+        except UsageError:
+            return False
