@@ -9,6 +9,7 @@ from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.session import Environment
 from sreagent.desk.doctor.note import Health, Note
+from sreagent.operations.parameters import actions, plain_name
 from sreagent.sources.kubectl import Kubeconfig, Kubectl, read_kubeconfig, trouble_of
 
 PROBE_SECONDS = 8
@@ -47,6 +48,10 @@ def _strays(config: Config, kubeconfig: Kubeconfig) -> Iterator[Note]:
             if name not in kubeconfig.contexts:
                 mend = suggestion(name, kubeconfig.contexts)
                 yield Note(f"context {name}", Health.WARN, "in config.yaml but not in the kubeconfig", mend)
+        for workflow in cluster.workflows:
+            if plain_name(workflow) not in actions():
+                detail = f"`workflows` names {workflow!r}, which is none"
+                yield Note(f"context {context}", Health.WARN, detail, suggestion(workflow, actions()))
 
 
 def _examine(config: Config, kubeconfig: Kubeconfig, name: str, only: str) -> Iterator[Note]:
