@@ -4,6 +4,7 @@ from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.tokens import clip_tokens, count_tokens
 from sreagent.harness.gaps import condense
 from sreagent.harness.investigation import Investigation
+from sreagent.harness.precedent import past_cases
 from sreagent.harness.spec import Standing
 
 _ALERT_TOKENS = 700
@@ -59,6 +60,7 @@ def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
         "Could not be settled": [item.check for item in run.plan.with_standing(Standing.UNSEEN)],
         "Not yet run": [item.check for item in run.plan.with_standing(Standing.OPEN)],
         "The checks rank": list(ranked),
+        "Confirmed in the past, which proves nothing now": past_cases(run),
     }
     listed = (
         clip_tokens(f"{title}: {'; '.join(names)}", _LIST_TOKENS) for title, names in lists.items() if names

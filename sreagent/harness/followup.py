@@ -1,17 +1,21 @@
-"""Answers a follow-up with no model, by finding its words in what the investigation has stored."""
+"""Answers a follow-up with no model, by finding its words in what the investigation has stored
+and in the library.
+"""
 
 import re
 from collections.abc import Iterable
 
 from sreagent.contracts.evidence import EvidenceKind
+from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
 from sreagent.harness.excerpts import matching, reading_lines
 from sreagent.harness.investigation import Investigation
+from sreagent.library.knowledge import index
+from sreagent.library.knowledge.runbooks import runbooks_for
+from sreagent.library.knowledge.words import is_filler, stem
 
-_FILLER = re.compile(
-    "an?|about|and|any|anything|are|at|be|been|but|by|can|could|did|do|does|for|from|had|has|have|how|i|in|is"
-    "|its?|me|not|of|on|or|please|really|say|show|so|tell|that|the|there|this|to|was|we|were|what|when|where"
-    "|which|who|why|with|would|you"
+_WHAT_TO_DO = re.compile(
+    r"(?i)\b(?:fix|mend|mitigate|repair|runbooks?|(?:i|we|to) do)\b|怎么办|修复|处理|手册"
 )
 _NOTHING = "Nothing stored mentions those words. The rules host only searches; `--host claude` reasons."
 _SHOWN = 4
@@ -19,9 +23,7 @@ _SHOWN = 4
 
 def look_up(run: Investigation, question: str) -> str:
     words = [
-        _stem(word)
-        for word in re.findall(r"\w(?:[\w./:-]*\w)?", question.casefold())
-        if not _FILLER.fullmatch(word)
+        stem(word) for word in re.findall(r"\w(?:[\w./:-]*\w)?", question.casefold()) if not is_filler(word)
     ]
     findings = (f"[{found.id}] {found.summary} ({found.origin})" for found in run.evidence.values())
     hypotheses = (f"{item.standing}: {item.statement} ({item.check})" for item in run.plan.hypotheses)
@@ -29,6 +31,7 @@ def look_up(run: Investigation, question: str) -> str:
         "Findings": _best(findings, words),
         "Hypotheses": _best(hypotheses, words),
         "In the data that was read": _raw_lines(run, words) if words else [],
+        "In the library (`sreagent knowledge show PATH`)": _library(run, question),
     }
     parts = [
         f"{title}\n" + "\n".join(f"  {line}" for line in lines) for title, lines in sections.items() if lines
@@ -39,8 +42,15 @@ def look_up(run: Investigation, question: str) -> str:
     return f"{headline}\n{_NOTHING}".strip()
 
 
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=[a-z]{4})(ing|ed|es|s|e)$", "", word) if word.isalpha() else word
+def _library(run: Investigation, question: str) -> list[str]:
+    """The incident's runbooks too if it asks what to do. As a model may ask, the phase lock holds."""
+    library, incident = run.workspace.library, run.incident
+    hits = index.search(library, question, incident.phase, _SHOWN - 1)
+    found = {hit.path: hit.title for hit in hits if hit.path}
+    if _WHAT_TO_DO.search(question) and incident.conclusion and incident.phase is not Phase.INVESTIGATE:
+        cause = next((candidate.cause for candidate in incident.conclusion.judgement.candidates), "")
+        found = dict.fromkeys(runbooks_for(library, incident.page, cause), "the runbook for this") | found
+    return [f"{path}: {title}" for path, title in found.items()][:_SHOWN]
 
 
 def _best(lines: Iterable[str], words: list[str]) -> list[str]:

@@ -109,7 +109,10 @@ def render_plan(plan: Plan) -> str:
     incident, target = plan.incident, plan.incident.target
     scope = ", ".join(map(str, target.focus or target.namespaces)) or "the whole cluster"
     criteria = (f"- [{'x' if rule.holds(plan) else ' '}] `{rule.name}`: {rule.text}" for rule in CRITERIA)
-    branches = []
+    recalled = [markdown_text(name) for name in incident.versions if name.startswith("cases/")]
+    # A case's name tells its cause, so it waits for phase B like its text.
+    shown = recalled if incident.phase is not Phase.INVESTIGATE else ()
+    branches = [f"- The cause of {name} went first" for name in shown]
     for skill, hypotheses in groupby(plan.hypotheses, key=lambda hypothesis: hypothesis.skill):
         branches.append(f"- {skill} ({markdown_text(incident.skills[skill])})")
         branches.extend(map(_branch, hypotheses))

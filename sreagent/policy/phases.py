@@ -15,6 +15,8 @@ HOW_TO_OPEN = {
     Phase.DECIDE: "phase B opens once a symptom or a hypothesis is verified",
     Phase.OPERATE: "phase C opens once a person runs `sreagent confirm`",
 }
+# A team's own runbooks mix prose and commands, so each waits for phase C as a whole.
+IMPORTED = "runbooks/imported"
 _HISTORY_SERIES = re.compile(r"kube_replicaset_|kube_\w+_annotations|argocd_app_sync|__name__")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`""")
 # A selector with no name before it matches every series, those about rollouts too.
@@ -27,11 +29,17 @@ def is_open(needed: Phase, current: Phase) -> bool:
     return needed in _OPEN_IN[current]
 
 
+def is_imported(relative_path: str) -> bool:
+    return posixpath.normpath(relative_path).lower().startswith(f"{IMPORTED}/")
+
+
 def knowledge_phase(relative_path: str) -> Phase:
     """The phase that opens a file or folder of a knowledge tree."""
     # Case is ignored because some file systems ignore it.
     parts = posixpath.normpath(relative_path).lower().split("/")
     if parts[0] in ("", ".."):
+        return Phase.OPERATE
+    if is_imported(relative_path):
         return Phase.OPERATE
     if parts[0] == "runbooks":
         is_folder = len(parts) <= 2 and "." not in parts[-1]

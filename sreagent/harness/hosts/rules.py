@@ -1,7 +1,6 @@
 """The host with no model: it walks the resolved skills' debug trees in order."""
 
 from sreagent.analysis.recheck import still_firing
-from sreagent.contracts.conclusion import Role, Verdict
 from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.incident import Draft
 from sreagent.contracts.session import Phase
@@ -9,12 +8,15 @@ from sreagent.harness.drafts import runbook_drafts
 from sreagent.harness.followup import look_up
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.objections import fixed_objections
+from sreagent.harness.precedent import follow_precedent, verified
 
 EXHAUSTED = "phase A is exhausted without a verified symptom"
 
 
 class RulesHost:
     def step(self, run: Investigation) -> None:
+        if follow_precedent(run):
+            return
         if testable := run.testable():
             # Skills that were chosen for the same reason are forked together.
             reasons = run.incident.skills
@@ -22,7 +24,7 @@ class RulesHost:
                 item.check for item in testable if reasons[item.skill] == reasons[testable[0].skill]
             )
         elif run.incident.phase is Phase.INVESTIGATE:
-            run.open_phase_b(_verified(run) or EXHAUSTED)
+            run.open_phase_b(verified(run) or EXHAUSTED)
         elif faults := run.submit(run.weigh()):
             raise SreagentError(f"the ranking contradicts its own evidence: {faults[0]}")
 
@@ -47,12 +49,3 @@ class RulesHost:
 
     def answer(self, run: Investigation, question: str) -> str:
         return look_up(run, question)
-
-
-def _verified(run: Investigation) -> str:
-    judgement = run.weigh()
-    if judgement.verdict is Verdict.NO_FAULT:
-        return ""
-    causes = [candidate.evidence[0] for candidate in judgement.candidates if candidate.role is Role.CAUSE]
-    first = next(iter([*judgement.observations, *causes]), None)
-    return f"verified by {first}. {run.evidence[first].summary}" if first else ""

@@ -1,26 +1,25 @@
 """What an agent may look up: checks, skills and the knowledge library, each as far as the phase allows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from sreagent.analysis.registry import all_checks
-from sreagent.contracts.documents import read_text, suggestion
+from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import count_tokens
 from sreagent.harness.fork import SUMMARY_TOKENS
-from sreagent.harness.hosts.claude.subjects import words_in
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.spec import Standing
-from sreagent.library.markdown import split_front_matter
-from sreagent.library.shelf import Library
+from sreagent.library.knowledge.index import Hit, search
+from sreagent.library.knowledge.words import best_matches
 from sreagent.policy.phases import is_open, knowledge_phase
 from sreagent.policy.redaction import redact_text
 
 _CHECK_TOOLS = {Phase.INVESTIGATE: "check_run", Phase.DECIDE: "check_history"}
 _PAGE_TOKENS = SUMMARY_TOKENS - 40
-_HITS = 8
+_FILES, _CAUSES = 5, 4
 
 
 def run_named_check(run: Investigation, parameters: Mapping[str, Any], phase: Phase) -> str:
@@ -56,33 +55,18 @@ def read_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
 
 
 def search_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
-    hits = _search(run.workspace.library, parameters["text"], run.incident.phase)
-    return "\n".join(one_line(hit, 200) for hit in hits) or "Nothing matches."
+    library, text, phase = run.workspace.library, parameters["text"], run.incident.phase
+    titles = {name: f"{name}: {cause.title}" for name, cause in library.causes.items()}
+    causes = [f"cause {titles[name]}" for name in best_matches(titles, text, _CAUSES)]
+    files = [_hit_line(hit, phase) for hit in search(library, text, phase, _FILES)]
+    return "\n".join(one_line(line, 200) for line in (*files, *causes)) or "Nothing matches."
 
 
-def _search(library: Library, text: str, phase: Phase) -> list[str]:
-    """Only what the phase opens is matched, so a hit tells nothing of a locked text either."""
-    wanted = words_in(text.casefold().replace("-", " "))
-    scored = [
-        (len(wanted & words_in(f"{line} {body}".casefold().replace("-", " "))), line)
-        for line, body in _entries(library, phase)
-    ]
-    return [line for score, line in sorted(scored, key=lambda hit: -hit[0])[:_HITS] if score]
-
-
-def _entries(library: Library, phase: Phase) -> Iterator[tuple[str, str]]:
-    for name, cause in library.causes.items():
-        yield f"cause {name}: {cause.title}", ""
-    for path, file in library.files("**/*.md").items():
-        try:
-            front, body = split_front_matter(read_text(file), path)
-        except UsageError:
-            continue
-        signature = "; ".join(str(front[key]) for key in ("title", "signature") if front.get(key))
-        if is_open(knowledge_phase(path), phase):
-            yield f"{path}: {signature or body.strip().partition(chr(10))[0]}", body
-        elif path.startswith("cases/") and signature:
-            yield f"a past case, open from phase B: {signature}", ""
+def _hit_line(hit: Hit, phase: Phase) -> str:
+    if not hit.path:
+        return f"a past case, open from phase B: {hit.title}"
+    needed = knowledge_phase(hit.path)
+    return f"{hit.path}{'' if is_open(needed, phase) else f' (open from phase {needed})'}: {hit.title}"
 
 
 def _page(text: str, parameters: Mapping[str, Any]) -> str:

@@ -1,0 +1,162 @@
+"""Commands that read and grow the library."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sreagent.cli.options import Format, IncidentId, OutputFormat
+
+if TYPE_CHECKING:
+    from sreagent.library.shelf import Library
+
+app = typer.Typer()
+knowledge = typer.Typer(no_args_is_help=True, help="Search, import and review runbooks, cases and patterns.")
+app.add_typer(knowledge, name="knowledge")
+
+DraftNames = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[DRAFT]...", help="A path or an incident's id; else all.", show_default=False),
+]
+
+
+def _library() -> "Library":
+    from sreagent.desk.workspace import open_workspace
+
+    return open_workspace().library
+
+
+@app.command()
+def learn(
+    incident: IncidentId = "",
+    note: Annotated[
+        str, typer.Option(metavar="TEXT", help="What mended it, for next time.", show_default=False)
+    ] = "",
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Draft what a confirmed incident adds to the library."""
+    from sreagent.cli import knowledge_view, terminal
+    from sreagent.desk import learn as desk
+    from sreagent.desk.workspace import open_workspace
+
+    learned, deltas = desk.learn(open_workspace(), incident, note)
+    if output is Format.TEXT:
+        knowledge_view.show_deltas(learned.id, deltas)
+    else:
+        drafts = [{"kind": one.kind, "why": one.why} | knowledge_view.draft_of(one.draft) for one in deltas]
+        terminal.print_json({"incident": learned.id, "drafts": drafts})
+
+
+@knowledge.command()
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", show_default=False)],
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="At most this many hits.")] = 8,
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Find runbooks, cases and patterns by their words."""
+    from sreagent.cli import knowledge_view
+    from sreagent.desk import knowledge as desk
+
+    knowledge_view.show_hits(desk.search(_library(), " ".join(words), limit), output)
+
+
+@knowledge.command()
+def show(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A path, the end of one, or a cause.", show_default=False)
+    ],
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Print a file, or the runbook for a cause."""
+    from sreagent.cli import knowledge_view
+    from sreagent.desk import knowledge as desk
+
+    knowledge_view.show_files(desk.read(_library(), name), output)
+
+
+@knowledge.command("list")
+def list_files(
+    folder: Annotated[
+        str, typer.Argument(metavar="[FOLDER]", help="Such as cases or imported.", show_default=False)
+    ] = "",
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """List the library's files."""
+    from sreagent.cli import knowledge_view
+    from sreagent.desk import knowledge as desk
+
+    knowledge_view.show_entries(desk.entries(_library(), folder), output)
+
+
+@knowledge.command("import")
+def import_files(
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Folders or Markdown files.", show_default=False)
+    ],
+    name: Annotated[
+        str, typer.Option(metavar="FOLDER", help="File them under this name.", show_default=False)
+    ] = "",
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite files that differ.")] = False,
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """Copy your Markdown runbooks in, as they are."""
+    from sreagent.cli import knowledge_view
+    from sreagent.desk import knowledge as desk
+    from sreagent.desk.workspace import open_workspace
+
+    result = desk.import_files(open_workspace(), sources, name, replace=replace)
+    knowledge_view.show_import(result, output)
+    if result.refused:
+        raise typer.Exit(2)
+
+
+@knowledge.command()
+def drafts(names: DraftNames = None, output: OutputFormat = Format.TEXT) -> None:
+    """List the waiting drafts, or show the diff of those named."""
+    from sreagent.cli import knowledge_view
+    from sreagent.desk import knowledge as desk
+
+    knowledge_view.show_drafts(desk.waiting(_library(), names or ()), output, diffs=bool(names))
+
+
+@knowledge.command()
+def revise(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A library file, or skills/NAME.", show_default=False)
+    ],
+) -> None:
+    """Copy a file into the drafts, and print where to edit it."""
+    from sreagent.desk import knowledge as desk
+
+    print(desk.start_draft(_library(), name))
+
+
+@knowledge.command()
+def promote(
+    names: DraftNames = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask; needed with no terminal.")] = False,
+    despite: Annotated[
+        bool, typer.Option("--despite-evals", help="Even if an eval case that passed now fails.")
+    ] = False,
+) -> None:
+    """Review drafts' diffs, and let them into the library."""
+    from sreagent.cli.knowledge_review import review
+    from sreagent.desk.workspace import open_workspace
+
+    if not review(open_workspace(), names or [], yes=yes, despite_evals=despite):
+        raise typer.Exit(1)
+
+
+@knowledge.command()
+def discard(
+    names: Annotated[
+        list[str], typer.Argument(metavar="DRAFT...", help="A path or an incident's id.", show_default=False)
+    ],
+) -> None:
+    """Delete drafts."""
+    from sreagent.cli import terminal
+    from sreagent.desk import knowledge as desk
+    from sreagent.desk.workspace import open_workspace
+
+    for path in desk.discard(open_workspace(), names):
+        terminal.say(f"Discarded the draft of {path}.")

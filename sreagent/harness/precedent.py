@@ -1,0 +1,115 @@
+"""The fast path: a cause that a person confirmed for this alert before is tested first.
+
+A case only changes the order and the number of rounds. Every check of the plan still runs and the ranking
+never hears of the case, so an old answer can hide neither a new cause nor a second fault.
+"""
+
+from sreagent.contracts.conclusion import Confidence, Judgement, Role, Verdict
+from sreagent.contracts.finding import Stance
+from sreagent.contracts.session import Phase
+from sreagent.contracts.text import one_line
+from sreagent.harness.investigation import Investigation
+from sreagent.harness.spec import Standing
+from sreagent.library.knowledge.cases import Case, resembling
+from sreagent.library.resolver import FIRST_SKILL
+
+_MOST_CASES = 3
+
+
+def follow_precedent(run: Investigation) -> bool:
+    """Takes one step of the fast path. False if there is none to take."""
+    if not run.results:
+        return _test_known_causes(run)
+    cases = _recalled(run) if run.testable() else []
+    if not any(_found(run, case) for case in cases):
+        return False
+    run.run_checks(item.check for item in run.testable())
+    judgement = run.weigh()
+    for case in cases:
+        if _found(run, case):
+            _tell(
+                run, case, "It holds again" if _leads(case, judgement) else "It is there, but does not lead"
+            )
+    if not run.plan.with_standing(Standing.OPEN) and _leaves_no_doubt(cases, judgement):
+        run.submit(judgement)
+    return True
+
+
+def _test_known_causes(run: Investigation) -> bool:
+    cases = _resembling(run)
+    known = {check for case in cases for check in case.checks}
+    first = [item.check for item in run.testable() if item.skill == FIRST_SKILL or item.check in known]
+    if not cases or not first:
+        return False
+    run.update(versions=run.incident.versions | {case.path: case.digest for case in cases})
+    run.run_checks(first)
+    # The history stays shut, as in any triage, until something is seen to be wrong.
+    waiting = known.intersection(item.check for item in run.plan.with_standing(Standing.OPEN))
+    if (waiting or any(_found(run, case) for case in cases)) and (why := verified(run)):
+        run.open_phase_b(why)
+        run.run_checks(item.check for item in run.testable() if item.check in known)
+    for case in cases:
+        if _found(run, case):
+            run.tell("check", f"known cause: {case.cause} on {case.object} is there again")
+        elif not case.checks:
+            _tell(run, case, "No check showed it then, so see for yourself")
+        elif all(check in run.results and run.results[check].conclusive for check in case.checks):
+            _tell(run, case, "It was tested first, and not found this time")
+        else:
+            _tell(run, case, "It could not be tested first")
+    return True
+
+
+def verified(run: Investigation) -> str:
+    """The symptom or cause that opens phase B, in words; empty if there is none."""
+    judgement = run.weigh()
+    if judgement.verdict is Verdict.NO_FAULT:
+        return ""
+    causes = [candidate.evidence[0] for candidate in judgement.candidates if candidate.role is Role.CAUSE]
+    first = next(iter([*judgement.observations, *causes]), None)
+    return f"verified by {first}. {run.evidence[first].summary}" if first else ""
+
+
+def past_cases(run: Investigation) -> list[str]:
+    """For a model: phase A has the signature alone."""
+    if run.incident.phase is Phase.INVESTIGATE:
+        return [f"this alert, {len(case.derived_from) or 1}x; opens in phase B" for case in _recalled(run)]
+    return [f"{case.cause} on {case.object} ({case.path})" for case in _recalled(run)]
+
+
+def _resembling(run: Investigation) -> list[Case]:
+    return resembling(run.workspace.library, run.incident.page, run.incident.target)[:_MOST_CASES]
+
+
+def _recalled(run: Investigation) -> list[Case]:
+    """The cases that this incident began with. One that was edited or removed since no longer counts."""
+    versions = run.incident.versions
+    if not any(name.startswith("cases/") for name in versions):
+        return []
+    return [case for case in _resembling(run) if versions.get(case.path) == case.digest]
+
+
+def _found(run: Investigation, case: Case) -> bool:
+    findings = (found.finding for found in run.findings if found.finding)
+    return any(item.stance is Stance.FOR and case.blames(item.cause, item.subject) for item in findings)
+
+
+def _leads(case: Case, judgement: Judgement) -> bool:
+    first = judgement.candidates[0] if judgement.verdict is Verdict.FAULT else None
+    return first is not None and case.blames(first.cause, first.subject)
+
+
+def _leaves_no_doubt(cases: list[Case], judgement: Judgement) -> bool:
+    """Only then does the triage end here, with no model. A cause that no check sees is such a doubt."""
+    return (
+        any(_leads(case, judgement) for case in cases)
+        and all(case.checks for case in cases)
+        and judgement.candidates[0].confidence is Confidence.HIGH
+        and all(candidate.role is Role.CONSEQUENCE for candidate in judgement.candidates[1:])
+    )
+
+
+def _tell(run: Investigation, case: Case, outcome: str) -> None:
+    times = f" {len(case.derived_from)} times" if case.derived_from[1:] else ""
+    cause = one_line(f"{case.cause} on {case.object}", 200)
+    run.tell("notice", f"Seen{times} before: {cause}. {outcome} ({case.path}).")

@@ -1,0 +1,1 @@
+"""What the team knows: Markdown in plain folders, searched, imported and added to."""

@@ -1,0 +1,95 @@
+"""Past cases that name their cause and object, and which of them an alert resembles."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sreagent.contracts.alert import Page
+from sreagent.contracts.documents import read_text
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.session import Phase
+from sreagent.contracts.target import Subject, Target
+from sreagent.library.knowledge.note import Note
+from sreagent.library.knowledge.tree import locate
+from sreagent.paths import bundled
+
+if TYPE_CHECKING:
+    from sreagent.library.shelf import Library
+
+DRAFT, STABLE = "draft", "stable"
+_CANDIDATES = 40
+_NAMES_ASKED = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    path: str
+    digest: str
+    alerts: tuple[str, ...]
+    # What the alerts were about, and what was to blame, each as a Subject prints.
+    about: tuple[str, ...]
+    object: str
+    cause: str
+    # The checks whose findings showed it; none if only a person saw it.
+    checks: tuple[str, ...]
+    derived_from: tuple[str, ...]
+    is_draft: bool
+
+    @classmethod
+    def parse(cls, path: str, text: str) -> "Case":
+        note = Note.parse(path, text)
+        return cls(
+            path,
+            digest=hashlib.sha256(text.encode()).hexdigest()[:8],
+            alerts=note.items("alerts"),
+            about=note.items("about"),
+            object=note.text("object"),
+            cause=note.text("cause").lower(),
+            checks=note.items("checks"),
+            derived_from=note.items("derived_from"),
+            is_draft=note.text("status").lower() == DRAFT,
+        )
+
+    def blames(self, cause: str, subject: Subject) -> bool:
+        return (self.cause, self.object) == (cause, str(subject))
+
+
+def paged_objects(target: Target) -> list[str]:
+    return [str(subject) for subject in target.focus or map(Subject.of_namespace, target.namespaces)]
+
+
+def cases_mentioning(library: "Library", queries: list[str]) -> list[Case]:
+    """The shipped cases name no object, so with no others the index is not even opened."""
+    shipped = bundled("knowledge").resolve()
+    if not any(
+        root.resolve() != shipped and (root / "cases").is_dir() for _, root in library.knowledge_roots
+    ):
+        return []
+    from sreagent.library.knowledge.index import matches
+
+    cases = []
+    for hit in matches(
+        library, [f"topic: ({query})" for query in queries], Phase.DECIDE, _CANDIDATES, "cases/"
+    ):
+        try:
+            if file := locate(library, hit.path):
+                cases.append(Case.parse(hit.path, read_text(file)))
+        except UsageError:
+            continue
+    return [case for case in cases if case.cause and case.object]
+
+
+def resembling(library: "Library", page: Page, target: Target) -> list[Case]:
+    """Cases of this alert on these objects, the most often seen first. Plain words name no alert."""
+    from sreagent.library.knowledge.words import phrase
+
+    objects = paged_objects(target)
+    names = {alert.name.casefold() for alert in page.alerts if alert.name}
+    found = [
+        case
+        for case in cases_mentioning(library, [phrase(name) for name in objects[:_NAMES_ASKED]])
+        if not case.is_draft
+        and {case.object, *case.about}.intersection(objects)
+        and (not names or not case.alerts or names.intersection(map(str.casefold, case.alerts)))
+    ]
+    return sorted(found, key=lambda case: (-len(case.derived_from), case.path))

@@ -1,0 +1,98 @@
+"""Proposed files. They lie apart from the library, where no search or triage sees them."""
+
+import difflib
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sreagent.contracts.documents import read_text
+from sreagent.contracts.errors import UsageError
+from sreagent.library.knowledge.cases import DRAFT, STABLE
+from sreagent.library.knowledge.note import FRONT_MATTER, Note
+from sreagent.library.knowledge.tree import locate, walk
+from sreagent.paths import bundled, write_private
+
+if TYPE_CHECKING:
+    from sreagent.library.shelf import Library
+
+SKILLS = "skills/"
+_STATUS = re.compile(rf"^(status:[ \t]*)[\"']?{DRAFT}[\"']?", re.MULTILINE | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: str
+    text: str
+    # What the library has at that path; None if the draft is a new file.
+    current: str | None
+    # The library's file was changed after the draft was made from it.
+    outdated: bool
+
+    @property
+    def promoted_text(self) -> str:
+        front = FRONT_MATTER.match(self.text)
+        end = front.end() if front else 0
+        return _STATUS.sub(rf"\g<1>{STABLE}", self.text[:end]) + self.text[end:]
+
+    @property
+    def derived_from(self) -> tuple[str, ...]:
+        text = f"---\n{self.text}\n---\n" if self.path.endswith(".yaml") else self.text
+        return Note.parse(self.path, text).items("derived_from")
+
+    @property
+    def diff(self) -> list[str]:
+        before, after = (self.current or "").splitlines(), self.promoted_text.splitlines()
+        old = "/dev/null" if self.current is None else f"a/{self.path}"
+        return list(difflib.unified_diff(before, after, old, f"b/{self.path}", lineterm=""))
+
+
+def destination(home: Path, path: str) -> Path:
+    return home / path if path.startswith(SKILLS) else home / "knowledge" / path
+
+
+class Drafts:
+    def __init__(self, library: "Library") -> None:
+        self._library = library
+        self.folder = library.home / "drafts"
+
+    def paths(self) -> list[str]:
+        return sorted(path for path, _ in walk(self.folder) if not path.endswith("~"))
+
+    def get(self, path: str) -> Draft:
+        current, base = self.in_library(path), self._base(path)
+        outdated = base.exists() and read_text(base) != _digest(current)
+        return Draft(path, read_text(self.folder / path), current, outdated)
+
+    def put(self, path: str, text: str) -> Draft:
+        if not (self.folder / path).exists():
+            write_private(self._base(path), _digest(self.in_library(path)))
+        write_private(self.folder / path, text)
+        return self.get(path)
+
+    def remove(self, path: str) -> None:
+        (self.folder / path).unlink(missing_ok=True)
+        self._base(path).unlink(missing_ok=True)
+
+    def in_library(self, path: str) -> str | None:
+        if path.startswith(SKILLS):
+            file = next((file for file in (self._library.home / path, bundled(path)) if file.is_file()), None)
+        else:
+            file = locate(self._library, path)
+        return read_text(file) if file else None
+
+    def refuse_if_outdated(self, draft: Draft) -> None:
+        if draft.outdated:
+            raise UsageError(
+                f"{draft.path} has changed since its draft was made, and the draft would undo that; "
+                f"`sreagent knowledge discard {draft.path}` and make it again"
+            )
+
+    def _base(self, path: str) -> Path:
+        file = self.folder / path
+        return file.with_name(f".{file.name}.base")
+
+
+def _digest(text: str | None) -> str:
+    return "none" if text is None else hashlib.sha256(text.encode()).hexdigest()
