@@ -1,0 +1,5 @@
+clusters:
+  this-cluster: {env: prod}
+service:
+  # Whoever can reach Temporal can read the findings, so name its client certificate or its token here.
+  temporal: {url: "https://temporal-frontend.temporal:7233"}

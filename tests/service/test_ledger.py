@@ -1,0 +1,149 @@
+"""What a worker's result does to its incident."""
+
+import json
+import random
+from dataclasses import replace
+
+import pytest
+
+from sreagent.contracts.evidence import EvidenceKind
+from sreagent.desk.confirm import confirm
+from sreagent.desk.incidents import close
+from sreagent.desk.team import ledger, posting
+from sreagent.desk.team.inbox import receive
+from sreagent.desk.team.jobs import LEFT_BEHIND, Findings, pack, pack_within, unpack_findings
+from sreagent.desk.team.ledger import Ending
+from sreagent.desk.team.transfer import gather
+from sreagent.harness.runner import investigate
+from sreagent.harness.story import Story
+from sreagent.harness.workspace import Workspace
+from sreagent.sources.trouble import Trouble
+from sreagent.store.groups import Groups
+from tests.support.cases import opened
+from tests.support.fake_services import FakeSlack, serving
+from tests.support.team import alert, webhook
+
+
+class Owed:
+    """An incident that a webhook opened, and what a real triage of a recorded case found."""
+
+    def __init__(self, workspace, case, scratch):
+        self.workspace, self.groups = workspace, Groups(workspace.db)
+        self.id = self.notify(alert(deployment="checkout"))
+        elsewhere = Workspace.open(workspace.home, scratch)
+        incident = investigate(elsewhere, opened(elsewhere, case).id).incident
+        readings = [reading.id for reading in elsewhere.locker(incident.id).all(EvidenceKind.READING)]
+        self.findings = replace(gather(elsewhere, incident, readings), incident=replace(incident, id=self.id))
+
+    def notify(self, *alerts):
+        return receive(self.workspace, json.dumps(webhook(*alerts)).encode())[0].incident
+
+    def settle(self, findings=None, meanwhile=lambda: None):
+        group = self.groups.get(self.id)
+        job = ledger.job_for(self.workspace, group)
+        meanwhile()
+        return ledger.settle(self.workspace, group, job, findings or self.findings)
+
+    @property
+    def story(self):
+        return Story.of(self.workspace, self.workspace.incidents.get(self.id))
+
+
+@pytest.fixture
+def owed(workspace, case, tmp_path):
+    return Owed(workspace, case, tmp_path / "worker")
+
+
+def test_a_result_arrives_whole_and_a_second_replaces_it(owed):
+    assert [owed.settle(), owed.settle()] == [Ending.TRIAGED] * 2
+    back = gather(owed.workspace, owed.story.incident, owed.findings.payloads)
+    assert (back.evidence, back.payloads) == (owed.findings.evidence, owed.findings.payloads)
+    assert owed.story.diagnosis.cause == "oom-killed"
+    assert owed.story.report.exists() and not owed.story.incident.report_faults and not owed.groups.due()
+
+
+def test_alerts_that_come_during_a_triage_are_kept_and_get_their_own(owed):
+    owed.settle(meanwhile=lambda: owed.notify(alert(deployment="checkout"), alert(deployment="cart")))
+    assert len(owed.story.incident.page.alerts) == 2
+    assert [group.incident for group in owed.groups.due()] == [owed.id]
+
+
+def test_a_late_result_never_revives_a_closed_incident(owed):
+    assert owed.settle(meanwhile=lambda: close(owed.workspace, owed.id)) is Ending.DISCARDED
+    incident = owed.workspace.incidents.get(owed.id)
+    assert (incident.state, incident.conclusion) == ("closed", None)
+    assert ledger.job_for(owed.workspace, owed.groups.get(owed.id)) is None and not owed.groups.due()
+
+
+def test_a_late_result_never_replaces_what_a_person_confirmed(owed):
+    owed.settle()
+    ending = owed.settle(meanwhile=lambda: confirm(owed.workspace, owed.story.incident, "", "", print))
+    assert (ending, owed.story.incident.state) == (Ending.DISCARDED, "confirmed")
+
+
+def test_a_revocation_discards_the_result_and_holds_the_triage_until_it_is_lifted(owed):
+    revocations = owed.workspace.revocations
+    assert owed.settle(meanwhile=lambda: revocations.add("all", "ann", "")) is Ending.DISCARDED
+    assert ledger.job_for(owed.workspace, owed.groups.get(owed.id)) is None
+    revocations.lift("all")
+    assert owed.settle() is Ending.TRIAGED
+
+
+def test_a_result_about_another_incident_is_not_taken(owed):
+    stray = replace(owed.findings, incident=replace(owed.findings.incident, id="inc-0101-000000"))
+    assert owed.settle(stray) is Ending.FAILED
+    assert not owed.story.evidence
+
+
+def test_a_failure_is_stated_and_retried_a_few_times_and_again_on_the_next_notification(owed):
+    tries = 0
+    while owed.groups.due():
+        tries += owed.settle(Findings(error="no route to the cluster")) is Ending.FAILED
+    assert tries == 4 and "no route to the cluster" in owed.story.judgement.headline
+    owed.notify(alert(deployment="checkout"))
+    assert owed.groups.due() and owed.settle() is Ending.TRIAGED
+
+
+def test_a_failed_second_triage_keeps_the_first_and_says_so(owed):
+    owed.settle()
+    owed.settle(Findings(error="no route to the cluster"))
+    assert owed.story.diagnosis.cause == "oom-killed"
+    assert owed.story.conclusion.notices[-1].endswith("no route to the cluster")
+
+
+def test_findings_past_the_limit_leave_their_largest_data_behind(owed):
+    heavy = replace(
+        owed.findings, payloads=owed.findings.payloads | {"rd-1": random.Random(1).randbytes(99_000)}
+    )
+    limit = len(pack(owed.findings)) + 5000
+    packed = pack_within(heavy, limit)
+    sent = unpack_findings(packed)
+    assert len(packed) <= limit and sent.payloads.keys() == heavy.payloads.keys() - {"rd-1"}
+    assert [item.id for item in sent.evidence if LEFT_BEHIND in item.summary] == ["rd-1"]
+    assert "too large" in unpack_findings(pack_within(heavy, 200)).error
+
+
+def test_slack_hears_each_diagnosis_once_even_after_refusing(owed, monkeypatch):
+    slack = FakeSlack([], may_post=False)
+    monkeypatch.setenv("SLACK_TOKEN", slack.token)
+
+    def post():
+        for group in owed.groups.unposted():
+            posting.post(Workspace.open(owed.workspace.home), group)
+
+    with serving(slack) as fake:
+        config = {"slack": {"url": fake.url, "token_env": "SLACK_TOKEN"}}
+        config["service"] = {"slack_channel": slack.channel}
+        (owed.workspace.home / "config.yaml").write_text(json.dumps(config))
+        owed.settle(Findings(error="<!channel> is down"))
+        with pytest.raises(Trouble, match="chat:write"):
+            post()
+        slack.may_post = True
+        post()
+        for _ in range(2):
+            owed.settle()
+            post()
+    failure, diagnosis = slack.posted
+    assert "&lt;!channel&gt; is down" in failure["text"] and "thread_ts" not in failure
+    assert "memory" in diagnosis["text"] and diagnosis["thread_ts"]
+    assert not owed.groups.unposted()
