@@ -15,11 +15,16 @@ from sreagent.harness.workspace import Workspace
 def hear_objections(workspace: Workspace, incident: Incident, output: Format) -> list[str]:
     with progress(output, "Looking for what is wrong with it") as listener:
         objections = desk.objections(workspace, incident, listener)
-    if objections and output is Format.TEXT:
-        terminal.heading("Objections")
-        for objection in objections:
-            terminal.say(objection, "yellow", indent=2, label="- ")
+    if output is Format.TEXT:
+        show_objections(objections)
     return objections
+
+
+def show_objections(objections: list[str]) -> None:
+    if objections:
+        terminal.heading("Objections")
+    for objection in objections:
+        terminal.say(objection, "yellow", indent=2, label="- ")
 
 
 def agrees() -> bool:
@@ -27,8 +32,10 @@ def agrees() -> bool:
     return typer.confirm("Confirm this cause? Nothing changes in the cluster", default=False)
 
 
-def show_proposal(story: Story) -> None:
-    """On a terminal, `approve` shows the rest before it asks."""
+def show_confirmed(story: Story) -> None:
+    """On a terminal, `approve` shows the rest of a proposal before it asks."""
+    if story.diagnosis:
+        terminal.say(f"Confirmed: {story.diagnosis.cause} on {story.diagnosis.subject}.", "bold green")
     proposed = story.open_operation
     show_drafts(story)
     if proposed and not (terminal.is_interactive() and " approve " in proposed.next_command):
@@ -46,7 +53,6 @@ def confirm_cause(
 ) -> Story:
     with progress(output, "Drafting commands") as listener:
         story = desk.confirm(workspace, incident, cause, name, listener)
-    if output is Format.TEXT and story.diagnosis:
-        terminal.say(f"Confirmed: {story.diagnosis.cause} on {story.diagnosis.subject}.", "bold green")
-        show_proposal(story)
+    if output is Format.TEXT:
+        show_confirmed(story)
     return story
