@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from sreagent.analysis.ranking.claims import Claim
 from sreagent.contracts.clock import rfc3339
-from sreagent.contracts.conclusion import Conclusion, Judgement, Outcome, Status, Verdict
+from sreagent.contracts.conclusion import Conclusion, Confidence, Judgement, Outcome, Status, Verdict
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.reading import Completeness, Gap
+from sreagent.harness.crossing import SUMMARY
 from sreagent.harness.gaps import is_expected
 from sreagent.harness.hosts.base import with_host
 from sreagent.harness.hosts.rules import EXHAUSTED
@@ -25,7 +27,10 @@ def conclude(run: Investigation, stopped: str) -> Conclusion:
     untested = plan.with_standing(Standing.OPEN, Standing.SKIPPED)
     if judgement.verdict is Verdict.NO_FAULT:
         judgement = _unfinished(judgement) if untested else _second_opinion(run, judgement)
-    gaps = list(dict.fromkeys([*run.gaps, *gaps]))
+    closed = _closed(run)
+    judgement = _short_of(closed, judgement)
+    broken = [Gap(f"pack {name}", f"not loaded: {why}") for name, why in run.broken_packs.items()]
+    gaps = list(dict.fromkeys([*closed.values(), *broken, *run.incident.left_out, *run.gaps, *gaps]))
     return Conclusion(
         outcome=_outcome(run, judgement.verdict, gaps, stopped),
         judgement=judgement,
@@ -44,6 +49,31 @@ def _ruled_out(plan: Plan, judgement: Judgement) -> tuple[str, ...]:
     excluded = plan.with_standing(Standing.RULED_OUT)
     excluded.sort(key=lambda item: (item.skill not in deciding, item.skill == FALLBACK_SKILL))
     return tuple(item.statement for item in excluded)
+
+
+def _closed(run: Investigation) -> dict[str, Gap]:
+    """The dependencies that nobody has looked into, each with the way to do so."""
+    target, fence, closed = run.incident.target, run.fence, {}
+    for namespace in (*target.related_namespaces, *target.closed_namespaces):
+        if fence and (why := fence(namespace)) and SUMMARY + namespace not in run.results:
+            closed[namespace] = Gap(f"the dependency {namespace}", why, fence.way_in(namespace))
+    return closed
+
+
+def _short_of(closed: dict[str, Gap], judgement: Judgement) -> Judgement:
+    """A wrong image is the caller's own. A crash or a failing probe may be the work of what it calls."""
+    if not closed or judgement.verdict is Verdict.NO_FAULT:
+        return judgement
+    if judgement.verdict is Verdict.FAULT:
+        first = judgement.candidates[0]
+        catching = Claim(first.cause, first.subject, (), (), ()).caught_from_callees
+        if not catching and first.subject.namespace not in closed:
+            return judgement
+    leads = tuple(replace(candidate, confidence=Confidence.LOW) for candidate in judgement.candidates)
+    headline = (
+        f"The cause may lie in {', '.join(closed)}, which this incident may not read. {judgement.headline}"
+    )
+    return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, leads, judgement.observations)
 
 
 def _unfinished(judgement: Judgement) -> Judgement:
@@ -76,7 +106,7 @@ def _context(run: Investigation, judgement: Judgement) -> tuple[str, ...]:
     """Context about the diagnosed object comes first."""
     close = {*(candidate.subject for candidate in judgement.candidates[:1]), *run.incident.target.focus}
     context = [found for found in run.findings if found.finding and found.finding.stance is Stance.CONTEXT]
-    context.sort(key=lambda found: close.isdisjoint(found.subjects))
+    context.sort(key=lambda found: (close.isdisjoint(found.subjects), found.origin == "other-alerts"))
     return tuple(found.id for found in context[:_CONTEXT_SHOWN])
 
 

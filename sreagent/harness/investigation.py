@@ -6,15 +6,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sreagent.analysis.ranking import judge
-from sreagent.analysis.registry import all_checks, run_check
+from sreagent.analysis.registry import Check, all_checks, run_check
 from sreagent.analysis.view import View
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.conclusion import Judgement
+from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.finding import CheckResult, Finding
 from sreagent.contracts.incident import Event, Incident, IncidentState
-from sreagent.contracts.reading import Gap
-from sreagent.contracts.session import Phase
+from sreagent.contracts.reading import Gap, Reading
+from sreagent.contracts.session import HostName, Phase
 from sreagent.contracts.source import Source
 from sreagent.contracts.target import Subject
 from sreagent.gateway.grant import Grant
@@ -22,14 +23,18 @@ from sreagent.gateway.reads import Gateway, Meter
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.budget import Budget
 from sreagent.harness.citations import citation_faults
+from sreagent.harness.crossing import Fence
 from sreagent.harness.fork import run_forks, summarize_check
 from sreagent.harness.spec import Hypothesis, Plan, Standing, hypothesis_tree, render_plan, skipped_checks
 from sreagent.harness.workspace import Workspace
+from sreagent.library.catalog import load_catalog
 from sreagent.paths import write_private
 from sreagent.policy.phases import is_open
 from sreagent.policy.registry import Caller
+from sreagent.store.grants import forget_checks
 
 if TYPE_CHECKING:
+    from sreagent.harness.bulkhead import Bulkhead
     from sreagent.harness.hosts.base import Host
 
 Listener = Callable[[Event], None]
@@ -45,10 +50,12 @@ class Investigation:
         self.grant = Grant(Caller.CHECK, deadline=self.budget.deadline)
         authority = workspace.authority(incident.id, incident.environment)
         self.gateway = Gateway(authority, source, incident.target.window, self.locker, self.budget.meter)
-        read = partial(self.gateway.read, grant=self.grant)
-        self.view = View(incident.page, incident.target, workspace.library.thresholds, read)
+        self.catalog = load_catalog(workspace.home)
+        self.fence: Fence | None = None
+        self.connect(located=bool(incident.skills))
         self.results = self.locker.checks()
-        self.evidence = {found.id: found for found in self.locker.all(EvidenceKind.DERIVED)}
+        stored = self.locker.all(EvidenceKind.DERIVED)
+        self.evidence = {found.id: found for found in stored if found.id not in incident.retired}
         self.judgement: Judgement | None = None
         # Gaps that belong to no check, such as a model's fork that failed.
         self.gaps: list[Gap] = []
@@ -58,6 +65,77 @@ class Investigation:
         self._plan_file = workspace.incidents.folder(incident.id) / "plan.md"
         written = self._plan_file.read_text("utf-8-sig", "replace") if self._plan_file.exists() else ""
         self._skipped = skipped_checks(written)
+        self.packs: dict[str, Bulkhead] = {}
+        # Pack name to why it cannot be loaded.
+        self.broken_packs: dict[str, str] = {}
+        # Set when a pack is withdrawn that a model may have read; no conclusion of that model counts.
+        self.model_dismissed = False
+        self.load_packs()
+
+    def connect(self, *, located: bool) -> None:
+        """A fresh view. Under a catalog nothing is kept until it is known whose incident this is."""
+        if self.catalog and located:
+            self.fence = Fence(self.workspace, self.incident, self.catalog)
+            self.grant = replace(self.grant, fence=self.fence)
+            self.gateway = replace(self.gateway, locker=self.locker, owner_source=self.fence.owner_source)
+        elif self.catalog:
+            self.gateway = replace(self.gateway, locker=None)
+        thresholds = self.workspace.library.thresholds
+        self.view = View(self.incident.page, self.incident.target, thresholds, self._read)
+
+    def load_packs(self) -> None:
+        """Narrow the library to the incident's packs. One that cannot be loaded costs a gap."""
+        for name, digest in self.incident.packs.items():
+            release = self.workspace.releases.get(digest)
+            if release and name not in self.packs and not self.workspace.releases.why_withdrawn(digest):
+                # A triage with no pack should not pay for importing it.
+                from sreagent.harness.bulkhead import Bulkhead
+
+                try:
+                    self.packs[name] = Bulkhead(self, release, self.workspace.open_pack(digest))
+                except UsageError as error:
+                    self.broken_packs[name] = str(error)
+        packs = [loaded.pack for loaded in self.packs.values()]
+        library = self.workspace.library.narrowed(packs, self.incident.environment)
+        self.workspace = replace(self.workspace, library=library)
+
+    def drop_withdrawn_packs(self) -> None:
+        """Go on without a pack that was revoked, rolled back or removed since the run began."""
+        for name, digest in self.incident.packs.items():
+            if why := self.workspace.releases.why_withdrawn(digest):
+                self.retire([check for check in self.results if check.startswith(f"{name}/")])
+                self.update(
+                    packs={other: kept for other, kept in self.incident.packs.items() if other != name},
+                    left_out=(*self.incident.left_out, Gap(f"pack {name}", why)),
+                )
+                self.packs.pop(name, None)
+                self.load_packs()
+                self.tell("notice", f"Nothing from pack {name} counts in this triage, as {why}.")
+                if self.incident.host is HostName.CLAUDE:
+                    self.model_dismissed = True
+                    self.update(host=HostName.RULES)
+                    self.tell("notice", "The model may have read that pack, so the rules host took over.")
+
+    def retire(self, checks: list[str]) -> None:
+        """Their findings stay in the store, but nothing weighs or cites them any more."""
+        ids = [found.id for found in self.findings if found.origin in checks]
+        with self.workspace.db.transaction():
+            forget_checks(self.workspace.db, self.incident.id, checks)
+            self.update(retired=(*self.incident.retired, *ids))
+        self.results = {name: result for name, result in self.results.items() if name not in checks}
+        self.evidence = {one: found for one, found in self.evidence.items() if one not in ids}
+        self.judgement = None
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        """The built-in checks, and those of this incident's packs."""
+        added = (pack.check(name) for pack in self.packs.values() for name in pack.pack.query_files)
+        return all_checks() | {check.name: check for check in added if check}
+
+    @property
+    def hints(self) -> list[tuple[str, str, tuple[str, ...]]]:
+        """What the packs say that their own workloads call: namespace, caller and callees."""
+        return [hint for pack in self.packs.values() for hint in pack.hints]
 
     @property
     def findings(self) -> list[Evidence]:
@@ -84,7 +162,8 @@ class Investigation:
 
     def can_run(self, check: str) -> bool:
         """An unknown check counts as runnable, so that it ends as a gap instead of staying open."""
-        known = all_checks().get(check)
+        pack = self._pack_of(check)
+        known = pack.check(check) if pack else all_checks().get(check)
         return known is None or is_open(known.phase, self.incident.phase)
 
     def testable(self) -> list[Hypothesis]:
@@ -138,7 +217,23 @@ class Investigation:
             return f"{revoked.by} revoked this run"
         if self.workspace.incidents.get(self.incident.id).state is IncidentState.CLOSED:
             return "the incident was closed"
-        return self.budget.ended()
+        if self.incident.state is IncidentState.INVESTIGATING:
+            self.drop_withdrawn_packs()
+        return "a pack was withdrawn" if self.model_dismissed else self.budget.ended()
+
+    def _read(self, action: str, parameters: dict[str, Any]) -> Reading[Any]:
+        reading = self.gateway.read(action, parameters, self.grant)
+        if action != "topology.get" or not self.hints:
+            return reading
+        topology = {namespace: dict(calls) for namespace, calls in (reading.value or {}).items()}
+        for namespace, caller, callees in self.hints:
+            calls = topology.setdefault(namespace, {})
+            calls[caller] = [*calls.get(caller, ()), *callees]
+        return replace(reading, value=topology)
+
+    def _pack_of(self, check: str) -> "Bulkhead | None":
+        pack = self.packs.get(check.partition("/")[0])
+        return pack if pack and check in pack.pack.query_files else None
 
     def _cut_off(self) -> bool:
         meter = self.budget.meter
@@ -146,12 +241,14 @@ class Investigation:
         return bool(revoked) or self.budget.out_of_time or meter.calls >= meter.call_limit
 
     def _run_check(self, name: str) -> CheckResult:
+        if pack := self._pack_of(name):
+            return pack.run_check(name)
         if name not in all_checks():
             raise LookupError("a skill names it, but there is no such check")
         return run_check(all_checks()[name], self.view)
 
     def _store(self, result: CheckResult) -> None:
-        findings = [self._of_finding(result, finding) for finding in result.findings]
+        findings = [self.of_finding(result, finding) for finding in result.findings]
         stored = self.locker.add_check(result, findings)
         self.results[result.check] = result
         self.evidence.update({found.id: found for found in stored})
@@ -159,7 +256,7 @@ class Investigation:
         self.budget.count_summary(summary)
         self.tell("check", summary.partition("\n")[0])
 
-    def _of_finding(self, result: CheckResult, finding: Finding) -> Evidence:
+    def of_finding(self, result: CheckResult, finding: Finding) -> Evidence:
         evidence = self._derived(result.check, finding.summary, (finding.subject,), result.based_on)
         return replace(evidence, finding=finding)
 

@@ -6,12 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from importlib.metadata import version
 from pathlib import Path
 
-from sreagent.analysis.dependencies import foreign_namespaces
-from sreagent.analysis.targeting import locate
-from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
@@ -23,21 +19,21 @@ from sreagent.contracts.tokens import count_tokens
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.briefing import briefing
 from sreagent.harness.conclude import conclude
+from sreagent.harness.crossing import live_source
 from sreagent.harness.hosts.base import Host
 from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.loop import converge
 from sreagent.harness.report import render_report
+from sreagent.harness.scope import prepare, widen
 from sreagent.harness.story import Story
 from sreagent.harness.verifier import verify_report
 from sreagent.harness.workspace import Workspace
-from sreagent.library.resolver import resolve
 from sreagent.paths import lock_file, write_private
 from sreagent.policy.identity import system_identity
 from sreagent.sources.snapshot import SnapshotSource
 
 LOOKBACK = timedelta(hours=1)
 LONGEST_DEFAULT_WINDOW = timedelta(hours=24)
-_RELATED_NAMESPACES = 5
 
 
 @dataclass(frozen=True)
@@ -72,9 +68,7 @@ def open_incident(workspace: Workspace, page: Page, setting: Setting) -> Inciden
 def source_of(workspace: Workspace, incident: Incident) -> Source:
     if incident.snapshot:
         return SnapshotSource(Path(incident.snapshot))
-    from sreagent.sources.live import LiveSource
-
-    return LiveSource(workspace.config, incident.target.context)
+    return live_source(workspace, incident)
 
 
 @contextmanager
@@ -91,6 +85,10 @@ def running(workspace: Workspace, incident_id: str, listener: Listener) -> Itera
             yield run
         finally:
             run.update(usage=run.budget.added_to(incident.usage))
+            if run.incident.confirmation and (run.incident.packs or run.incident.shadow_packs):
+                from sreagent.harness.track_record import record_confirmation
+
+                record_confirmation(run)
 
 
 def investigate(
@@ -103,9 +101,15 @@ def investigate(
     with running(workspace, incident_id, listener) as run:
         run.stand_in = stand_in
         run.tell("started", f"{incident_id} on {run.incident.target.context}, host {run.incident.host}")
-        if not run.incident.skills:
-            _prepare(run)
-        stopped = converge(run)
+        if run.incident.skills:
+            widen(run)
+        else:
+            prepare(run)
+        stopped = _converge(run)
+        if not stopped and (run.incident.packs or run.incident.shadow_packs):
+            from sreagent.harness.track_record import record_runs
+
+            record_runs(run)
         conclusion = conclude(run, stopped)
         if run.incident.host is HostName.RULES:
             run.budget.main_context_tokens = max(run.budget.main_context_tokens, count_tokens(briefing(run)))
@@ -129,32 +133,15 @@ def publish(workspace: Workspace, incident_id: str) -> Story:
     )
 
 
-def _prepare(run: Investigation) -> None:
-    library = run.workspace.library
-    asked = run.incident.target
-    view = replace(run.view.branch(), target=replace(asked, namespaces=()))
-    target = locate(view, next(iter(asked.namespaces), ""))
-    target = replace(target, related_namespaces=_related(replace(view, target=target)))
-    skills = resolve(run.incident.page, library.skills)
-    versions = {"sreagent": version("sreagent"), "policy": run.gateway.authority.policy.version}
-    run.update(
-        target=target,
-        skills=skills,
-        versions=versions | {name: library.skills[name].version for name in skills},
-    )
-    run.tell(
-        "scope", target.inferred or f"Looking at {', '.join(map(str, target.focus or target.namespaces))}"
-    )
-
-
-def _related(view: View) -> tuple[str, ...]:
-    called: dict[str, None] = {}
-    for namespace in view.target.namespaces:
-        try:
-            called.update(dict.fromkeys(foreign_namespaces(view, namespace)))
-        except Unseen:
-            continue
-    return tuple(name for name in called if name not in view.target.namespaces)[:_RELATED_NAMESPACES]
+def _converge(run: Investigation) -> str:
+    """A pack that is withdrawn at the last moment takes the conclusion with it, and the loop goes on."""
+    while True:
+        stopped = converge(run)
+        run.drop_withdrawn_packs()
+        if run.model_dismissed:
+            run.model_dismissed, run.judgement = False, None
+        elif stopped or run.judgement:
+            return stopped
 
 
 def _window(page: Page, setting: Setting, now: datetime) -> Window:

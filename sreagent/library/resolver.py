@@ -1,25 +1,120 @@
-"""Picks the skills for a page, in the order to try them, and says why it chose each."""
+"""Picks the skills for a page, in the order to try them, and says why it chose each.
 
-from collections.abc import Mapping
+Authorization comes first and nothing later can undo it: `authorized` decides which packs are opened at all.
+Routes and relevance then choose among what is left.
+"""
 
-from sreagent.contracts.alert import Page
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.pack import Release, Stage
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.target import Target
+from sreagent.contracts.text import one_line
+from sreagent.library.catalog import Catalog
+from sreagent.library.knowledge.routes import learned_routes
+from sreagent.library.shelf import Library
 from sreagent.library.skills import Skill
 
+VERSION = "1"
 FIRST_SKILL = "symptoms"
 FALLBACK_SKILL = "general"
+# From each pack, and from the user's own, so that no one of them can crowd out another.
+MOST_ADDED_SKILLS = 12
+_TEXT_MATCHES = 3
 
 
-def resolve(page: Page, skills: Mapping[str, Skill]) -> dict[str, str]:
+@dataclass(frozen=True)
+class Resolution:
+    # Skill name to why it was chosen, in order.
+    skills: dict[str, str]
+    left_out: tuple[Gap, ...]
+
+
+def authorized(releases: Iterable[Release], scope: Collection[str], catalog: Catalog | None) -> list[Release]:
+    """The releases of the applications whose namespaces this incident may read."""
+    return [release for release in releases if namespaces_of(release, scope, catalog)]
+
+
+def namespaces_of(release: Release, scope: Collection[str], catalog: Catalog | None) -> tuple[str, ...]:
+    """A pack only claims its namespaces. Where there is a catalog, that has the last word."""
+    claimed = (namespace for namespace in scope if namespace in release.namespaces)
+    return tuple(name for name in claimed if catalog is None or catalog.owner(name) == release.name)
+
+
+def choose_releases(releases: Sequence[Release], incident_id: str) -> dict[str, str]:
+    """Each pack's digest for this incident: its canary for a share of the incidents, or else production."""
+    chosen = {release.name: release.digest for release in releases if release.stage is Stage.PRODUCTION}
+    for release in releases:
+        lot = int(hashlib.sha256(f"{incident_id} {release.name}".encode()).hexdigest(), 16) % 100
+        if release.stage is Stage.CANARY and lot < release.percent:
+            chosen[release.name] = release.digest
+    return chosen
+
+
+def resolve(page: Page, target: Target, library: Library) -> Resolution:
+    chosen: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for name, why in _reasons(page, target, library):
+        skill = library.skills.get(name)
+        if skill is None or name in chosen:
+            continue
+        counts[skill.pack] += not skill.bundled
+        chosen[name] = why if skill.bundled or counts[skill.pack] <= MOST_ADDED_SKILLS else ""
+    left_out = tuple(
+        Gap(
+            f"{count - MOST_ADDED_SKILLS} more skills of {f'pack {pack}' if pack else 'your own'}",
+            f"a triage loads at most {MOST_ADDED_SKILLS}; give them narrower routes",
+        )
+        for pack, count in counts.items()
+        if count > MOST_ADDED_SKILLS
+    )
+    return Resolution({name: why for name, why in chosen.items() if why}, left_out)
+
+
+def _reasons(page: Page, target: Target, library: Library) -> Iterator[tuple[str, str]]:
     """Routes only set the order. The sweep still follows, because a page rarely names its cause."""
-    chosen = {FIRST_SKILL: "the symptom is seen first"}
-    for alert in page.alerts:
-        name = alert.name.casefold()
-        routed = [skill for skill in skills.values() if name in map(str.casefold, skill.alerts)]
-        for skill in routed:
-            chosen.setdefault(skill.name, f"routed from {alert.name}")
-        if not routed:
-            chosen.setdefault(FALLBACK_SKILL, "no route matches the alert")
-    for skill in skills.values():
-        if skill.sweeps:
-            chosen.setdefault(skill.name, "part of every sweep")
-    return {name: why for name, why in chosen.items() if name in skills}
+    yield FIRST_SKILL, "the symptom is seen first"
+    afar = {
+        pack.name: ", ".join(name for name in target.related_namespaces if name in pack.manifest.namespaces)
+        for pack in library.packs
+        if set(pack.manifest.namespaces).isdisjoint(target.namespaces)
+    }
+    near = [skill for skill in library.skills.values() if skill.pack not in afar]
+    learned = learned_routes(library)
+    for alert in {alert.name: alert for alert in page.alerts}.values():
+        name, shown = alert.name.casefold(), one_line(alert.name, 80)
+        routed = [skill for skill in near if name in map(str.casefold, skill.alerts)]
+        yield from ((skill.name, f"routed from {shown}") for skill in routed)
+        yield from ((skill, f"learned route from {shown}") for skill in learned.get(name, ()))
+        if not routed and name not in learned:
+            yield from (
+                (skill, "its description matches the alert's words") for skill in _search(alert, near)
+            )
+        # A pack only adds: its route must not take away what a triage without it would have tried.
+        if all(skill.pack for skill in routed):
+            yield (
+                FALLBACK_SKILL,
+                "no built-in route matches the alert" if routed else "no route matches the alert",
+            )
+    yield from ((skill.name, "part of every sweep") for skill in near if skill.sweeps)
+    for skill in library.skills.values():
+        if skill.pack in afar:
+            yield skill.name, f"the alert's namespace depends on {afar[skill.pack]}"
+
+
+def _search(alert: Alert, skills: Iterable[Skill]) -> list[str]:
+    """A bundled skill either sweeps or needs its own alert, so only added ones are searched."""
+    texts = {
+        skill.name: f"{skill.name.rpartition('/')[2]} {skill.description} {' '.join(skill.alerts)}"
+        for skill in skills
+        if not (skill.bundled or skill.sweeps)
+    }
+    if not texts:
+        return []
+    from sreagent.library.knowledge.words import best_matches
+
+    return best_matches(texts, f"{alert.name} {alert.summary}", _TEXT_MATCHES)

@@ -1,13 +1,25 @@
-"""The library as one object: what ships with the product, overlaid by the user's own."""
+"""The library as one object: what ships with the product, the user's own over it, and packs under both."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from sreagent.contracts.documents import convert, read_text, read_yaml
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.reading import Gap
+from sreagent.contracts.session import Environment
 from sreagent.contracts.target import Scope
-from sreagent.library.skills import Skill, read_skills
+from sreagent.contracts.text import one_line
+from sreagent.library.knowledge.tree import locate
+from sreagent.library.skills import Skill, read_skill
 from sreagent.paths import bundled
+
+if TYPE_CHECKING:
+    from sreagent.library.packs.pack import Pack
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -19,35 +31,84 @@ class Cause:
 
 
 class Library:
+    packs: tuple["Pack", ...] = ()
+
     def __init__(self, home: Path) -> None:
-        self._roots = (bundled(), home)
+        self.home = home
+
+    @property
+    def knowledge_roots(self) -> tuple[tuple[str, Path], ...]:
+        """Each folder with its origin, weakest first."""
+        packs = ((f"pack {pack.name}", pack.folder / "knowledge") for pack in self.packs)
+        return (*packs, ("bundled", bundled("knowledge")), ("own", self.home / "knowledge"))
 
     @cached_property
     def skills(self) -> dict[str, Skill]:
-        return read_skills(root / "skills" for root in self._roots)
+        return self._read_skills[0]
+
+    @cached_property
+    def problems(self) -> list[Gap]:
+        """The user's skills that cannot be read."""
+        return self._read_skills[1]
 
     @cached_property
     def causes(self) -> dict[str, Cause]:
-        files = self.files("causes/*.yaml").values()
-        tables = (convert(read_yaml(path) or {}, dict[str, Cause], path) for path in files)
-        return {name: cause for table in tables for name, cause in table.items()}
+        return self._table("causes", dict[str, Cause])
 
     @cached_property
     def thresholds(self) -> dict[str, float]:
-        files = self.files("thresholds/*.yaml").values()
-        tables = (convert(read_yaml(path) or {}, dict[str, float], path) for path in files)
-        return {name: value for table in tables for name, value in table.items()}
+        """Never a pack's, which only its own queries can name."""
+        return self._table("thresholds", dict[str, float])
+
+    def narrowed(self, packs: Iterable["Pack"], environment: Environment) -> "Library":
+        """What one incident may use: these packs and no others, and the skills allowed in its environment."""
+        library = Library(self.home)
+        library.packs = tuple(packs)
+        library._read_skills, library.thresholds = self._read_skills, self.thresholds
+        skills = [
+            *self._read_skills[0].values(),
+            *(one for pack in library.packs for one in pack.skills.values()),
+        ]
+        library.skills = {skill.name: skill for skill in skills if skill.is_allowed_in(environment)}
+        if library.packs:
+            added = {name: cause for pack in library.packs for name, cause in pack.causes.items()}
+            library.causes = added | library.causes
+        return library
 
     def files(self, pattern: str) -> dict[str, Path]:
         """Knowledge files by relative path. Links are left out: one could lead round the phase lock."""
-        found = {}
-        for root in self._roots:
-            folder = (root / "knowledge").resolve()
-            for path in sorted(folder.glob(pattern)):
-                if path.is_file() and path.resolve() == path:
-                    found[path.relative_to(folder).as_posix()] = path
-        return found
+        return _files(self.knowledge_roots, pattern)
 
     def read(self, relative_path: str) -> str | None:
-        path = self.files("**/*").get(relative_path)
+        path = locate(self, relative_path)
         return read_text(path) if path else None
+
+    def _table(self, folder: str, shape: type[dict[str, T]]) -> dict[str, T]:
+        files = _files(self.knowledge_roots[len(self.packs) :], f"{folder}/*.yaml").values()
+        tables = (convert(read_yaml(path) or {}, shape, path) for path in files)
+        return {name: value for table in tables for name, value in table.items()}
+
+    @cached_property
+    def _read_skills(self) -> tuple[dict[str, Skill], list[Gap]]:
+        """One of the user's replaces a bundled one of the same name, unless it is broken."""
+        shipped = map(read_skill, sorted(bundled("skills").glob("*/SKILL.md")))
+        skills, problems = {skill.name: replace(skill, bundled=True) for skill in shipped}, []
+        for path in sorted(self.home.glob("skills/*/SKILL.md")):
+            try:
+                skill = read_skill(path)
+                skills[skill.name] = replace(
+                    skill, bundled=skill.name in skills and skills[skill.name].bundled
+                )
+            except UsageError as error:
+                problems.append(Gap(f"skill {path.parent.name}", one_line(f"not loaded: {error}", 300)))
+        return skills, problems
+
+
+def _files(roots: Iterable[tuple[str, Path]], pattern: str) -> dict[str, Path]:
+    found = {}
+    for _, root in roots:
+        folder = root.resolve()
+        for path in sorted(folder.glob(pattern)):
+            if path.is_file() and path.resolve() == path:
+                found[path.relative_to(folder).as_posix()] = path
+    return found

@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.session import Environment
 from sreagent.library.markdown import split_front_matter
 
 _TREE = re.compile(r"^## Debug tree\s*$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL)
@@ -32,30 +32,55 @@ class Skill:
     sweeps: bool
     steps: tuple[Step, ...]
     body: str
+    metadata: dict[str, str] = field(default_factory=dict)
+    # The actions that it says it needs. They allow nothing.
+    tools: tuple[str, ...] = ()
+    bundled: bool = False
+    pack: str = ""
+
+    def listed(self, key: str) -> list[str]:
+        return _listed(self.metadata.get(key, ""))
+
+    def is_allowed_in(self, environment: Environment) -> bool:
+        """A triage only reads, so it loads no skill that says it does more."""
+        environments = self.listed("sre.env")
+        reads_only = {name.upper() for name in self.listed("sre.capability-classes")} <= {"L0"}
+        return reads_only and (not environments or environment in map(str.lower, environments))
 
 
 def read_skill(path: Path) -> Skill:
-    text = read_text(path)
+    return parse_skill(read_text(path), path)
+
+
+def parse_skill(text: str, path: object) -> Skill:
     front, body = split_front_matter(text, path)
     if not front.get("name") or not front.get("description"):
         raise UsageError(f"{path} needs a name and a description in its front matter")
-    metadata = {key: str(value) for key, value in (front.get("metadata") or {}).items()}
+    written = front.get("metadata") or {}
+    if not isinstance(written, dict):
+        raise UsageError(f"{path}: metadata must be `key: value` lines")
+    metadata = {str(key): _as_text(value) for key, value in written.items()}
     tree = _TREE.search(body)
     return Skill(
         name=str(front["name"]),
         description=" ".join(str(front["description"]).split()),
         version=f"{metadata.get('sre.version', '0')}+{hashlib.sha256(text.encode()).hexdigest()[:8]}",
-        alerts=frozenset(filter(None, (name.strip() for name in metadata.get("sre.alerts", "").split(",")))),
+        alerts=frozenset(_listed(metadata.get("sre.alerts", ""))),
         sweeps=metadata.get("sre.sweep", "").lower() == "true",
         steps=tuple(_step(*found) for found in _STEP.findall(tree[1] if tree else "")),
         body=body,
+        metadata=metadata,
+        tools=tuple(_as_text(front.get("allowed-tools")).replace(",", " ").split()),
     )
 
 
-def read_skills(folders: Iterable[Path]) -> dict[str, Skill]:
-    """A skill in a later folder replaces one of the same name in an earlier."""
-    skills = (read_skill(path) for folder in folders for path in sorted(folder.glob("*/SKILL.md")))
-    return {skill.name: skill for skill in skills}
+def _as_text(value: object) -> str:
+    items = value if isinstance(value, list) else [value]
+    return ",".join(str(item) for item in items if isinstance(item, str | int | float))
+
+
+def _listed(text: str) -> list[str]:
+    return [*filter(None, map(str.strip, text.split(",")))]
 
 
 def _step(check: str, text: str) -> Step:

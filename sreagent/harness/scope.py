@@ -1,0 +1,94 @@
+"""Settles where an incident looks and with which skills, and widens that once a grant allows it."""
+
+import hashlib
+from dataclasses import replace
+from importlib.metadata import version
+
+from sreagent.analysis.dependencies import foreign_namespaces
+from sreagent.analysis.targeting import locate
+from sreagent.analysis.view import Unseen, View
+from sreagent.contracts.pack import Stage
+from sreagent.harness.crossing import SUMMARY
+from sreagent.harness.investigation import Investigation
+from sreagent.library import resolver
+
+_RELATED_NAMESPACES = 5
+
+
+def prepare(run: Investigation) -> None:
+    asked = run.incident.target
+    view = replace(run.view.branch(), target=replace(asked, namespaces=()))
+    target = locate(view, next(iter(asked.namespaces), ""))
+    run.update(target=target)
+    _add_packs(run)
+    # What was read to find the alert's object knew neither the catalog's fence nor the packs' hints.
+    if run.catalog or run.hints:
+        run.connect(located=True)
+    _reach(run, _dependencies(run, run.view.branch()))
+    run.tell(
+        "scope", target.inferred or f"Looking at {', '.join(map(str, target.focus or target.namespaces))}"
+    )
+
+
+def widen(run: Investigation) -> None:
+    """Take in the closed namespaces that a grant has opened since. The skills chosen so far stay."""
+    target = run.incident.target
+    opened = [name for name in target.closed_namespaces if run.grant.covers(name)]
+    if opened:
+        _reach(run, [*target.related_namespaces, *target.closed_namespaces])
+        run.retire([name for name in run.results if not name.startswith(SUMMARY)])
+        run.tell("scope", f"Now also looking at {', '.join(opened)}")
+
+
+def _dependencies(run: Investigation, view: View) -> list[str]:
+    called: dict[str, None] = {}
+    for namespace in view.target.namespaces:
+        try:
+            called.update(dict.fromkeys(foreign_namespaces(view, namespace)))
+        except Unseen:
+            continue
+    called.update(dict.fromkeys(run.catalog.dependencies(view.target.namespaces) if run.catalog else ()))
+    return [name for name in called if name not in view.target.namespaces]
+
+
+def _reach(run: Investigation, wanted: list[str]) -> None:
+    related = [name for name in wanted if run.grant.covers(name)]
+    closed = tuple(name for name in wanted if name not in related)
+    # Each of the rest costs a sweep. One that a person has opened is never the one to go.
+    granted = {grant.namespace for grant in run.workspace.grants.standing(run.incident.id)}
+    related = [name for place, name in enumerate(related) if place < _RELATED_NAMESPACES or name in granted]
+    run.update(
+        target=replace(run.incident.target, related_namespaces=tuple(related), closed_namespaces=closed)
+    )
+    _add_packs(run)
+    incident, library = run.incident, run.workspace.library
+    chosen = resolver.resolve(incident.page, incident.target, library)
+    versions = {
+        "sreagent": version("sreagent"),
+        "policy": run.gateway.authority.policy.version,
+        "resolver": resolver.VERSION,
+        "thresholds": hashlib.sha256(repr(sorted(library.thresholds.items())).encode()).hexdigest()[:12],
+        **({"catalog": run.catalog.version} if run.catalog else {}),
+        **{f"pack {name}": pack.release.pin for name, pack in run.packs.items()},
+        **{name: library.skills[name].version for name in chosen.skills},
+    }
+    run.update(
+        skills=incident.skills
+        | {name: why for name, why in chosen.skills.items() if name not in incident.skills},
+        versions=versions | incident.versions,
+        left_out=tuple(dict.fromkeys([*incident.left_out, *library.problems, *chosen.left_out])),
+    )
+
+
+def _add_packs(run: Investigation) -> None:
+    """A pack that the incident already uses keeps its release."""
+    incident = run.incident
+    scope = (*incident.target.namespaces, *incident.target.related_namespaces)
+    releases = resolver.authorized(run.workspace.releases.serving(), scope, run.catalog)
+    if releases:
+        shadows = {release.name: release.digest for release in releases if release.stage is Stage.SHADOW}
+        run.update(
+            packs=resolver.choose_releases(releases, incident.id) | incident.packs,
+            shadow_packs=shadows | incident.shadow_packs,
+        )
+        run.load_packs()

@@ -1,0 +1,118 @@
+"""A pack's query templates. A parameter's value is only ever a literal, whatever it holds."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sreagent.sources.selectors import COMMENT, STRING, quoted
+
+NAMESPACE = "namespace"
+_PLACEHOLDER = r"\$(?P<name>[A-Za-z_]\w*)"
+_TOKEN = re.compile(rf"(?s){STRING}|{COMMENT}|(?P<regex>[=!|]~\s*)?{_PLACEHOLDER}")
+
+
+class ParameterType(StrEnum):
+    TEXT = "text"
+    NAME = "name"
+    NUMBER = "number"
+    DURATION = "duration"
+
+
+_FORMS = {
+    ParameterType.TEXT: re.compile(r"[^\x00-\x1f]{1,200}"),
+    ParameterType.NAME: re.compile(r"[a-z0-9][a-z0-9.-]{0,252}"),
+    ParameterType.NUMBER: re.compile(r"[0-9]{1,15}(\.[0-9]{1,15})?"),
+    ParameterType.DURATION: re.compile(r"[1-9][0-9]{0,2}[sm]|[1-6]h"),
+}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: ParameterType
+    # The alert's label that gives the value.
+    label: str = ""
+    default: str = ""
+
+    def accepts(self, value: str) -> bool:
+        return bool(_FORMS[self.type].fullmatch(value))
+
+
+@dataclass(frozen=True)
+class Query:
+    """One measurement, a threshold, and the cause that it shows when it is past the threshold."""
+
+    # Words that start a sentence: "The share of connections in use".
+    measures: str
+    cause: str
+    # A name, or `$parameter`.
+    workload: str
+    promql: str = ""
+    logql: str = ""
+    # Text to find in the workload's pod logs; `*` stands for anything.
+    log_pattern: str = ""
+    # A number, or the name of one in knowledge/thresholds.
+    above: str = ""
+    below: str = ""
+    # How long a metric must have been past the threshold; how far back log lines are counted.
+    over: str = "5m"
+    # Which of the pack's namespaces it is about; each of them if empty.
+    namespace: str = ""
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+
+    @property
+    def template(self) -> str:
+        return self.promql or self.logql or self.log_pattern
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The registered actions that it calls."""
+        if self.promql or self.logql:
+            return ("metrics.query" if self.promql else "logs.search",)
+        return ("k8s.list", "k8s.logs")
+
+    def threshold(self, known: Mapping[str, float]) -> float:
+        """Raises KeyError if it is neither a number nor a known name."""
+        written = (self.above or self.below).strip()
+        try:
+            number = float(written)
+        except ValueError:
+            number = math.nan
+        return number if math.isfinite(number) else known[written]
+
+    def values(self, namespace: str, labels: Mapping[str, str]) -> dict[str, str]:
+        """Raises ValueError for a parameter that has no value of its type."""
+        values = {NAMESPACE: namespace}
+        for name, parameter in self.parameters.items():
+            value = labels.get(parameter.label) or parameter.default
+            if not parameter.accepts(value):
+                raise ValueError(f"the alert has no label {parameter.label} that is a {parameter.type}")
+            values.setdefault(name, value)
+        return values
+
+    def expression(self, values: Mapping[str, str]) -> str:
+        def literal(token: re.Match[str]) -> str:
+            name = token["name"]
+            if not name:
+                return token[0]
+            if token["regex"]:
+                return token["regex"] + quoted(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", values[name]))
+            kind = self.parameters[name].type if name in self.parameters else ParameterType.NAME
+            bare = kind in (ParameterType.NUMBER, ParameterType.DURATION)
+            return values[name] if bare else quoted(values[name])
+
+        return _TOKEN.sub(literal, self.template).strip()
+
+    def pieces(self, values: Mapping[str, str]) -> list[str]:
+        """The texts between a log pattern's stars, which a line must hold in that order."""
+        return [fill(piece, values).casefold() for piece in self.log_pattern.strip().split("*") if piece]
+
+    def placeholders(self) -> set[str]:
+        """Those that are filled in, which leaves out any inside a query's quotes."""
+        finder = re.compile(_PLACEHOLDER) if self.log_pattern else _TOKEN
+        return {token["name"] for token in finder.finditer(self.template) if token["name"]}
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    return re.sub(_PLACEHOLDER, lambda token: values.get(token["name"], token[0]), text)
