@@ -156,6 +156,7 @@ programs:
         operands: text...
       knowledge|pack search|show|list: *looks
       knowledge drafts: *looks
+      grant list: *looks
       pack check: {operands: file}
       verify-report: {options: --file=file, operands: file}
       eval:
