@@ -1,0 +1,1 @@
+from tests.support.claude_host import scripted  # noqa: F401
