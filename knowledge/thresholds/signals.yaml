@@ -48,6 +48,8 @@ latency_large_tail_ratio: 2.5
 callee_median_share: 0.1
 # A callee whose tail alone has grown accounts for its caller only from this share of the caller's.
 callee_tail_share: 0.35
+# Where most of the caller's requests are slow and most of the callee's are not, it takes this share.
+callee_tail_for_median_share: 0.6
 # An unrelated slowdown is a second fault from this share of the largest one.
 second_origin_share: 0.5
 # Below this, scheduling and load explain a slowdown as well as the network does.

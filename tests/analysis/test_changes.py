@@ -93,3 +93,18 @@ def test_named_lists_are_compared_by_name():
         f"env[B].value: …{'x' * 25}1 -> …{'x' * 25}2",
         'env[N]: (none) -> {"name": "N", "value": "0"}',
     ]
+
+
+def test_the_sentence_is_short_and_the_proof_is_whole():
+    (finding,) = run("recent-rollouts", rolled_out(12)).findings
+    assert finding.summary.endswith("just as its pods began to fail, changing image: 1 -> 2.")
+
+
+@pytest.mark.parametrize(("stock_fails", "blamed"), [(True, []), (False, [("bad-rollout", "web")])])
+def test_a_release_is_not_blamed_for_errors_that_come_from_a_callee(stock_fails, blamed):
+    signals = {"service:success_ratio": per_service(web=(1, 0.4), stock=(1, 0.4 if stock_fails else 1))}
+    topology = {"shop": {"web": ["stock"]}}
+    result = run(
+        "recent-rollouts", rolled_out(25, ready=True), app("stock"), signals=signals, topology=topology
+    )
+    assert causes(result) == blamed

@@ -148,3 +148,24 @@ def test_healthy_lookalikes(status):
     )
     assert found.causes == []
     assert "symptom" not in found.stances()
+
+
+@pytest.mark.parametrize(
+    ("sidecar", "cause"),
+    [
+        ({"command": ["sh", "-c", "sed -i s/80/8080/ default.conf && nginx"]}, "container-port-conflict"),
+        ({"image": "nginx:1", "env": [{"name": "NGINX_PORT", "value": "8080"}]}, "container-port-conflict"),
+        ({"image": container()["image"]}, "container-port-conflict"),
+        ({"command": ["sh", "-c", "curl localhost:8080"]}, "container-crashing"),
+        ({"env": [{"name": "UPSTREAM_PORT", "value": "8080"}]}, "container-crashing"),
+    ],
+)
+def test_a_crashing_sidecar_with_no_log_and_no_declared_port(sidecar, cause):
+    containers = [container(), container("side", port=None, **sidecar)]
+    assert diagnose(*app("web", running(), crashing(), containers=containers)).top[0] == cause
+
+
+def test_kills_that_no_probe_asked_for_point_to_the_memory_limit():
+    limited = [container(resources={"limits": {"memory": "32Mi"}})]
+    assert diagnose(*app("web", crashing(137), containers=limited)).top == ("oom-killed", "web", "medium")
+    assert diagnose(*app("web", crashing(137))).causes == ["container-crashing"]

@@ -123,3 +123,19 @@ def test_the_resource_that_should_write_the_secret_ranks_above_it():
     found = diagnose(*objects, source, custom_kinds=["externalsecrets.example.org"], about="web")
     assert found.causes == ["custom-resource-failing", "secret-missing"]
     assert "vault answers 403" in found.judgement.headline
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        ("dial tcp: i/o timeout", "image-registry-unresolvable"),
+        ("dial tcp 203.0.113.9:443: i/o timeout", "image-pull-failed"),
+    ],
+)
+def test_a_time_out_before_there_is_an_address_is_the_look_ups(error, cause):
+    assert diagnose(*pulling(REQUEST + error)).causes == [cause]
+
+
+def test_a_reserved_domain_needs_no_event():
+    objects = pulling("", image="registry.invalid/web:1")[:-1]
+    assert diagnose(*objects).top == ("image-registry-unresolvable", "web", "medium")

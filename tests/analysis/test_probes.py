@@ -145,3 +145,29 @@ def test_probe_failures_during_a_start_mean_nothing(status):
 )
 def test_listening_lines(line, ports):
     assert set(logged_ports([line])) == ports
+
+
+@pytest.mark.parametrize(
+    ("failure", "causes"),
+    [(REFUSED.format(8081), ["liveness-probe-wrong-port"]), ("HTTP probe failed with statuscode: 500", [])],
+)
+def test_a_pod_that_is_ready_again_after_its_first_kill(failure, causes):
+    status = running(age=15, restarts=1, last=exited(137, age=16, ran=60))
+    assert (
+        probed(status, "liveness", failure, livenessProbe=http(8081), readinessProbe=http()).causes == causes
+    )
+
+
+def test_a_wrong_readiness_port_is_not_hidden_by_restarts():
+    status = running(ready=False, age=40, restarts=2, last=exited(age=41))
+    logs = {POD: "listening on :8080\n"}
+    found = probed(status, "readiness", REFUSED.format(8081), logs=logs, readinessProbe=http(8081))
+    assert found.top[0] == "readiness-probe-wrong-port"
+
+
+def test_a_declaration_that_shares_the_probes_mistake_does_not_blame_the_service():
+    fields = {"port": 8081, "readinessProbe": http(8081)}
+    failing = (UNREADY, "readiness", REFUSED.format(8081), service("web"))
+    assert probed(*failing, **fields).causes == ["readiness-probe-failing"]
+    told = probed(*failing, env=[{"name": "PORT", "value": "8080"}], **fields)
+    assert told.causes == ["readiness-probe-wrong-port"]

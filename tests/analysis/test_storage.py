@@ -101,3 +101,23 @@ def test_a_volume_that_cannot_be_reclaimed_answers_only_an_alert_about_it():
     found = diagnose(failed, alert=Alert("KubePersistentVolumeErrors", {"persistentvolume": "disk"}))
     assert found.causes == ["volume-reclaim-failed"]
     assert diagnose(failed).causes == []
+
+
+def test_of_two_near_misses_the_volume_named_like_the_claim_counts():
+    volumes = [volume("data-disk"), volume("archive", "50Gi", accessModes=["ReadOnlyMany"])]
+    assert diagnose(*WAITING, claim("6Gi"), *volumes).top[0] == "claim-capacity-unmatched"
+
+
+def test_with_the_volumes_hidden_the_controllers_word_is_taken():
+    words = 'Cannot bind to requested volume "disk": requested PV is too small'
+    told = event("data", "VolumeMismatch", words, kind="PersistentVolumeClaim")
+    found = diagnose(*WAITING, claim(volumeName="disk"), told, unseen=["persistentvolumes"])
+    assert found.top == ("claim-capacity-unmatched", "db", "medium")
+
+
+def test_a_roomy_quota_is_suspect_when_it_is_new_or_a_waiting_volume_is_larger():
+    roomy = quota(requests_storage=("20Gi", "50Gi"))
+    new = roomy | {"metadata": thing("ResourceQuota", "budget", age=300)["metadata"]}
+    assert diagnose(*WAITING, roomy).top[0] == "claim-missing"
+    assert diagnose(*WAITING, new).top[:2] == ("quota-storage-exceeded", "shop")
+    assert diagnose(*WAITING, roomy, volume(size="40Gi")).top[0] == "quota-storage-exceeded"

@@ -1,6 +1,7 @@
 """The fields in which two objects differ, named so that a person can find them."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from sreagent.contracts.text import one_line
 
 VALUE_CHARACTERS = 100
+_CONTAINER = re.compile(r"^spec\.(containers\[[^\]]*\]\.)?")
 # The controllers write these themselves.
 _GENERATED = ("pod-template-hash", "controller-revision-hash", "creationTimestamp", "$patch")
 
@@ -24,6 +26,14 @@ class Difference:
             # Both were cut before they part, as long images and files do.
             before, after = (_shown("…" + text) for text in _from_parting(str(self.before), str(self.after)))
         return f"{self.path}: {before} -> {after}"
+
+    @property
+    def brief(self) -> str:
+        """For a sentence: without the way down to the container, and an image by its tag alone."""
+        before, after = self.before, self.after
+        if self.path.endswith(".image") and str(before).rpartition(":")[0] == str(after).rpartition(":")[0]:
+            before, after = (str(image).rpartition(":")[2] for image in (before, after))
+        return str(Difference(_CONTAINER.sub("", self.path), before, after))
 
 
 def differences(before: Any, after: Any, path: str = "") -> Iterator[Difference]:

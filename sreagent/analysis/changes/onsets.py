@@ -28,6 +28,7 @@ class Onset:
 def onset_of(view: View, workload: Workload) -> Onset | None:
     """None if nothing ties the workload to the trouble."""
     unwell = [each for each in trouble.suspects(view, workload.namespace) if each.workload is workload]
+    unwell = [each for each in unwell if each.overdue or not each.containers[0].running]
     if unwell:
         since = min(filter(None, (each.since for each in unwell)), default=None)
         return Onset("its pods began to fail", since, tuple(each.pod for each in unwell))

@@ -1,15 +1,20 @@
 """Clients that dial where nothing answers: a name with no Service, or a port that the Service lacks."""
 
-from collections.abc import Iterator
-from difflib import SequenceMatcher
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from sreagent.analysis.dependencies import call_graph, dependents, in_scope, reachable
 from sreagent.analysis.inventory import Workload, dig, inventory
-from sreagent.analysis.kube.wording import listing, strength
+from sreagent.analysis.kube.lists import by_name
+from sreagent.analysis.kube.ports import declared_ports
+from sreagent.analysis.kube.wording import blame, listing, strength
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
+from sreagent.analysis.network.lookalikes import forsaken_service, meant_service
 from sreagent.analysis.network.names import stem
 from sreagent.analysis.network.services import Backed, services
-from sreagent.analysis.network.settings import Setting
+from sreagent.analysis.network.settings import Setting, settings
 from sreagent.analysis.registry import Output, check
 from sreagent.analysis.signals.clients import logged_addresses, servers
 from sreagent.analysis.signals.complaints import Hit, any_complaints, began, persistent
@@ -18,8 +23,7 @@ from sreagent.analysis.signals.wordings import Engine, Trouble, dialled, mention
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.finding import Finding, Stance
 
-# How alike two names must be for one to pass as a typing error of the other.
-TYPO_LIKENESS = 0.85
+_LOOPBACK = re.compile(r"(?:\w+://)?(localhost|127\.0\.0\.1):(\d+)/?")
 
 
 @check("addresses")
@@ -29,7 +33,8 @@ def wrong_addresses(view: View, namespace: str) -> Output:
     for client in inventory(view, namespace).workloads:
         if client.pods:
             yield from _of_client(view, client)
-            yield from _outside(view, client)
+            yield from list(_outside(view, client)) or _diverted(view, client)
+            yield from _in_no_namespace(view, client)
 
 
 def _of_client(view: View, client: Workload) -> Iterator[Finding]:
@@ -65,10 +70,67 @@ def _outside(view: View, client: Workload) -> Iterator[Finding]:
     for address in own if hits else ():
         told = [hit for hit in hits if mentions(hit.line, address.host)]
         failing = persistent(view, told) and destination(view, client.namespace, address.host) is None
-        if failing and (meant := _meant(view, client, address, address.host, client.namespace)):
+        if failing and (meant := meant_service(view, client, address, address.host, client.namespace)):
             summary = f"{_dials(client, address, address.setting)} in vain; the Service for that is {meant}."
             cause = "dependency-wrong-address"
             yield _blame(view, client, address.setting, cause, summary, told, address=address, expected=meant)
+
+
+def _diverted(view: View, client: Workload) -> Iterator[Finding]:
+    """A setting named for a Service that the client is recorded calling, which now points somewhere else."""
+    if client.subject not in call_graph(view):
+        return
+    own = [address for address in addresses(view, client.namespace)[client.name] if not address.embedded]
+    for setting in (
+        settings(view, client.namespace)[client.name].values if len(client.containers) == 1 else ()
+    ):
+        if match := _LOOPBACK.fullmatch(setting.value):
+            own.append(Address(match[1], int(match[2]), "", setting))
+    for address in own:
+        outside = address.host == "localhost" or destination(view, client.namespace, address.host) is None
+        meant = forsaken_service(view, client, address) if outside else ""
+        if meant and stem(address.setting.name) and stem(meant).startswith(stem(address.setting.name)):
+            summary = (
+                f"{_dials(client, address, address.setting)}, but its recorded calls go to Service {meant}."
+            )
+            found = _blame(
+                view,
+                client,
+                address.setting,
+                "dependency-wrong-address",
+                summary,
+                [],
+                address=address,
+                expected=meant,
+            )
+            yield replace(found, strength=strength(False))
+
+
+def _in_no_namespace(view: View, client: Workload) -> Iterator[Finding]:
+    """The name of a Service next door, under a namespace that does not exist."""
+    local = services(view, client.namespace).by_name
+    for address in addresses(view, client.namespace)[client.name]:
+        name = address.host.partition(".")[0]
+        where = destination(view, client.namespace, address.host)
+        if address.embedded or name not in local or where is None or where.namespace in in_scope(view):
+            continue
+        known = by_name(view.branch(), "namespaces")
+        if known is None or where.namespace not in known:
+            there = "no such namespace exists" if known else f"no namespace {where.namespace} can be seen"
+            summary = (
+                f"{_dials(client, address, address.setting)}, but {there}; {client.namespace} has {name}."
+            )
+            found = _blame(
+                view,
+                client,
+                address.setting,
+                "dependency-wrong-address",
+                summary,
+                [],
+                address=address,
+                expected=name,
+            )
+            yield replace(found, strength=strength(known is not None))
 
 
 def _relayed(view: View, client: Workload, address: Address) -> bool:
@@ -118,6 +180,13 @@ def _blame(
 
 
 def _wrong_port(view: View, client: Workload, address: Address, backed: Backed, told: list[Hit]) -> Finding:
+    if len(
+        agreeing := view.derived(_dialling, client.namespace).get((address.host, address.port), ())
+    ) > 1 and (
+        len(backed.workloads) == 1
+        and address.port in {port["containerPort"] for port in declared_ports(backed.workloads[0].template)}
+    ):
+        return _moved_port(view, backed, address, agreeing)
     setting = address.port_setting or address.setting
     engines = {
         servers(view)[each.subject].engine for each in backed.workloads if each.subject in servers(view)
@@ -130,6 +199,28 @@ def _wrong_port(view: View, client: Workload, address: Address, backed: Backed, 
     cause = "database-wrong-port" if database else "dependency-wrong-address"
     expected = f"{address.host}:{backed.ports[0]}"
     return _blame(view, client, setting, cause, summary, told, address=address, expected=expected)
+
+
+def _dialling(view: View, namespace: str) -> dict[tuple[str, int | None], list[str]]:
+    found = defaultdict(list)
+    for name, configured in addresses(view, namespace).items():
+        for key in {(address.host, address.port) for address in configured if not address.embedded}:
+            found[key].append(name)
+    return found
+
+
+def _moved_port(view: View, backed: Backed, address: Address, clients: Iterable[str]) -> Finding:
+    """Where several clients and the pods agree on a port, it is the Service that is wrong."""
+    callee = backed.workloads[0]
+    return blame(
+        callee,
+        "service-wrong-target-port",
+        f"The Service {backed.name} offers port {listing(backed.ports)}, but {listing(clients)} dial "
+        f"{address.port}, which its pods serve.",
+        proof=[str(address.setting)],
+        explains=dependents(view, callee.subject),
+        facts={"service": backed.name},
+    )
 
 
 def _no_service(
@@ -155,42 +246,9 @@ def _no_service(
             explains=(client.subject, *dependents(view, client.subject)),
             facts=facts(callee, service=name),
         )
-    meant = _meant(view, client, address, name, namespace)
+    meant = meant_service(view, client, address, name, namespace) or forsaken_service(view, client, address)
     if not meant and not (told and persistent(view, told)):
         return None
     summary = f"{dials}, but {namespace} has no Service {name}" + (f"; it has {meant}." if meant else ".")
     cause = "dependency-wrong-address"
     return _blame(view, client, address.setting, cause, summary, told, address=address, expected=meant)
-
-
-def _meant(view: View, client: Workload, address: Address, name: str, namespace: str) -> str:
-    """The Service that the address is a garbled form of, unless the client has another address for it."""
-    own = addresses(view, client.namespace)[client.name]
-    taken = {where.service for other in own if (where := destination(view, client.namespace, other.host))}
-    called = call_graph(view).get(client.subject, frozenset())
-    scores = {}
-    for other, likeness in view.derived(_lookalikes, namespace, name, stem(address.setting.name)).items():
-        backed = services(view, namespace).by_name[other]
-        if other not in taken and not any(each is client for each in backed.workloads):
-            recorded = any(each.subject in called for each in backed.workloads)
-            scores[other] = likeness + recorded + (address.port in backed.ports)
-    return max((other for other in scores if scores[other] >= 2), key=scores.__getitem__, default="")
-
-
-def _lookalikes(view: View, namespace: str, name: str, setting: str) -> dict[str, int]:
-    """A typo, or a setting named for the Service, counts two; one name inside the other counts one."""
-    found = {}
-    alike = SequenceMatcher(None, b=name)
-    for other, other_stem in view.derived(_stems, namespace).items():
-        alike.set_seq1(other)
-        typo = all(
-            ratio() >= TYPO_LIKENESS for ratio in (alike.real_quick_ratio, alike.quick_ratio, alike.ratio)
-        )
-        inside = f"-{other}-" in f"-{name}-" or name in other
-        if likeness := 2 * (typo or bool(setting and setting == other_stem)) + inside:
-            found[other] = likeness
-    return found
-
-
-def _stems(view: View, namespace: str) -> dict[str, str]:
-    return {name: stem(name) for name in services(view, namespace).by_name}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sreagent.analysis.dependencies import dependents
@@ -14,7 +14,7 @@ from sreagent.analysis.network.routes import ingress_routes
 from sreagent.analysis.registry import Output, check
 from sreagent.analysis.series import moment
 from sreagent.analysis.signals.complaints import any_complaints, began, persistent
-from sreagent.analysis.signals.phrases import facts, observed
+from sreagent.analysis.signals.phrases import facts, observed, paged_subject
 from sreagent.analysis.signals.wordings import Trouble
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.clock import parse_time, rfc3339, short_duration
@@ -51,6 +51,17 @@ def certificates(view: View, namespace: str) -> Output:
         in_order = renewal > view.now if renewal else not alerted and expiry.at > view.now
         if expiry.at <= view.now or (expiry.at - view.now <= horizon and not in_order):
             yield _expiring(view, namespace, expiry, alerted)
+        elif not renewal and expiry.at - view.now <= horizon:
+            # Nothing says when it is due for renewal, so it is worth knowing and no cause.
+            summary = f"Certificate {expiry.name} expires in {short_duration(expiry.at - view.now)}."
+            found = _expiring(view, namespace, expiry, alerted)
+            yield replace(found, stance=Stance.CONTEXT, cause="", summary=summary, explains=())
+        elif expiry.name in view.page.label_values("name") and alerted:
+            summary = (
+                f"Certificate {expiry.name} is valid for another {short_duration(expiry.at - view.now)}."
+            )
+            known = {"kind": "Certificate", "about": "certificate"}
+            yield Finding(paged_subject(view), Stance.HEALTHY, summary, facts=known)
 
 
 def _recorded(view: View, namespace: str) -> list[_Expiry]:

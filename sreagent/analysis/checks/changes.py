@@ -8,10 +8,10 @@ from itertools import pairwise
 from sreagent.analysis.changes.diff import differences
 from sreagent.analysis.changes.onsets import Onset, moment_of, onset_of
 from sreagent.analysis.changes.rollouts import Rollout, edited_at, rollouts
-from sreagent.analysis.dependencies import dependents
+from sreagent.analysis.dependencies import call_graph, dependents, reachable
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.kube.wording import count, strength
+from sreagent.analysis.kube.wording import count, listing, strength
 from sreagent.analysis.network.settings import settings
 from sreagent.analysis.registry import Output, check
 from sreagent.analysis.signals.phrases import facts
@@ -66,6 +66,8 @@ def _lines_up(view: View, at: datetime, trouble: Onset | None) -> bool:
 def _timing(view: View, at: datetime, trouble: Onset | None) -> str:
     lead = moment_of(view, trouble) - at
     what = trouble.what if trouble and trouble.at else "the alert fired"
+    if abs(lead) < timedelta(minutes=1):
+        return f"at {short_time(at, view.now)}, just as {what}"
     side = "before" if lead >= timedelta(0) else "after"
     return f"at {short_time(at, view.now)}, {short_duration(lead)} {side} {what}"
 
@@ -104,7 +106,8 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
     return Finding(
         workload.subject,
         Stance.FOR,
-        f"{event}, changing {telling[0]}{more}" + ("; the old pods are still ready." if compared else "."),
+        f"{event}, changing {telling[0].brief}{more}"
+        + ("; the old pods are still ready." if compared else "."),
         "bad-config-change" if config else "bad-rollout",
         strength(only_new or bool(trouble and trouble.at and not unwell)),
         (*proof, *(_config_differences(view, rollout) if config else ())),
@@ -123,7 +126,26 @@ def _doubt(
         return "it shows no trouble itself"
     if not real:
         return "it was a restart, and changed nothing that the pods run with"
+    if not trouble.pods and (ailing := _ailing_callees(view, rollout, trouble)):
+        return f"its pods are well, and the trouble shows further down too, at {listing(ailing)}"
     return "pods of the old revision fail too" if old_too else ""
+
+
+def _ailing_callees(view: View, rollout: Rollout, trouble: Onset) -> list[str]:
+    """A release can make a callee's requests fail, but then it does so at once."""
+    workload = rollout.workload
+    called = reachable(call_graph(view), [workload.subject]) - {workload.subject}
+    at_once = abs(moment_of(view, trouble) - rollout.at) <= minutes(view, "change_lag_minutes")
+    onsets = (
+        (callee, onset_of(view, callee))
+        for callee in inventory(view, workload.namespace).workloads
+        if callee.subject in called
+    )
+    return [
+        callee.name
+        for callee, found in onsets
+        if found and (not any(map(is_ready, callee.pods)) if found.pods else found.at and not at_once)
+    ]
 
 
 def _config_differences(view: View, rollout: Rollout) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Pods that cannot look up names which exist: through their own DNS settings, or the cluster's DNS."""
 
-from sreagent.analysis.dependencies import dependents
+from sreagent.analysis.dependencies import call_graph, dependents
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of
 from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.kube.wording import listing, strength
@@ -35,9 +35,7 @@ def dns(view: View, namespace: str) -> Output:
         hits = logs.of(workload, Trouble.LOOKUP_FAILED)
         existing = [hit for hit in hits if _existed(view, hit)]
         setting = _own_resolver(view, workload) if workload.pods else ""
-        if setting and (
-            hits or (any(map(is_failing, workload.pods)) and _uses_cluster_names(view, workload))
-        ):
+        if setting and (hits or _uses_cluster_names(view, workload)):
             yield _misconfigured(view, workload, setting, existing or hits)
         elif existing and persistent(view, existing):
             unexplained.append(existing)
@@ -63,12 +61,12 @@ def _existed(view: View, hit: Hit) -> bool:
 
 
 def _uses_cluster_names(view: View, workload: Workload) -> bool:
-    """A Secret may hold such a name, unseen."""
+    """A Secret may hold such a name, unseen, which counts once the pods fail."""
     hosts = (address.host for address in addresses(view, workload.namespace)[workload.name])
-    hidden = secrets_of(view, workload) and dig(workload.template, "spec", "dnsPolicy") == "None"
-    return bool(hidden) or any(
-        service_at(view, destination(view, workload.namespace, host)) for host in hosts
-    )
+    failing, own = any(map(is_failing, workload.pods)), dig(workload.template, "spec", "dnsPolicy") == "None"
+    if own and (workload.subject in call_graph(view) or (failing and secrets_of(view, workload))):
+        return True
+    return failing and any(service_at(view, destination(view, workload.namespace, host)) for host in hosts)
 
 
 def _own_resolver(view: View, workload: Workload) -> str:
@@ -90,7 +88,9 @@ def _own_resolver(view: View, workload: Workload) -> str:
 
 def _misconfigured(view: View, workload: Workload, setting: str, hits: list[Hit]) -> Finding:
     host = looked_up(hits[0].line) if hits else ""
-    effect = f"cannot look up {host or 'names'}" if hits else "is not ready and may need cluster names"
+    effect = (
+        f"cannot look up {host or 'names'}" if hits else "may be unable to look up the names that it needs"
+    )
     return Finding(
         workload.subject,
         Stance.FOR,
@@ -99,7 +99,7 @@ def _misconfigured(view: View, workload: Workload, setting: str, hits: list[Hit]
         strength(bool(host and destination(view, workload.namespace, host))),
         (setting, *(hit.proof for hit in hits[:1])),
         began(hits) if hits else None,
-        dependents(view, workload.subject),
+        dependents(view, workload.subject) if hits or any(map(is_failing, workload.pods)) else (),
         facts(workload, host=host),
     )
 

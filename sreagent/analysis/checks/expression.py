@@ -10,6 +10,7 @@ from sreagent.analysis.series import describe_shape, label_text, moment, number,
 from sreagent.analysis.signals.expressions import Rule, own_series, parse_rule
 from sreagent.analysis.signals.movers import Mover, find_mover, follow
 from sreagent.analysis.signals.phrases import paged_subject
+from sreagent.analysis.signals.timing import minutes
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.clock import short_time
@@ -34,9 +35,8 @@ def alert_expression(view: View) -> Output:
         detailed = own_series(alert, view.query(rule.detailed) or []) if rule.detailed else []
         seen = seen or bool(measured or detailed)
         yield from _flapping(view, alert, rule, measured)
-        yield from _never_breached(view, alert, rule, measured) or _account(
-            view, alert, rule, measured, detailed
-        )
+        calm = _never_breached(view, alert, rule, measured) or _recovered(view, alert, rule, measured)
+        yield from calm or _account(view, alert, rule, measured, detailed)
     if not alerts:
         yield Gap("the alert's own expression", "the alert does not carry one")
     if not seen:
@@ -82,6 +82,25 @@ def _never_breached(view: View, alert: Alert, rule: Rule, measured: list[Series]
     stance = Stance.HEALTHY if len(view.page.alerts) == 1 else Stance.CONTEXT
     drawn = spark(alert.name, measured[0].points)
     return [Finding(paged_subject(view), stance, summary, facts={"kind": "Alert"}, spark=drawn)]
+
+
+def _recovered(view: View, alert: Alert, rule: Rule, measured: list[Series]) -> list[Finding]:
+    """One breach that has been over for a while. Whoever brings a resolved alert asks what it was."""
+    if len(measured) != 1 or rule.conditional or not current(view, measured) or view.trail.gaps:
+        return []
+    points, crossings = measured[0].points, _crossings(rule, measured[0])
+    if len(crossings) != 2 or rule.breached(points[-1][1]):
+        return []
+    began, ended = map(moment, crossings)
+    if view.now - ended < minutes(view, "settled_minutes"):
+        return []
+    summary = (
+        f"What {alert.name} measures was past its threshold of {number(rule.threshold or 0)} from "
+        f"{short_time(began, view.now)} to {short_time(ended, view.now)}, and has been within it since."
+    )
+    stance = Stance.HEALTHY if len(view.page.alerts) == 1 and not alert.resolved_at else Stance.CONTEXT
+    drawn = spark(alert.name, points)
+    return [Finding(paged_subject(view), stance, summary, since=began, facts={"kind": "Alert"}, spark=drawn)]
 
 
 def _account(

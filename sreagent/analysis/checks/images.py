@@ -48,7 +48,7 @@ _WORDINGS = (
     ),
     _Wording(
         r"lookup \S+( on \S+)?: |no such host|name resolution|server misbehaving"
-        r"|Name or service not known|NXDOMAIN",
+        r"|Name or service not known|NXDOMAIN|could not resolve|dial tcp: i/o timeout",
         _UNRESOLVABLE,
         "the node cannot resolve the registry's name, {registry}",
     ),
@@ -101,7 +101,13 @@ _UNKNOWN_TO_PROXY = _Wording(
     "no other pod here pulls from {registry}, and this is how a proxy fails on a name that does not resolve",
     certain=False,
 )
-_PROXY_GAVE_UP = re.compile(r": (EOF|Bad Gateway|Service Unavailable)\W*$")
+_RESERVED_NAME = _Wording(
+    "", _UNRESOLVABLE, "{registry} is in a domain that public DNS never resolves", False
+)
+_RESERVED = re.compile(r"\.(invalid|example|test)(:\d+)?$")
+_PROXY_GAVE_UP = re.compile(
+    r": (\d+ )?((unexpected )?EOF|Bad Gateway|Service Unavailable|Gateway Timeout)\W*$"
+)
 # Names and addresses may hold any word.
 _NAMES = re.compile(r'\\?"[^"\s]*\\?"|https?://\S+')
 
@@ -125,6 +131,9 @@ def _failed_pulls(view: View, suspect: Suspect) -> Iterator[Finding]:
             if wording := _read(view, suspect, image, message):
                 yield _finding(suspect, container, wording, message)
                 break
+        else:
+            if _RESERVED.search(_split_image(image)[0]):
+                yield _finding(suspect, container, _RESERVED_NAME, container.waiting)
 
 
 def _read(view: View, suspect: Suspect, image: str, message: str) -> _Wording | None:

@@ -2,13 +2,23 @@
 
 from contextlib import suppress
 
-from sreagent.analysis.dependencies import call_graph, dependents
+from sreagent.analysis.dependencies import call_graph, callers, dependents, in_scope
 from sreagent.analysis.kube.quantity import show_quantity
 from sreagent.analysis.kube.wording import listing, strength
 from sreagent.analysis.registry import Output, check
 from sreagent.analysis.series import spark
+from sreagent.analysis.signals.clients import servers
+from sreagent.analysis.signals.metrics import optional
 from sreagent.analysis.signals.phrases import facts, observed
-from sreagent.analysis.signals.slowdown import Origin, Pace, Throttling, origins, paces, throttling
+from sreagent.analysis.signals.slowdown import (
+    PERCENTILES,
+    Origin,
+    Pace,
+    Throttling,
+    origins,
+    paces,
+    throttling,
+)
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.finding import Finding, Stance, Strength
 from sreagent.contracts.target import Subject
@@ -24,6 +34,7 @@ def cpu_saturation(view: View, namespace: str) -> Output:
     leading = {origin.pace.workload.subject: origin for origin in _leading(view)}
     for subject, cpu in throttling(view, namespace).items():
         if not cpu.saturated:
+            yield from _unthrottled(view, cpu) if subject in view.target.focus else ()
             continue
         began = cpu.newly_saturated
         if subject in leading:
@@ -36,6 +47,19 @@ def cpu_saturation(view: View, namespace: str) -> Output:
         else:
             summary = f"{_at_limit(cpu)}, but the slowdown does not start there."
             yield observed(cpu.workload, Stance.CONTEXT, summary)
+
+
+def _unthrottled(view: View, cpu: Throttling) -> Output:
+    peak = cpu.throttled.peak / max(1, len(cpu.workload.pods))
+    fresh = (
+        view.now.timestamp() - cpu.throttled.points[-1][0]
+        <= 60 * view.thresholds["unit_sample_stale_minutes"]
+    )
+    if fresh and peak < view.thresholds["cpu_throttled_share"] / 2:
+        summary = f"{cpu.workload.name} has been throttled for at most {peak:.0%} of the time."
+        yield Finding(
+            cpu.workload.subject, Stance.HEALTHY, summary, facts=facts(cpu.workload, about="throttling")
+        )
 
 
 @check("slow-workload")
@@ -55,7 +79,34 @@ def slow_workload(view: View, namespace: str) -> Output:
         unmeasured = sorted(call_graph(view).get(subject, frozenset()) - measured.keys())
         strained = any(cpus[other].newly_saturated for other in (subject, *unmeasured) if other in cpus)
         if subject in cpus and not strained:
-            yield _delayed(origin, cpus[subject], unmeasured)
+            yield _delayed(origin, cpus[subject])
+            yield from _blind_sides(view, origin.pace)
+
+
+def _blind_sides(view: View, pace: Pace) -> Output:
+    """Exclusion needs the neighbours measured: a slow callee looks alike, as does a slow caller's echo."""
+    subject = pace.workload.subject
+    near = set(call_graph(view).get(subject, ()))
+    near |= set() if pace.median_added else callers(view).get(subject, frozenset())
+    # A database has no request metrics anywhere, and a series of zeros is an idle workload.
+    blind = sorted(
+        other.name
+        for other in near - servers(view).keys()
+        if other.namespace not in in_scope(view)
+        or not any(
+            other.name in optional(view, other.namespace, f"latency_{name}_ms") for name in PERCENTILES
+        )
+    )
+    if blind:
+        summary = f"No latency is recorded for {listing(blind)}, so the time may be lost there."
+        yield Finding(
+            subject,
+            Stance.AGAINST,
+            summary,
+            "pod-network-delay",
+            Strength.CORROBORATING,
+            facts=facts(pace.workload),
+        )
 
 
 def _leading(view: View) -> list[Origin]:
@@ -106,15 +157,14 @@ def _saturated(cpu: Throttling, effect: str, explains: tuple[Subject, ...], *, d
     )
 
 
-def _delayed(origin: Origin, cpu: Throttling, unmeasured: list[Subject]) -> Finding:
+def _delayed(origin: Origin, cpu: Throttling) -> Finding:
     """It is a diagnosis by exclusion, and so never direct."""
     pace = origin.pace
-    unknown = f"; {listing(each.name for each in unmeasured)} has no latency to show" if unmeasured else ""
     return Finding(
         pace.workload.subject,
         Stance.FOR,
-        f"The slowdown starts at {pace.workload.name}: its {pace.change} with no new CPU throttling and no "
-        f"callee slow enough to account for it, which points to delay on its network{unknown}.",
+        f"The slowdown starts at {pace.workload.name}: its {pace.change}. Neither CPU throttling nor a slow "
+        "callee accounts for that, which points to delay on its network.",
         "pod-network-delay",
         Strength.CORROBORATING,
         (

@@ -5,16 +5,21 @@ from collections.abc import Iterator
 from sreagent.analysis.dependencies import call_graph, callers, dependents, in_scope
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of
 from sreagent.analysis.kube.lists import by_name
-from sreagent.analysis.kube.pods import is_ready
+from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.kube.ports import declared_ports, resolve
-from sreagent.analysis.kube.wording import listing
+from sreagent.analysis.kube.trouble import lately
+from sreagent.analysis.kube.wording import listing, strength
 from sreagent.analysis.network.policies import End, Policies, admits, admits_dns, names, rules_of
 from sreagent.analysis.network.services import Backed, services
 from sreagent.analysis.registry import Output, check
+from sreagent.analysis.series import Points
+from sreagent.analysis.signals.clients import failed_calls
 from sreagent.analysis.signals.complaints import Hit, any_complaints
+from sreagent.analysis.signals.metrics import optional
 from sreagent.analysis.signals.phrases import facts, observed
 from sreagent.analysis.signals.probes import probes
-from sreagent.analysis.signals.wordings import Trouble, mentions
+from sreagent.analysis.signals.timing import minutes
+from sreagent.analysis.signals.wordings import Trouble
 from sreagent.analysis.view import Unseen, View, need
 from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.reading import KubeObject
@@ -29,7 +34,7 @@ def network_policy(view: View, namespace: str) -> Output:
     if _is_unenforced(view, namespace, workloads, policies):
         summary = (
             f"NetworkPolicy {listing(listed)} seems not to be enforced: "
-            "probes reach a Service that it closes to everyone."
+            "traffic reaches a workload that it closes to everyone."
         )
         yield Finding(Subject.of_namespace(namespace), Stance.CONTEXT, summary, facts={"kind": "Namespace"})
         return
@@ -48,9 +53,17 @@ def _is_unenforced(view: View, namespace: str, workloads: list[Workload], polici
                 for backed in _fronts(view, workload)
                 for each in probes(view, namespace).get(backed.name, ())
             ]
-            if results and all(probe.succeeded for probe in results):
+            rates = optional(view, namespace, "requests_per_second").get(workload.name, ())
+            if _is_served(view, rates) or (results and all(probe.succeeded for probe in results)):
                 return True
     return False
+
+
+def _is_served(view: View, rates: Points) -> bool:
+    """A rate's window remembers earlier requests for a while, so a trickle does not count."""
+    since = (view.now - minutes(view, "log_current_minutes")).timestamp()
+    peak = max((rate for _, rate in rates), default=0)
+    return any(rate > peak * view.thresholds["traffic_left_share"] for at, rate in rates[-2:] if at >= since)
 
 
 def _fronts(view: View, workload: Workload) -> list[Backed]:
@@ -92,7 +105,7 @@ def _inbound(view: View, callee: Workload, policies: list[KubeObject]) -> Iterat
     ]:
         port = f" on port {listing(sorted(ports))}" if ports else ""
         problem = f"lets no traffic from {listing(each.name for each in shut_out)} reach {callee.name}{port}"
-        hits = [hit for each in shut_out for hit in _timeouts(view, each, callee)]
+        hits = [hit for each in shut_out for hit in failed_calls(view, each, callee)]
         yield from _findings(view, callee, policies, problem, hits, "ingress")
 
 
@@ -109,15 +122,19 @@ def _outbound(view: View, caller: Workload, policies: list[KubeObject]) -> Itera
         each for each in called if not admits(policies, "egress", own, _end(view, each), _ports(view, each))
     ]:
         problem = f"lets {caller.name} send nothing to {listing(each.name for each in barred)}"
-        hits = [hit for each in barred for hit in _timeouts(view, caller, each)]
+        hits = [hit for each in barred for hit in failed_calls(view, caller, each)]
         yield from _findings(view, caller, policies, problem, hits, "egress")
 
 
-def _timeouts(view: View, caller: Workload, callee: Workload) -> list[Hit]:
-    fronts = _fronts(view, callee)
-    hosts = [host for each in fronts for host in (each.name, dig(each.service, "spec", "clusterIP")) if host]
-    hits = any_complaints(view, caller.namespace).of(caller, Trouble.UNREACHABLE)
-    return [hit for hit in hits if any(mentions(hit.line, host) for host in hosts)]
+def _is_recent(view: View, policies: list[KubeObject]) -> bool:
+    return any((created_at(policy) or view.now) >= lately(view) for policy in policies)
+
+
+def _is_unreachable(view: View, workload: Workload) -> bool:
+    results = probes(view, workload.namespace)
+    return any(
+        not probe.succeeded for each in _fronts(view, workload) for probe in results.get(each.name, ())
+    )
 
 
 def _findings(
@@ -129,6 +146,8 @@ def _findings(
         Stance.FOR,
         f"NetworkPolicy {listing(names(policies))} {problem}.",
         "network-policy-blocking",
+        # Whether the network plugin enforces a policy shows only in its effect.
+        strength(bool(hits) or _is_recent(view, policies) or _is_unreachable(view, workload)),
         proof=(
             f"selects the pods of {workload.name}; {direction} rules: {rules}",
             *(hit.proof for hit in hits[:1]),

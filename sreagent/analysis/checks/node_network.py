@@ -16,7 +16,7 @@ from sreagent.analysis.kube.pods import node_of
 from sreagent.analysis.kube.wording import listing, proof_lines, strength
 from sreagent.analysis.registry import Output, cluster_check
 from sreagent.analysis.series import spark
-from sreagent.analysis.signals.cofiring import cofiring
+from sreagent.analysis.signals.cofiring import cofiring, slow_by_alerts
 from sreagent.analysis.signals.metrics import rise_of
 from sreagent.analysis.signals.phrases import millis
 from sreagent.analysis.signals.placement import residents
@@ -28,7 +28,6 @@ from sreagent.contracts.target import Scope, Subject
 SIGNAL = "node:tcp_retransmits_per_second"
 
 _RETRANSMISSION = re.compile(r"retrans|packet.?(loss|drop)|(receive|transmit).?err", re.IGNORECASE)
-_SLOW = re.compile(r"latenc|slow|response time", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -117,14 +116,9 @@ def _slow_by_series(view: View) -> _Slowness | None:
 
 def _slow_by_alerts(view: View) -> _Slowness:
     with suppress(Unseen):
-        slow = [
-            item
-            for item in cofiring(view)
-            if item.subject.scope is Scope.WORKLOAD and _SLOW.search(item.text)
-        ]
-        subjects = sorted({item.subject for item in slow})
-        added = max((item.largest({"ms": 1, "s": 1000}) for item in slow), default=0.0)
-        return _Slowness(frozenset(subjects), tuple(subjects), added)
+        slow = slow_by_alerts(view)
+        added = max((item.milliseconds for item in slow.values()), default=0.0)
+        return _Slowness(frozenset(slow), tuple(sorted(slow)), added)
     return _Slowness()
 
 

@@ -1,6 +1,7 @@
 """Probes that kill a working container, or keep it out of service."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -92,12 +93,26 @@ def _failing_probes(view: View, suspect: Suspect) -> Iterator[Finding]:
     for container in suspect.containers:
         all_probes = probes_of(container, suspect.events)
         failing = [probe for probe in all_probes if _is_failing(view, probe)]
+        found = []
         for probe in failing:
             others = [other for other in all_probes if other not in failing and _passes(other)]
             case = _Case(view, suspect, probe, others)
             defect = None if _has_rival(case) else _wrong_port(case) or _wrong_protocol(case)
             defect = defect or _too_early(case) or _just_failing(case)
             if defect and (defect.direct or suspect.overdue):
+                found.append(_finding(case, defect))
+        if not any("-wrong-" in finding.cause for finding in found):
+            found += _never_ready(view, suspect, [probe for probe in all_probes if probe not in failing])
+        yield from found
+
+
+def _never_ready(view: View, suspect: Suspect, probes: list[Probe]) -> Iterator[Finding]:
+    """A readiness probe at a port that is known not to be served is wrong, restarts or none."""
+    for probe in probes:
+        if probe.kind == "readiness" and probe.failures and not probe.container.ready:
+            case = _Case(view, suspect, probe, [])
+            defect = None if _has_rival(case) else _wrong_port(case)
+            if defect and (defect.direct or (suspect.overdue and configured_ports(probe.container.spec))):
                 yield _finding(case, defect)
 
 
@@ -107,7 +122,10 @@ def _is_failing(view: View, probe: Probe) -> bool:
         # The kubelet discards a probe that it cannot run, so the container stays unstarted for ever.
         return container.running
     if probe.kind != "readiness":
-        just_killed = not container.ready and (container.exited_at or view.now) >= lately(view)
+        recovered = container.ready and seconds_since(view, container.running_since) > 2 * (
+            probe.patience + probe.period
+        )
+        just_killed = not recovered and (container.exited_at or view.now) >= lately(view)
         return (just_killed or is_looping(view, container)) and probe.ended_last_run
     started = container.status.get("started", not container.spec.get("startupProbe") or bool(probe.failures))
     waited = seconds_since(view, container.running_since) > probe.patience + probe.period
@@ -135,7 +153,7 @@ def _wrong_port(case: _Case) -> _Defect | None:
     if not probe.protocol:
         return None
     if probe.port is None:
-        if probe.failure_like(_NO_LISTENER) or probe.failure_like(_ANSWERED):
+        if _NO_LISTENER.search(probe.last_failure) or _ANSWERED.search(probe.last_failure):
             return None
         why = f"names the port {probe.port_as_written}, which the container does not declare"
         return _Defect("wrong-port", why, True, facts=_wanted(declared))
@@ -153,7 +171,8 @@ def _wrong_port(case: _Case) -> _Defect | None:
         return None
     if probe.port in declared | routed:
         # The declaration may share the mistake. It takes two witnesses to overrule it.
-        served = logged.keys() & (configured | routed | working)
+        witnesses = Counter([*logged, *configured, *routed, *working])
+        served = {port for port in logged.keys() | working | (configured - declared) if witnesses[port] > 1}
         direct = False
     else:
         served = set(logged) or working or configured or declared or routed
@@ -220,7 +239,7 @@ def _too_early(case: _Case) -> _Defect | None:
     silent = probe.failure_like(_NO_LISTENER)
     if re.search(r"statuscode: 4", probe.last_failure) or not (hasty or silent):
         return None
-    why = f"gives the container only {max(probe.patience, 1)}s to start, which is not enough"
+    why = f"gives the container only {max(probe.patience, 1)}s to start"
     return _Defect("too-early", why, hasty and bool(probe.failures) and not ran_well, (silent,))
 
 

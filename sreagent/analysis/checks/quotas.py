@@ -11,11 +11,11 @@ from sreagent.analysis.inventory import Workload, dig, inventory, name_of
 from sreagent.analysis.kube.events import first_seen, last_message, with_reason
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.lists import by_name
-from sreagent.analysis.kube.pods import claim_names, node_of
+from sreagent.analysis.kube.pods import claim_names, created_at, node_of
 from sreagent.analysis.kube.ports import declared_ports, is_auxiliary
 from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quantity
 from sreagent.analysis.kube.quotas import Limit, cause_of, claim_charge, covers, limits_of, pod_charge
-from sreagent.analysis.kube.trouble import lacks_pods, refusal, suspects
+from sreagent.analysis.kube.trouble import lacks_pods, lately, refusal, suspects
 from sreagent.analysis.kube.wording import count, listing, proof_lines, strength
 from sreagent.analysis.network.services import services
 from sreagent.analysis.registry import check
@@ -23,7 +23,7 @@ from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.target import Subject
 
-_EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: (\S+)")
+_EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: ([^\s\]]*\w)")
 _CLAIM_RESOURCE = re.compile(r"requests\.storage|volumeclaims")
 _UNSTATED = re.compile(r"failed quota: ([^:]+): must specify ([\w./-]+)")
 
@@ -88,7 +88,8 @@ def _blocked_pods(
         if limit.refuses(amount := charge.get(limit.resource, 0)):
             wanted = show_quantity(limit.resource, amount)
             thing = "claim" if _CLAIM_RESOURCE.search(limit.resource) else "pod"
-            effect = f"{workload.name} cannot create its next {thing}, which needs {wanted} more"
+            effect = f"{workload.name} cannot create its next {thing}, which needs {wanted}"
+            effect = effect.partition(", which")[0] if limit.resource.endswith(("pods", "claims")) else effect
             yield _Blocked(limit, workload, effect, quotas_seen, event, since, wanted=wanted)
 
 
@@ -111,6 +112,10 @@ def _blocked_claims(view: View, namespace: str, limits: list[Limit]) -> Iterator
     if claims is None:
         return
     sizes = [dig(claim, "spec", "resources", "requests", "storage") for claim in claims.values()]
+    free = (
+        item for item in view.branch().objects("persistentvolumes") or [] if not dig(item, "spec", "claimRef")
+    )
+    sizes += [dig(volume, "spec", "capacity", "storage") for volume in free]
     usual = max([view.thresholds["usual_claim_gibibytes"] * GIBIBYTE, *map(parse_quantity, sizes)])
     for suspect in suspects(view, namespace):
         absent = [name for name in claim_names(suspect.pod) if name not in claims]
@@ -121,7 +126,9 @@ def _blocked_claims(view: View, namespace: str, limits: list[Limit]) -> Iterator
         )
         for limit in limits:
             certain = limit.left <= 0 or f"exceeded quota: {name_of(limit.quota)}," in event
-            if certain or (limit.resource.endswith("storage") and limit.left < usual):
+            # A quota that came in with the trouble is suspect however much it has left.
+            new = (created_at(limit.quota) or lately(view)) > lately(view)
+            if certain or (limit.resource.endswith("storage") and (limit.left < usual or new)):
                 verb = "cannot be created" if certain else "was probably refused"
                 effect = f"the claim {absent[0]} that {suspect.workload.name} waits for {verb}"
                 yield _Blocked(limit, suspect.workload, effect, certain, event, suspect.since)

@@ -32,12 +32,12 @@ _BLAME = {
     Filter.VOLUME: ("volume-node-conflict", "no node that it may use can reach its volume {what}"),
     Filter.TAINT: (
         "taint-not-tolerated",
-        "it does not tolerate the taint {what} on {nodes}, where alone it could run",
+        "it does not tolerate the taint {what} on every node that it could use ({nodes})",
     ),
     Filter.CORDON: ("node-cordoned", "every node that it could use is cordoned ({nodes})"),
     Filter.RESOURCES: (
         "insufficient-resource",
-        "it requests {wanted} {what}, and of the nodes that it may use the roomiest, {node}, {detail}",
+        "it requests {wanted} {what}, but the roomiest node that it may use, {node}, {detail}",
     ),
     Filter.HOST_PORT: (
         "host-port-conflict",
@@ -46,7 +46,7 @@ _BLAME = {
     Filter.POD_AFFINITY: ("pod-affinity-unmatched", "it must run beside {what}, and no usable node has any"),
     Filter.ANTI_AFFINITY: (
         "pod-anti-affinity-conflict",
-        "required anti-affinity to {what}, rules out every node that it could use ({nodes})",
+        "its required anti-affinity ({what}) rules out {nodes}, and no other node will do",
     ),
     Filter.SPREAD: ("topology-spread-unsatisfiable", "its pods must be {what}, which rules out {nodes}"),
 }

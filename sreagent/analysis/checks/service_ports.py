@@ -24,6 +24,8 @@ from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import KubeObject
 
+_OVER_TCP = re.compile(r"grpc|http(?!3|s|.?quic)|\btcp\b|redis|sql")
+
 
 @check("service-ports")
 def service_ports(view: View, namespace: str) -> Iterator[Finding]:
@@ -54,6 +56,9 @@ def _wrong_protocol(route: Route, workload: Workload, pod: KubeObject, port: Kub
     spoken = {protocol_of(entry) for entry in declared if entry["containerPort"] == target}
     probed = any(target in probed_ports(container, *PROBES) for container in lasting_containers(pod))
     spoken |= {"TCP"} if probed else set()
+    if _OVER_TCP.search(f"{port.get('name')} {port.get('appProtocol')}"):
+        # The pod's declaration may share the mistake.
+        spoken = {"TCP"}
     offered = {protocol_of(other) for other in route.ports if resolve(target_of(other), declared) == target}
     if not spoken or spoken & offered:
         return None
@@ -97,6 +102,9 @@ def _unserved_number(
     if plausible:
         # The declaration may share the mistake, if the process itself names another port.
         spare = (logged.keys() & witnessed) - _exposed(route, pod)
+    if not is_ready(pod):
+        # A port at which the pod's own probe fails is no better than the Service's.
+        spare -= witnessed - logged.keys()
     if target in logged or not spare:
         return None
     line = next((logged[number] for number in spare if number in logged), "")

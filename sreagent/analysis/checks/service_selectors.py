@@ -36,13 +36,11 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
         if workload.kind not in BATCH_KINDS and any(map(is_live, workload.pods))
     }
     unserved = [workload for name, workload in workloads.items() if name not in served]
-    guesses = 0
+    guesses, names = 0, {route.name for route in all_routes}
     for route in all_routes:
         namesake = workloads.get(route.name)
         if route.workloads:
-            # It selects another workload's pods, and leaves its namesake with no Service.
-            astray = namesake and namesake.name not in served and not _port_fits(route, route.workloads[0])
-            meant = namesake if astray else None
+            meant = namesake if namesake and _is_astray(route, namesake, served, names) else None
         elif namesake or (guesses := guesses + 1) > MAX_GUESSES:
             meant = namesake
         else:
@@ -51,6 +49,17 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
                 meant = _likeliest(route, list(workloads.values()))
         if meant:
             yield _unmatched(route, meant, direct=meant is namesake or meant.name not in served)
+
+
+def _is_astray(route: Route, namesake: Workload, served: set[str], services: set[str]) -> bool:
+    """It selects another workload's pods. That is in order for a proxy, or within a blue-green pair."""
+    other = route.workloads[0]
+    if any(workload is namesake for workload in route.workloads):
+        return False
+    if _port_fits(route, other) is False and _port_fits(route, namesake):
+        return True
+    unrelated = other.name in services and route.name not in other.name
+    return namesake.name not in served and (unrelated or not _port_fits(route, other))
 
 
 def _likeliest(route: Route, workloads: list[Workload]) -> Workload | None:

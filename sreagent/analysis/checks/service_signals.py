@@ -23,6 +23,8 @@ from sreagent.contracts.target import Subject
 _ABOUT_REQUESTS = re.compile(
     r"latenc|slow|error|5xx|availab|timeout|success|request|response|apdex|burn|\bslo\b", re.IGNORECASE
 )
+# A made-up visitor's failure is refuted only while real ones get through.
+_SYNTHETIC = re.compile(r"synthetic|smoke.?test", re.IGNORECASE)
 
 
 @check("request-errors")
@@ -43,7 +45,10 @@ def request_errors(view: View, namespace: str) -> Output:
             yield found
         elif failures and (pace := measured.get(workload.subject)) and _is_well(view, failures, pace):
             well.append(_healthy(workload, failures, pace))
-    if not all(_ABOUT_REQUESTS.search(f"{alert.name} {alert.summary}") for alert in view.page.alerts):
+    rates = (points[-1][1] for points in traffic.values())
+    busy = max(rates, default=0) >= view.thresholds["busy_requests_per_second"]
+    texts = (f"{alert.name} {alert.summary}" for alert in view.page.alerts)
+    if not all(_ABOUT_REQUESTS.search(text) or (busy and _SYNTHETIC.search(text)) for text in texts):
         return
     yield from (finding for finding in well if finding.subject in view.target.focus)
     if well and not ailing:

@@ -20,11 +20,12 @@ from sreagent.contracts.target import Subject
 
 _STATIC = "kubernetes.io/no-provisioner"
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"
-# What provisioners say when the claim itself asks for something that they cannot give.
-_PROVISIONER_REFUSALS = {
+# What provisioners and the volume controller say when a claim asks for what they cannot give.
+_REFUSALS = {
     r"access ?mode|volume capabilit|multi.?node": "claim-access-mode-unmatched",
     r"selector is not supported": "claim-selector-unmatched",
-    r"OutOfRange|(size|capacity).{0,40}(exceeds|too large|greater than)": "claim-capacity-unmatched",
+    r"OutOfRange|too small": "claim-capacity-unmatched",
+    r"(size|capacity).{0,40}(exceeds|too large|greater than)": "claim-capacity-unmatched",
     r"storageclass.* not found|no volume plugin matched": WRONG_CLASS,
 }
 _MISSING_CONFIG = re.compile(r'(secret|configmap|serviceaccounts) "[^"]+" not found|non-existent \w+ key')
@@ -90,17 +91,25 @@ def _why_unbound(view: View, suspect: Suspect, claim: KubeObject, events: list[K
     if classes is None or (dynamic and not dig(claim, "spec", "selector")):
         return _why_not_provisioned(suspect, claim, storage_class, events)
     volumes = by_name(view, "persistentvolumes")
-    return None if volumes is None else _why_no_match(claim, list(volumes.values()), bool(storage_class))
+    if volumes is not None:
+        return _why_no_match(claim, list(volumes.values()), bool(storage_class))
+    # The volumes are hidden from whoever is confined to a namespace.
+    mismatch = last_message(events, "VolumeMismatch", "ProvisioningFailed")
+    return (
+        _Reason(_refusal_cause(mismatch), f"gets no volume: {quote(mismatch)}", False) if mismatch else None
+    )
+
+
+def _refusal_cause(message: str) -> str:
+    found = (cause for pattern, cause in _REFUSALS.items() if re.search(pattern, message, re.IGNORECASE))
+    return next(found, "claim-unbound")
 
 
 def _why_not_provisioned(
     suspect: Suspect, claim: KubeObject, storage_class: KubeObject, events: list[KubeObject]
 ) -> _Reason | None:
     if failure := last_message(events, "ProvisioningFailed"):
-        refusals = (
-            cause for pattern, cause in _PROVISIONER_REFUSALS.items() if re.search(pattern, failure, re.I)
-        )
-        return _Reason(next(refusals, "claim-unbound"), f"cannot be provisioned: {quote(failure)}", False)
+        return _Reason(_refusal_cause(failure), f"cannot be provisioned: {quote(failure)}", False)
     # Such a claim is not provisioned before the pod has a node, so its waiting is an effect.
     in_turn = storage_class.get("volumeBindingMode") != "WaitForFirstConsumer" or dig(
         claim, "metadata", "annotations", _SELECTED_NODE

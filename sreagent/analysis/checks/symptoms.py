@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from sreagent.analysis.dependencies import in_scope
-from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.inventory import Workload, controller_of, dig, inventory, name_of
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import first_seen, with_reason
 from sreagent.analysis.kube.jobs import BATCH_KINDS
@@ -68,14 +68,28 @@ def _namespace(view: View, namespace: str) -> Iterator[Finding]:
         elif whole and not unwell[workload.subject] and _is_steady(view, workload):
             well.append(workload)
             if workload.subject in view.target.focus and (wanted := wanted_replicas(workload)):
-                summary = (
-                    f"{workload.name} has {wanted} of {wanted} pods ready, and none has restarted lately."
-                )
+                ready = f"{wanted} of {count(wanted, 'pod')} ready"
+                summary = f"{workload.name} has {ready}, and none has restarted lately."
                 yield _healthy(workload.subject, summary, workload.kind, "pods")
-    ready = sum(is_ready(pod) for workload in well for pod in workload.pods)
-    if ready and len(well) == len(workloads) and by_name(view, "deployments", namespace) is not None:
-        summary = f"{namespace} has {ready} of {ready} wanted pods ready, and none has restarted lately."
+        elif whole and workload.subject in view.target.focus and unwell[workload.subject]:
+            yield from _starting(view, workload, unwell[workload.subject])
+    total = sum(is_ready(pod) for workload in well for pod in workload.pods)
+    if total and len(well) == len(workloads) and by_name(view, "deployments", namespace) is not None:
+        summary = f"{namespace} has {total} of {total} wanted pods ready, and none has restarted lately."
         yield _healthy(Subject.of_namespace(namespace), summary, "Namespace", "pods")
+
+
+def _starting(view: View, workload: Workload, unwell: list[Suspect]) -> Iterator[Finding]:
+    """A ready pod of the same revision shows that the others can get there too."""
+    proven = {controller_of(pod) for pod in workload.pods if is_live(pod) and is_ready(pod)}
+    running = all(item.running for each in unwell for item in each.containers if not item.init)
+    same = workload.kind == "Deployment" and all(controller_of(each.pod) in proven for each in unwell)
+    if same and running and _is_steady(view, workload):
+        summary = (
+            f"{workload.name} is serving, and {name_of(unwell[0].pod)} is still within the time that it may "
+            "take to start."
+        )
+        yield _healthy(workload.subject, summary, workload.kind, "pods")
 
 
 def _symptom(view: View, workload: Workload, unwell: list[Suspect]) -> Finding | None:
@@ -96,13 +110,30 @@ def _symptom(view: View, workload: Workload, unwell: list[Suspect]) -> Finding |
         return None
     wanted, ready = wanted_replicas(workload), sum(is_live(pod) and is_ready(pod) for pod in workload.pods)
     state = f"has {ready} of {count(wanted, 'pod')} ready" if wanted else "is failing"
+    joint = ", but" if wanted and ready >= wanted else ":"
+    if overdue and _only_older_are_ready(workload, overdue[0].pod):
+        state, joint = f"has only {count(ready, 'pod')} of an older revision ready", ":"
     return Finding(
         workload.subject,
         Stance.SYMPTOM,
-        f"{workload.name} {state}{', but' if wanted and ready >= wanted else ':'} {trouble}.",
+        f"{workload.name} {state}{joint} {trouble}.",
         proof=proof_lines([proof]),
         since=since,
         facts={"kind": workload.kind, "replicas": str(wanted), "ready": str(ready)},
+    )
+
+
+def _only_older_are_ready(workload: Workload, failing: KubeObject) -> bool:
+    ready = [pod for pod in workload.pods if is_live(pod) and is_ready(pod)]
+    born = dig(failing, "metadata", "creationTimestamp", default="")
+    return (
+        workload.kind == "Deployment"
+        and bool(ready)
+        and all(
+            controller_of(pod) != controller_of(failing)
+            and dig(pod, "metadata", "creationTimestamp", default="") < born
+            for pod in ready
+        )
     )
 
 

@@ -10,6 +10,7 @@ from sreagent.analysis.inventory import Workload, inventory
 from sreagent.analysis.kube.pods import claim_names
 from sreagent.analysis.kube.quantity import show_quantity
 from sreagent.analysis.kube.wording import strength
+from sreagent.analysis.recheck import current
 from sreagent.analysis.referents import workloads_behind
 from sreagent.analysis.registry import Output, check
 from sreagent.analysis.series import Points, moment, spark, trend_per_hour
@@ -125,14 +126,17 @@ def _filling(view: View, namespace: str, series: Series, unit: str) -> Iterator[
         f", and will be full in about {short_duration(timedelta(hours=hours))}" if hours <= horizon else ""
     )
     owner = f" of {workload.name}" if workload else ""
+    known = {"kind": workload.kind if workload else "PersistentVolumeClaim", "claim": claim}
+    # Space that is free says nothing of inodes, so it vouches only for an alert about space.
+    vouches = current(view, [series]) and (unit == "inodes") == ("inode" in view.page.title.lower())
     yield Finding(
         subject,
-        Stance.FOR if filling else Stance.CONTEXT,
+        Stance.FOR if filling else Stance.HEALTHY if vouches else Stance.CONTEXT,
         f"Volume {claim}{owner} has used {used:.0%} of its {unit}{outlook}.",
         "volume-filling" if filling else "",
         proof=(f"used share of {unit}: {series.points[0][1]:.3f} -> {used:.3f}",),
         explains=dependents(view, subject) if used >= limits["volume_full_share"] else (),
-        facts={"kind": workload.kind if workload else "PersistentVolumeClaim", "claim": claim},
+        facts=known if filling else known | {"about": "volume"},
         spark=spark(f"{claim} used share of {unit}", series.points),
     )
 

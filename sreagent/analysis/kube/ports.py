@@ -11,7 +11,7 @@ from sreagent.contracts.reading import KubeObject
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
 PORT_IN_USE = re.compile(
     r"address (already )?in use|EADDRINUSE|AddressInUse|port \d* ?(is|was) already in use"
-    r"|failed to bind to address|no address added out of",
+    r"|failed to bind to address|no address added out of|java\.net\.BindException(?!: (permission|cannot))",
     re.IGNORECASE,
 )
 _HANDLERS = {"httpGet": "HTTP", "grpc": "gRPC", "tcpSocket": "TCP"}
@@ -24,6 +24,7 @@ _LISTEN_ARGUMENT = re.compile(
     r"(?:(?<![\w-])-(?:[a-z]{0,3}l[a-z]{0,3}|p)|--?[\w.-]{0,30}(?:listen|bind)[\w.-]{0,30}|--(?:http-|server\.)?port"
     r"|http\.server|LISTEN:|\blisten)[ =(]{0,3}(?:0\.0\.0\.0|\[::\])?:?(\d{2,5})\b(?!\.)"
 )
+_BARE_NUMBER = re.compile(r"(?<![\w.])(?<!\w:)(?<!sleep )(?<!localhost )(?<!127.0.0.1 )(\d{2,5})(?![\w.])")
 _LISTEN_LINE = re.compile(
     r"(?:listen(?:ing|s)?\b|serving\b|(?:started|running|starting)(?: \w+){0,3} (?:on|at)\b|bound to)"
     r".{0,60}?(?:ports?(?:\(s\))?\W{1,3}|[\w\]*\"' ]:|on )(?<!\d\d:\d\d:)(\d{2,5})\b(?![.:]\d)",
@@ -72,6 +73,16 @@ def configured_ports(container: KubeObject) -> set[int]:
         if _PORT_VARIABLE.fullmatch(variable.get("name", ""))
     ]
     return {int(value) for value in (*values, *_LISTEN_ARGUMENT.findall(words)) if value.isdecimal()}
+
+
+def mentioned_ports(container: KubeObject) -> set[int]:
+    """Numbers that may be ports to listen on: in its command with no host before them, or in NGINX_PORT."""
+    words = " ".join(map(str, [*dig(container, "command", default=[]), *dig(container, "args", default=[])]))
+    own = f"{container.get('image', '').rpartition('/')[2].partition(':')[0]}_port"
+    values = (
+        str(item.get("value")) for item in container.get("env") or [] if item.get("name", "").lower() == own
+    )
+    return {int(number) for number in _BARE_NUMBER.findall(" ".join([words, *values]))}
 
 
 def logged_ports(lines: Iterable[str]) -> dict[int, str]:

@@ -47,6 +47,9 @@ class Limit:
         return amount > 0 and exceeds(amount, self.left)
 
     def __str__(self) -> str:
+        if self.left < 0:
+            allowed = f"{self.hard_text} {self.resource}"
+            return f"{name_of(self.quota)} allows {allowed} and has {self.used_text} in use"
         return f"{name_of(self.quota)} has {self.used_text} of {self.hard_text} {self.resource} in use"
 
 

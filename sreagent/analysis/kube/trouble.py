@@ -157,7 +157,7 @@ def _suspects(view: View, namespace: str) -> list[Suspect]:
 
 
 def _unwell_pods(view: View, workload: Workload) -> list[KubeObject]:
-    pods = [pod for pod in workload.pods if is_live(pod) and _is_unwell(view, pod)]
+    pods = [pod for pod in workload.pods if is_live(pod) and _is_unwell(view, workload, pod)]
     if job := current_failure(view, workload):
         failed = [pod for pod in jobs.pods_of(workload, job) if dig(pod, "status", "phase") == "Failed"]
         pods += sorted(failed, key=lambda pod: (created_at(pod) or view.now, name_of(pod)))[-1:]
@@ -172,13 +172,20 @@ def current_failure(view: View, workload: Workload) -> KubeObject | None:
     return job if (changed_at(condition(job, "Failed")) or view.now) >= lately(view) else None
 
 
-def _is_unwell(view: View, pod: KubeObject) -> bool:
+def _is_unwell(view: View, workload: Workload, pod: KubeObject) -> bool:
     if not is_ready(pod):
         return True
     restarted = any(
         status.get("restartCount") for status in dig(pod, "status", "containerStatuses", default=[])
     )
-    return restarted and any(
+    if not restarted:
+        return False
+    # Between two kills by a wrong probe the pod is ready, and the first is no loop yet.
+    events = inventory(view, workload.namespace).events_about("Pod", pod)
+    kills = with_reason(
+        after(events, view.now - timedelta(minutes=view.thresholds["settled_minutes"])), "Killing"
+    )
+    return any("probe" in message_of(event) for event in kills) or any(
         is_looping(view, item) or was_oom_killed(view, item) for item in containers_of(pod)
     )
 

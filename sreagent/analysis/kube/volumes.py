@@ -63,14 +63,15 @@ def mismatches(claim: KubeObject, volume: KubeObject) -> list[Mismatch]:
 
 
 def closest_volume(claim: KubeObject, volumes: list[KubeObject]) -> tuple[KubeObject, list[Mismatch]] | None:
-    """The volume that was most likely meant for the claim: of its class, and free rather than in use."""
+    """The volume that was most likely meant for the claim: of its class, free, and named like it."""
 
-    def distance(pair: tuple[KubeObject, list[Mismatch]]) -> tuple[bool, float, float]:
+    def distance(pair: tuple[KubeObject, list[Mismatch]]) -> tuple[bool, float, int, float]:
         causes = {mismatch.cause for mismatch in pair[1]}
         # A volume that another claim is using was probably meant for that claim.
         return (
             WRONG_CLASS in causes,
             len(causes) + 1.5 * (TAKEN in causes),
+            -len(set(name_of(claim).split("-")) & set(name_of(pair[0]).split("-"))),
             -parse_quantity(dig(pair[0], "spec", "capacity", "storage")),
         )
 

@@ -53,8 +53,6 @@ class _Standing:
 def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
     cited = cite(evidence, view.now - timedelta(minutes=view.thresholds["evidence_stale_minutes"]))
     relations = Relations(view)
-    standings = sorted(_standings(view, relations, group(cited)), key=lambda standing: standing.order)
-    candidates = tuple(_candidate(standing, standings, relations) for standing in standings)
     symptoms = [
         item
         for item in cited
@@ -62,12 +60,17 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         and relations.ties(item.finding.subject, item.finding.explains)
     ]
     symptoms.sort(key=lambda item: item.finding.subject not in relations.focus)
+    healthy = [] if symptoms else signs_of_health(view.page, view.target, cited)
+    # A release that merely came before the alert is no lead once the alert itself is refuted.
+    claims = [claim for claim in group(cited) if not (healthy and claim.is_coincidence)]
+    standings = sorted(_standings(view, relations, claims), key=lambda standing: standing.order)
+    candidates = tuple(_candidate(standing, standings, relations) for standing in standings)
     if standings and standings[0].tied:
         return _diagnosis(standings[0].claim, candidates, symptoms)
     if symptoms:
         headline = f"No cause was found for this: {symptoms[0].finding.summary}"
         return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates, _ids(symptoms))
-    if healthy := signs_of_health(view.page, view.target, cited):
+    if healthy:
         headline = f"No fault was found: {healthy[0].finding.summary}"
         return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, candidates, _ids(healthy))
     headline = "Nothing that could be seen explains the alert, or shows it to be false."
@@ -101,12 +104,24 @@ def _candidate(standing: _Standing, ranked: list[_Standing], relations: Relation
         confidence = Confidence.LOW
     elif standing.chronic or role is Role.CONSEQUENCE:
         confidence = weaker(confidence, Confidence.MEDIUM)
+    # How the object fails is the best evidence for a cause that only says what changed.
+    manner = (
+        [
+            other.claim.support[0]
+            for other in ranked
+            if claim.depth is Depth.BROAD
+            and other.claim.depth is Depth.MANNER
+            and other.claim.subject == claim.subject
+        ]
+        if standing is ranked[0]
+        else []
+    )
     return Candidate(
         claim.cause,
         claim.subject,
         claim.support[0].finding.summary,
         confidence,
-        _ids((*claim.support, *claim.symptoms[:CITED_SYMPTOMS])),
+        _ids((*claim.support, *manner, *claim.symptoms[:CITED_SYMPTOMS])),
         _ids(claim.opposition),
         role,
     )

@@ -84,6 +84,14 @@ class Claim:
     def caught_from_callees(self) -> bool:
         return self.cause in _CAUGHT_FROM_CALLEES
 
+    @property
+    def is_change(self) -> bool:
+        return self.cause in ("bad-rollout", "bad-config-change")
+
+    @property
+    def is_coincidence(self) -> bool:
+        return self.is_change and not self.direct and not self.symptoms
+
     @cached_property
     def explains(self) -> frozenset[Subject]:
         return frozenset(subject for cited in self.support for subject in cited.finding.explains)

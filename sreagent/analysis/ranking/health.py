@@ -15,6 +15,7 @@ _TOPICS = [
     for topic, pattern in (
         ("volume", r"filling|(disk|volume|pvc).{0,40}(full|space)"),
         ("certificate", r"cert"),
+        ("throttling", r"cpu.{0,20}throttl|throttl.{0,20}cpu"),
         (None, r"overcommit|throttl|lag\b|persistent ?volume|kubelet"),
         (_REQUESTS, r"latenc|slow|error ?(rate|ratio|budget)|errors|5xx|timeout"),
         ("autoscaler", r"hpa|autoscal"),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from functools import cached_property
 
 from sreagent.analysis.dependencies import call_graph, reachable
@@ -11,6 +12,11 @@ from sreagent.analysis.ranking.claims import Claim, Depth
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.conclusion import Confidence
 from sreagent.contracts.target import Scope, Subject
+
+# What these fail to write is then missing for the workloads that need it.
+_WRITES_SECRETS = ("custom-resource-failing", "certificate-expiring")
+# Logs are read this far back, so a cause that is dated by them may be this much older than it seems.
+LONG_BEFORE = timedelta(minutes=20)
 
 
 class Relations:
@@ -90,7 +96,16 @@ def _can_explain(cause: Claim, effect: Claim) -> bool:
     """A dead node accounts for its pods' crashes, and not for a wrong selector on their Service."""
     if effect.depth is Depth.PLATFORM:
         return cause.depth is Depth.PLATFORM
+    if cause.subject.scope is Scope.WORKLOAD and cause.cause not in _WRITES_SECRETS:
+        return _can_hurt_caller(cause, effect)
     return effect.depth is not Depth.ROOT or cause.subject.scope is not Scope.NODE or not effect.direct
+
+
+def _can_hurt_caller(cause: Claim, effect: Claim) -> bool:
+    """Another workload's fault gives none a wrong image, nor made a release fail before it began."""
+    if effect.is_change and cause.since and effect.since:
+        return effect.since > cause.since - LONG_BEFORE
+    return effect.caught_from_callees or effect.depth is Depth.BROAD or not effect.direct
 
 
 def _can_reach_caller(cause: Claim, effect: Claim) -> bool:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sreagent.analysis.dependencies import call_graph, in_scope, reachable
-from sreagent.analysis.inventory import Workload
+from sreagent.analysis.inventory import Workload, dig
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
 from sreagent.analysis.network.databases import PORTS, Database, databases, engine_named, named_alike
+from sreagent.analysis.network.services import services
 from sreagent.analysis.network.settings import Setting, settings
-from sreagent.analysis.signals.complaints import Hit, complaints
-from sreagent.analysis.signals.wordings import Engine, Trouble, dialled, looked_up
+from sreagent.analysis.signals.complaints import Hit, any_complaints, complaints
+from sreagent.analysis.signals.wordings import Engine, Trouble, dialled, looked_up, mentions
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.target import Subject
 
@@ -49,6 +50,14 @@ def complaining_clients(view: View, namespace: str, trouble: Trouble) -> Iterato
         callees = reachable(call_graph(view), [subject]) - {subject} if wordings[subject] else set()
         if hits[0].failing or not any(wordings[subject] <= wordings.get(callee, set()) for callee in callees):
             yield client, hits
+
+
+def failed_calls(view: View, caller: Workload, callee: Workload) -> list[Hit]:
+    """The caller's log lines about not reaching a Service of the callee."""
+    fronts = services(view, callee.namespace).fronts[callee.name]
+    hosts = [host for each in fronts for host in (each.name, dig(each.service, "spec", "clusterIP")) if host]
+    hits = any_complaints(view, caller.namespace).of(caller, Trouble.UNREACHABLE)
+    return [hit for hit in hits if any(mentions(hit.line, host) for host in hosts)]
 
 
 def engine_at(address: Address) -> Engine | None:

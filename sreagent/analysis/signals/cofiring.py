@@ -10,11 +10,12 @@ from sreagent.analysis.directory import host_of, node_names
 from sreagent.analysis.network.services import services
 from sreagent.analysis.view import Unseen, View, need
 from sreagent.contracts.alert import Alert
-from sreagent.contracts.target import Subject
+from sreagent.contracts.target import Scope, Subject
 
 # They always fire, by design.
 HEARTBEATS = ("Watchdog", "InfoInhibitor", "DeadMansSwitch")
 
+_SLOW = re.compile(r"latenc|slow|response time", re.IGNORECASE)
 _FIGURE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ?(%|[a-z]*)")
 
 
@@ -28,6 +29,10 @@ class Firing:
         notes = (self.alert.annotations.get(key, "") for key in ("summary", "description", "message"))
         return f"{self.alert.name}: {' '.join(filter(None, notes))}".removesuffix(": ")
 
+    @property
+    def milliseconds(self) -> float:
+        return self.largest({"ms": 1, "s": 1000})
+
     def largest(self, units: dict[str, float]) -> float:
         """The largest figure that its text states in one of the units, each given with its factor."""
         figures = _FIGURE.findall(self.text)
@@ -37,6 +42,14 @@ class Firing:
 def cofiring(view: View) -> list[Firing]:
     """Without the page's own alerts, which cannot bear themselves out. Raises Unseen if there is no list."""
     return view.derived(_cofiring, in_scope(view))
+
+
+def slow_by_alerts(view: View) -> dict[Subject, Firing]:
+    """The workloads with an alert about latency, each with the one that states the longest time."""
+    slow = (
+        item for item in cofiring(view) if item.subject.scope is Scope.WORKLOAD and _SLOW.search(item.text)
+    )
+    return {item.subject: item for item in sorted(slow, key=lambda item: item.milliseconds)}
 
 
 def _cofiring(view: View, namespaces: tuple[str, ...]) -> list[Firing]:

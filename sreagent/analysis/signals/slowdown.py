@@ -171,6 +171,8 @@ def _accounts_for(view: View, callee: Pace, caller: Pace, strained: bool) -> boo
         return callee.added >= limits["callee_median_share"] * caller.added
     if callee.median_added and caller.median_added:
         return callee.median_added >= limits["callee_median_share"] * caller.median_added
+    if caller.median_added:
+        return callee.added >= limits["callee_tail_for_median_share"] * caller.added
     return (
         callee.median_added >= limits["callee_median_share"] * caller.added
         or callee.added >= limits["callee_tail_share"] * caller.added

@@ -36,7 +36,7 @@ NEEDLES = (
         b"enotfound",
     ),
     *(b"eai_again", b"no space", b"expired", b"noauth", b"wrongpass", b"misconf", b"reached", b"exceeded"),
-    *(b"slots", b"writable", b"connect to", b"no route", b"eacces"),
+    *(b"slots", b"writable", b"connect to", b"no route", b"eacces", b"noreplicas"),
 )
 
 # Matched against the line in lower case. The first that fits decides.
@@ -60,7 +60,7 @@ _WORDINGS: tuple[tuple[Trouble, Engine | None, str], ...] = (
         Engine.MYSQL,
         r"running with the --(super[-_])?read[-_]only|running in read-only mode|sql error: (1290|1836),"
         r"|error code \[1290\]|cannot execute statement in a read only transaction"
-        r"|connection is read-only\. queries",
+        r"|connection is read-only\. queries|table '\S+' is read only|innodb is in read only mode",
     ),
     (
         Trouble.READ_ONLY,
@@ -70,7 +70,8 @@ _WORDINGS: tuple[tuple[Trouble, Engine | None, str], ...] = (
     (
         Trouble.READ_ONLY,
         Engine.REDIS,
-        r"write against a read.only (replica|slave)|misconf (redis|valkey|errors writing)",
+        r"write against a read.only (replica|slave)|misconf (redis|valkey|errors writing)"
+        r"|not enough good (replicas|slaves) to write",
     ),
     (Trouble.READ_ONLY, Engine.MONGODB, r"notwritableprimary"),
     (
