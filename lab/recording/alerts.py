@@ -13,7 +13,7 @@ from lab.recording.stage import Stage
 _NEVER = "0001-01-01T00:00:00Z"
 
 
-def alert(name: str, description: str, since: float, expression: str = "", **labels: str) -> Object:
+def alert(name: str, description: str, since: float, /, expression: str = "", **labels: str) -> Object:
     """An alert as Alertmanager's webhook lists it."""
     labels = {"alertname": name, "severity": "warning", **labels}
     source = {"generatorURL": f"https://prometheus.example.com/graph?g0.expr={quote(expression)}&g0.tab=1"}

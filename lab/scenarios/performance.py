@@ -60,6 +60,10 @@ def rush_hour_has_passed(stage: Stage) -> Object:
 
 @latency.lookalike(stack="jvm", difficulty="easy")
 def busy_and_within_the_limit(stage: Stage) -> Object:
+    """Garbage collection bursts past the limit all day: some periods are throttled, no request waits."""
+    series = {"namespace": NAMESPACE, "service": "fares"}
+    stage.monitor.gauges.append(("service:cpu_throttled_seconds", series, lambda at: 0.02))
+    stage.elapse(45)
     stage.weather.load = 1.3
     stage.elapse(20)
     labels = {"namespace": NAMESPACE, "pod": stage.pods("fares")[0]["metadata"]["name"], "container": "fares"}

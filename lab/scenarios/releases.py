@@ -1,6 +1,7 @@
 """Bad releases, Jobs, and platform parts that stand in a workload's way."""
 
 from lab.api import Object
+from lab.images import Exit, Image
 from lab.kubelet.world import stamp
 from lab.manifests import container, job, resource, service
 from lab.recording import alerts
@@ -43,9 +44,16 @@ def setting_removed(stage: Stage) -> Object:
     return alerts.crash_looping(stage, "booking")
 
 
-@rollouts.fault("init-container-failing", "booking", stack="database")
+@rollouts.fault("init-container-failing", "booking", stack="database", change="none")
 def migration_fails(stage: Stage) -> Object:
-    stage.release_pod("booking", initContainers=[container("migrate", image("migrate:4.1.3"), port=None)])
+    """The migration worked at the release, and cannot be run twice."""
+    builds, name = stage.world.images, image("migrate:4.1.3")
+    second_run = builds[name]
+    builds[name] = Image(exit=Exit(2, 0, ('level=info msg="applied migration 0042"',)))
+    stage.release_pod("booking", initContainers=[container("migrate", name, port=None)])
+    stage.elapse(3 * DAY)
+    builds[name] = second_run
+    stage.delete_pods("booking")
     stage.elapse(19)
     return alerts.pod_not_ready(stage, "booking")
 
