@@ -78,7 +78,7 @@ def resume(incident: IncidentId = "", host: Host = None, output: OutputFormat = 
     workspace = open_workspace()
     with progress(output, "Reading the plan") as listener:
         story = desk.resume(workspace, incident, host, listener)
-    _finish(workspace, story, output, may_ask=True, post=False)
+    _finish(workspace, story, output, may_ask=workspace.config.server is None, post=False)
 
 
 @app.command()
