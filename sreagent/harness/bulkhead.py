@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from datetime import timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,13 +20,13 @@ from sreagent.harness.crossing import live_source
 from sreagent.harness.fork import run_forks
 from sreagent.library.packs.measure import QueryCheck
 from sreagent.library.packs.pack import Pack
+from sreagent.library.packs.queries import LONGEST_WINDOW
 from sreagent.library.resolver import namespaces_of
 from sreagent.policy.registry import Caller
 
 if TYPE_CHECKING:
     from sreagent.harness.investigation import Investigation
 
-LONGEST_WINDOW = timedelta(hours=1)
 CALLS_AT_ONCE = 3
 # Of the incident's time, the most that one pack can use up.
 _TIME_SHARE = 0.1

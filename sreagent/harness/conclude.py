@@ -55,7 +55,8 @@ def _closed(run: Investigation) -> dict[str, Gap]:
     """The dependencies that nobody has looked into, each with the way to do so."""
     target, fence, closed = run.incident.target, run.fence, {}
     for namespace in (*target.related_namespaces, *target.closed_namespaces):
-        if fence and (why := fence(namespace)) and SUMMARY + namespace not in run.results:
+        summary = run.results.get(SUMMARY + namespace)
+        if fence and (why := fence(namespace)) and not (summary and summary.conclusive):
             closed[namespace] = Gap(f"the dependency {namespace}", why, fence.way_in(namespace))
     return closed
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+from sreagent.config import Config
 from sreagent.contracts.incident import Incident
 from sreagent.contracts.source import Source
 from sreagent.harness.workspace import Workspace
@@ -13,13 +14,16 @@ from sreagent.library.catalog import Catalog
 SUMMARY = "summary-of-"
 
 
-def live_source(workspace: Workspace, incident: Incident, login: str = "") -> Source:
+def config_for(config: Config, context: str, login: str) -> Config:
     """`login` is another context for the same cluster, with the same monitoring unless it is listed."""
+    return replace(config, clusters={login: config.cluster(context)} | config.clusters)
+
+
+def live_source(workspace: Workspace, incident: Incident, login: str = "") -> Source:
     from sreagent.sources.live import LiveSource
 
     config, context = workspace.config, incident.target.context
-    clusters = {login or context: config.cluster(context)} | config.clusters
-    return LiveSource(replace(config, clusters=clusters), login or context)
+    return LiveSource(config_for(config, context, login), login) if login else LiveSource(config, context)
 
 
 class Fence:

@@ -182,6 +182,10 @@ class Investigation:
             if not (outcome.gaps and self._cut_off()):
                 self._store(outcome)
 
+    def keep(self, result: CheckResult) -> None:
+        """Store a result that was reached outside this run."""
+        self._store(scrub(result))
+
     def summary_of(self, check: str) -> str:
         return summarize_check(
             self.results[check], [found for found in self.findings if found.origin == check]

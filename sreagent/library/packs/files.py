@@ -4,7 +4,10 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+
+import yaml
 
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.text import one_line
@@ -19,6 +22,7 @@ MAX_FILE_BYTES = 256 * 2**10
 MAX_RECORDING_BYTES = 8 * 2**20
 MAX_PACK_BYTES = 64 * 2**20
 MAX_DEPTH = 10
+_MAX_NESTING = 40
 # A repository's own furniture, which is neither checked nor installed.
 _IGNORED = re.compile(
     r"(^|/)(\.git(hub|ignore|attributes|keep|lab-ci\.yml)?|\.DS_Store|\.editorconfig|Thumbs\.db)(/|$)"
@@ -76,6 +80,21 @@ def as_text(path: str, data: bytes) -> str:
     except UnicodeDecodeError:
         pass
     raise UsageError(f"{path} is not UTF-8 text; a pack holds only text")
+
+
+def require_plain_yaml(files: Files) -> None:
+    """Aliases can make a small file huge, and deep nesting crashes the parser, so neither reaches it."""
+    for path, text in files.items():
+        front_matter = text.lstrip().startswith("---") and text.lstrip()[3:].partition("\n---")[0]
+        depth, document = 0, text if path.endswith((".yaml", ".yml")) else front_matter or ""
+        # Whoever reads the file reports a mistake in its syntax.
+        with suppress(yaml.YAMLError):
+            for event in yaml.parse(document, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                    event, yaml.CollectionEndEvent
+                )
+                if depth > _MAX_NESTING or isinstance(event, yaml.AliasEvent):
+                    raise UsageError(f"{path} uses a YAML alias, or nests more than {_MAX_NESTING} deep")
 
 
 def write_files(files: Files, folder: Path) -> None:

@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 from enum import StrEnum
 
 from sreagent.sources.selectors import COMMENT, STRING, quoted
 
 NAMESPACE = "namespace"
+# The most history that a pack's query is run over.
+LONGEST_WINDOW = timedelta(hours=1)
 _PLACEHOLDER = r"\$(?P<name>[A-Za-z_]\w*)"
 _TOKEN = re.compile(rf"(?s){STRING}|{COMMENT}|(?P<regex>[=!|]~\s*)?{_PLACEHOLDER}")
 
@@ -112,6 +115,10 @@ class Query:
         """Those that are filled in, which leaves out any inside a query's quotes."""
         finder = re.compile(_PLACEHOLDER) if self.log_pattern else _TOKEN
         return {token["name"] for token in finder.finditer(self.template) if token["name"]}
+
+    def quoted_placeholders(self) -> set[str]:
+        texts = re.findall(STRING, self.promql or self.logql)
+        return {name for text in texts for name in re.findall(_PLACEHOLDER, text)}
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

@@ -1,0 +1,88 @@
+"""Commands that let an incident into another team's namespace."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sreagent.cli.options import Format, IncidentId, OutputFormat
+
+if TYPE_CHECKING:
+    from sreagent.harness.story import Story
+
+app = typer.Typer()
+grant = typer.Typer(no_args_is_help=True, help="Let an incident into a namespace that the catalog closes.")
+app.add_typer(grant, name="grant")
+
+Namespace = Annotated[str, typer.Argument(metavar="NAMESPACE", help="The other team's namespace.")]
+
+
+@grant.command()
+def add(
+    namespace: Namespace,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.")],
+    incident: IncidentId = "",
+    duration: Annotated[str, typer.Option("--for", metavar="DURATION", help="At most 24h.")] = "1h",
+    output: OutputFormat = Format.TEXT,
+) -> None:
+    """As one of its approvers, open a namespace for a time. The triage goes on."""
+    from sreagent.cli.progress import progress
+    from sreagent.desk import grants
+    from sreagent.desk.workspace import open_workspace
+
+    with progress(output, "Widening the triage") as listener:
+        story = grants.grant(open_workspace(), namespace, incident, duration, reason, listener)
+    _show(story, output)
+
+
+@grant.command()
+def summary(namespace: Namespace, incident: IncidentId = "", output: OutputFormat = Format.TEXT) -> None:
+    """Have a namespace triaged as its owner, and go on with only the cause."""
+    from sreagent.cli.progress import progress
+    from sreagent.desk import grants
+    from sreagent.desk.workspace import open_workspace
+
+    with progress(output, "Making the owner's summary") as listener:
+        story = grants.summarize(open_workspace(), namespace, incident, listener)
+    _show(story, output)
+
+
+@grant.command("list")
+def list_grants(output: OutputFormat = Format.TEXT) -> None:
+    """List the grants that stand."""
+    from sreagent.cli import terminal
+    from sreagent.contracts.clock import short_time, utc_now
+    from sreagent.desk.workspace import open_workspace
+
+    standing = open_workspace().grants.standing()
+    if output is not Format.TEXT:
+        terminal.print_json(standing)
+    elif standing:
+        rows = (
+            (one.incident, one.namespace, short_time(one.until, utc_now()), one.by, one.reason)
+            for one in standing
+        )
+        terminal.table(("INCIDENT", "NAMESPACE", "UNTIL", "BY", "REASON"), rows)
+    else:
+        terminal.say("No grant stands.")
+
+
+@grant.command()
+def end(namespace: Namespace, incident: IncidentId = "") -> None:
+    """End a namespace's grants now, in running triages too."""
+    from sreagent.cli import terminal
+    from sreagent.desk.grants import end_grant
+    from sreagent.desk.workspace import open_workspace
+
+    for ended in end_grant(open_workspace(), namespace, incident):
+        terminal.say(f"{ended.incident} may no longer read {ended.namespace}.")
+
+
+def _show(story: "Story", output: Format) -> None:
+    from sreagent.cli import screen, terminal
+    from sreagent.harness.result import exit_status, result_of
+
+    if output is Format.TEXT:
+        screen.show_story(story)
+    else:
+        terminal.print_json(result_of(story))
+    raise typer.Exit(exit_status(story))

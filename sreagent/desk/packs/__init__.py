@@ -1,0 +1,1 @@
+"""What a person does with packs: write one, check it, add it, and move its releases."""

@@ -1,0 +1,119 @@
+"""Replays a pack's cases as whole triages, with the pack in production."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from sreagent.contracts.conclusion import Verdict
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.finding import CheckResult
+from sreagent.contracts.pack import Measurement, Release, Stage
+from sreagent.contracts.session import Environment, HostName
+from sreagent.desk.triage import TriageRequest, begin
+from sreagent.evaluation.cases import Label, find_cases
+from sreagent.harness.runner import investigate
+from sreagent.harness.story import Story
+from sreagent.harness.workspace import Workspace
+from sreagent.library.packs.pack import Pack
+from sreagent.library.skills import Skill
+
+CASE_LIST = "evals/manifest.yaml"
+# A boundary case lies this close to a threshold, or one line away from a count.
+NEAR = 0.1
+
+
+@dataclass(frozen=True)
+class SkillCases:
+    positive: tuple[str, ...] = ()
+    negative: tuple[str, ...] = ()
+    boundary: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Replay:
+    label: Label
+    story: Story
+    results: dict[str, CheckResult]
+    measured: dict[str, Measurement]
+
+
+def case_faults(workspace: Workspace, pack: Pack, release: Release) -> Iterator[str]:
+    listed = {
+        f"{pack.name}/{name}": cases
+        for name, cases in pack.document(CASE_LIST, dict[str, SkillCases]).items()
+    }
+    for name in sorted(listed.keys() - pack.skills.keys()):
+        yield f"{CASE_LIST}: there is no skill {name}"
+    replay = cache(lambda case, environment: _replay(workspace, pack, release, case, environment))
+    for name, skill in pack.skills.items():
+        environment = next(filter(skill.is_allowed_in, reversed(Environment)))
+        for kind, cases in vars(listed.get(name, SkillCases())).items():
+            if not cases:
+                yield f"{CASE_LIST}: {name} needs a {kind} case"
+            for case in cases:
+                try:
+                    fault = _fault(pack, skill, kind, replay(case, environment))
+                except UsageError as error:
+                    fault = str(error).replace(f"{pack.folder}/", "")
+                if fault:
+                    yield f"evals/cases/{case} ({kind} for {name}): {fault}"
+
+
+def _replay(
+    workspace: Workspace, pack: Pack, release: Release, case: str, environment: Environment
+) -> _Replay:
+    if f"evals/cases/{case}/alert.json" not in pack.files:
+        raise UsageError("there is no such case with an alert.json")
+    [found] = find_cases(pack.folder / "evals/cases" / case)
+    if found.label is None:
+        raise UsageError(found.damage or "it has no label.json")
+    # The cases before it must not have switched the pack off.
+    workspace.releases.forget_runs(release.digest)
+    workspace.releases.move(release, Stage.PRODUCTION)
+    # Naming the snapshot keeps a case that has none from reaching for a live cluster.
+    request = TriageRequest(str(found.folder / "alert.json"), snapshot=found.folder / "snapshot")
+    incident = begin(workspace, request, HostName.RULES)
+    workspace.incidents.update(incident.id, lambda old: replace(old, environment=environment))
+    story = investigate(workspace, incident.id)
+    measured = {
+        name: one for run in workspace.releases.runs_in(incident.id) for name, one in run.measured.items()
+    }
+    return _Replay(found.label, story, workspace.locker(incident.id).checks(), measured)
+
+
+def _fault(pack: Pack, skill: Skill, kind: str, replay: _Replay) -> str:
+    label, own = replay.label, [step.check for step in skill.steps if step.check in pack.query_files]
+    if not own:
+        return "the skill names none of the pack's queries, so no case can test it"
+    expected = label.fault and label.cause in {pack.query(check).cause for check in own}
+    if kind != "boundary" and expected != (kind == "positive"):
+        return f"its label.json must {'not ' * expected}name a cause that the skill can show"
+    if skill.name not in replay.story.incident.skills:
+        return "" if kind == "negative" else "the skill was not chosen; check sre.alerts and the namespace"
+    results = [replay.results[check] for check in own if check in replay.results]
+    if unsettled := next((result for result in results if not result.conclusive), None):
+        why = next((gap.why for gap in unsettled.gaps), "it did not run")
+        return f"{unsettled.check} could not be settled ({why}); record the case again"
+    if kind == "boundary" and not any(_is_near(pack, check, replay) for check in own):
+        return f"no measurement lies within {NEAR:.0%} of its threshold"
+    found = [finding.summary for result in results for finding in result.findings]
+    if not expected:
+        return f"the skill should find nothing, and found: {found[0]}" if found else ""
+    return _misdiagnosis(replay) if found else "the skill found nothing"
+
+
+def _is_near(pack: Pack, check: str, replay: _Replay) -> bool:
+    seen = replay.measured.get(check)
+    if seen is None:
+        return False
+    least = NEAR * (seen.threshold == 0) if pack.query(check).promql else 1
+    return abs(seen.value - seen.threshold) <= max(NEAR * abs(seen.threshold), least) + 1e-9
+
+
+def _misdiagnosis(replay: _Replay) -> str:
+    label, story = replay.label, replay.story
+    first = story.diagnosis if story.judgement.verdict is Verdict.FAULT else None
+    if first and (first.cause, first.subject.name) == (label.cause, label.object.name):
+        return ""
+    got = f"{first.cause} on {first.subject.name}" if first else story.judgement.headline
+    return f"expected {label.cause} on {label.object.name}, and the triage says: {got}"
