@@ -217,7 +217,7 @@ def _parameters(action: Action, words: Sequence[str]) -> dict[str, Any]:
         if not equals or name in parameters:
             raise UsageError(f"write each parameter once, as name=value, unlike {word!r}")
         schema = action.input.get("properties", {}).get(name, {})
-        definitions = {key: action.input[key] for key in ("$defs", "definitions") if key in action.input}
+        definitions = {key: part for key, part in action.input.items() if key in ("$defs", "definitions")}
         try:
             parameters[name] = (
                 json.loads(text) if mismatch({"allOf": [schema], **definitions}, text) else text

@@ -20,7 +20,8 @@ INSTRUCTIONS = (
 
 def serve(visitor: Visitor) -> None:
     """Until the client closes standard input."""
-    asyncio.run(_serve(visitor))
+    # In its own thread: the SDK's read of standard input cannot be interrupted, and a signal must end us.
+    start(lambda: asyncio.run(_serve(visitor))).result()
 
 
 async def _serve(visitor: Visitor) -> None:

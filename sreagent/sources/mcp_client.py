@@ -112,10 +112,10 @@ class McpServer:
         name, *arguments = map(os.path.expanduser, words)
         if not (executable := shutil.which(name)):
             raise self._link.trouble(f"cannot start: {name} is not a program on PATH")
-        shell, *watched = *process.die_with_parent(), executable, *arguments
+        argv = [*process.die_with_parent(), executable, *arguments]
         # Not in the working folder, where a model may have written what the program would load.
         return StdioServerParameters(
-            command=shell, args=watched, env=process.allowed_environment(self._peer.pass_env), cwd="/"
+            command=argv[0], args=argv[1:], env=process.allowed_environment(self._peer.pass_env), cwd="/"
         )
 
 

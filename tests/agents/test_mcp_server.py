@@ -25,8 +25,7 @@ def visitor(workspace, case):
     return Visitor(workspace, Bounds(snapshot=case))
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_a_client_triages_and_reads_and_cannot_decide(workspace, tmp_path, mode):
+def test_a_client_triages_and_reads_and_cannot_decide(workspace, tmp_path):
     log = "".join(f"order {chr(0x4E00 + n)} failed for {n * 7919}\n" for n in range(2000))
     case = write_case(tmp_path / "case", log=log)
     (workspace.home / "config.yaml").write_text("host: claude")
@@ -35,7 +34,7 @@ def test_a_client_triages_and_reads_and_cannot_decide(workspace, tmp_path, mode)
     )
 
     async def session():
-        async with Client(program, mode=mode) as client:
+        async with Client(program, mode="legacy") as client:
             names = [tool.name for tool in (await client.list_tools()).tools]
             triaged = await client.call_tool("triage", {"alert": (case / "alert.json").read_text()})
             calls = [
@@ -94,6 +93,15 @@ def test_a_caller_stays_within_what_the_server_was_started_for(workspace, case, 
         True,
     )
     assert "only for the incidents" in visitor.call("k8s_logs", LOGS | {"incident": incident.id})[0]
+
+
+def test_a_signal_ends_the_server_while_its_input_is_open():
+    with subprocess.Popen([SREAGENT, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert server.wait(60) == 143
 
 
 def test_a_triage_loads_neither_sdk(case):

@@ -53,15 +53,20 @@ def patrol(workspace: Workspace, request: PatrolRequest, listener: Listener = la
     sweeps: dict[str, Sweep] = {}
     with _scratch(workspace, place) as scratch:
         earlier = memory.recall(utc_now() - timedelta(days=workspace.config.retention_days))
-        if not namespaces:
+        if whole := not namespaces:
             with _passing_incident(scratch, page, setting, sweep=False) as run:
                 namespaces, gaps = _all_namespaces(run)
         for number, name in enumerate(namespaces, start=1):
             listener(Event(utc_now(), "patrol", f"Looking at {name} ({number} of {len(namespaces)})"))
             volumes = any(old.found_in == name and "volume-space" in old.checks for old in earlier)
-            with _passing_incident(scratch, page, replace(setting, namespace=name), sweep=True) as run:
-                sweeps[name] = sum_up(run, name, volumes)
-        whole = not request.namespaces
+            try:
+                with _passing_incident(scratch, page, replace(setting, namespace=name), sweep=True) as run:
+                    sweeps[name] = sum_up(run, name, volumes)
+            except UsageError as error:
+                # One that was deleted since the listing must not cost the others their patrol.
+                if not whole:
+                    raise
+                gaps.append(Gap(f"namespace {name}", str(error)))
         changes = compare(earlier, sweeps, absent_is_deleted=whole and not (gaps or setting.snapshot))
         judged = {problem.key for problems in vars(changes).values() for problem in problems}
         every_gap = {*gaps, *(gap for sweep in sweeps.values() for gap in sweep.gaps)}

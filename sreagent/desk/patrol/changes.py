@@ -50,7 +50,10 @@ def _current(sweeps: Mapping[str, Sweep]) -> list[Problem]:
     found = [problem for sweep in sweeps.values() for problem in sweep.problems]
     found.sort(key=lambda problem: (problem.subject.namespace != problem.found_in, not problem.causes))
     once = {problem.key: problem for problem in reversed(found)}
-    return sorted(once.values(), key=lambda problem: (problem.outlook is Outlook.AHEAD, str(problem.subject)))
+    return sorted(
+        once.values(),
+        key=lambda problem: (problem.outlook is Outlook.AHEAD, not problem.causes, str(problem.subject)),
+    )
 
 
 def _is_absorbed(old: Problem, current: Sequence[Problem], witnesses: Sequence[Sweep]) -> bool:

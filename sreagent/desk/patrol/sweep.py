@@ -53,7 +53,22 @@ class Sweep:
         """Whether it saw at least as much as the sweep that found the problem."""
         if "volume-space" in problem.checks and problem.resource in self.unmeasured:
             return False
+        # What had run out and is now merely running out is reported as that.
+        foreseen = any(
+            (now.subject, now.checks[0]) == (problem.subject, problem.checks[0]) for now in self.problems
+        )
+        if problem.outlook is Outlook.BROKEN and not foreseen and self._still_suspects(problem):
+            return False
         return self.blind_spots(problem.checks) <= set(problem.found_without)
+
+    def _still_suspects(self, problem: Problem) -> bool:
+        """Too weakly to report it, as when the line that proved it has left the log."""
+        findings = (finding for result in self.results.values() for finding in result.findings)
+        return any(
+            (finding.stance, finding.subject) == (Stance.FOR, problem.subject)
+            and finding.cause in problem.causes
+            for finding in findings
+        )
 
     @property
     def saw_workloads(self) -> bool:
@@ -71,7 +86,11 @@ def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
     assert conclusion
     findings = {found.id: found for found in run.findings if found.origin != _NOT_NEWS}
     # Other gaps are about an alert, and there is none.
-    gaps = [gap for gap in conclusion.gaps if gap.why.startswith(tuple(Completeness)) or "check " in gap.what]
+    gaps = [
+        gap
+        for gap in conclusion.gaps
+        if gap.why.startswith(tuple(Completeness)) or gap.what.startswith("check ")
+    ]
     gaps += [Gap(namespace, notice) for notice in conclusion.notices if notice.startswith("Stopped")]
     unmeasured = _unmeasured(run.view.branch(), namespace) if watches_volumes else frozenset()
     broken = [*_broken(conclusion.judgement, findings)]
@@ -93,7 +112,10 @@ def _broken(judgement: Judgement, findings: Mapping[str, Evidence]) -> Iterator[
     explained: set[Subject] = set()
     for candidate in judgement.candidates:
         support = findings.get(candidate.evidence[0])
-        if support is None or candidate.confidence is Confidence.LOW or _is_ahead(support):
+        if support is None or _is_ahead(support):
+            continue
+        # The ranking doubts what hurts no one that it can see. Having run out is a fact all the same.
+        if candidate.confidence is Confidence.LOW and not _is_about_running_out(support):
             continue
         if candidate.role is not Role.CONSEQUENCE or candidate.subject not in explained:
             yield support
@@ -107,12 +129,16 @@ def _is_symptom(found: Evidence) -> bool:
     return _finding(found).stance is Stance.SYMPTOM
 
 
-def _is_ahead(found: Evidence) -> bool:
-    """A finding of a check that foresees, about something that has not failed yet."""
+def _is_about_running_out(found: Evidence) -> bool:
     finding, names = _finding(found), _RUNS_OUT.get(found.origin)
-    if names is None or finding.stance not in (Stance.FOR, Stance.CONTEXT):
-        return False
-    if not finding.facts.keys() >= set(names):
+    speaks_up = finding.stance in (Stance.FOR, Stance.CONTEXT)
+    return names is not None and speaks_up and finding.facts.keys() >= set(names)
+
+
+def _is_ahead(found: Evidence) -> bool:
+    """Whether it is about something that is running out and has not yet."""
+    finding = _finding(found)
+    if not _is_about_running_out(found):
         return False
     if found.origin == "quotas":
         return "workload" not in finding.facts
