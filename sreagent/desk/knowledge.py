@@ -1,6 +1,7 @@
 """Looking things up in the library, and handling its drafts. People are never locked out."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
-from sreagent.contracts.session import Phase
+from sreagent.contracts.session import Environment, Phase
+from sreagent.library.catalog import CATALOG_FILE
 from sreagent.library.knowledge import index
 from sreagent.library.knowledge.drafts import SKILLS, Draft, Drafts
 from sreagent.library.knowledge.importing import Imported, import_runbooks
@@ -32,6 +34,23 @@ class Entry:
     phase: Phase
     # Of a search: the line that matches best.
     excerpt: str = ""
+
+
+def whole_library(home: Path) -> Library:
+    """With the packs in canary or production. With none installed, the store is not even loaded."""
+    library = Library(home)
+    if (home / "packs").is_dir():
+        from sreagent.contracts.pack import Stage
+        from sreagent.harness.workspace import Workspace
+
+        workspace = Workspace.open(home)
+        releases = sorted(workspace.releases.serving(), key=lambda one: one.stage is Stage.PRODUCTION)
+        packs = []
+        for digest in {one.name: one.digest for one in releases if one.stage is not Stage.SHADOW}.values():
+            with suppress(UsageError):
+                packs.append(workspace.open_pack(digest))
+        library = library.narrowed(packs, Environment.PROD)
+    return library
 
 
 def search(library: Library, text: str, limit: int) -> list[Entry]:
@@ -96,7 +115,7 @@ def start_draft(library: Library, name: str) -> Path:
     """A copy of a library file or a skill, for a person to edit."""
     drafts = Drafts(library)
     skills = [f"{SKILLS}{skill}/SKILL.md" for skill in library.skills]
-    known = [*listing(library), *(path for path in skills if drafts.in_library(path))]
+    known = [*listing(library), *(path for path in (*skills, CATALOG_FILE) if drafts.in_library(path))]
     skill = f"{name.strip('/')}/SKILL.md"
     hint = f"a new file goes straight into {drafts.folder}"
     path = skill if skill in known else _one_of(known, name, "file", hint)

@@ -15,13 +15,14 @@ from sreagent.evaluation.cases import Case, find_cases
 from sreagent.evaluation.replay import replay
 from sreagent.harness.drafts import CommandTemplate
 from sreagent.harness.workspace import Workspace
+from sreagent.library.catalog import CATALOG_FILE, load_catalog
 from sreagent.library.knowledge import cases
-from sreagent.library.knowledge.drafts import SKILLS, Draft, Drafts, destination
+from sreagent.library.knowledge.drafts import SKILLS, Draft, Drafts, destination, place_for
 from sreagent.library.knowledge.routes import parse_route
 from sreagent.library.knowledge.tree import LARGEST_FILE, is_markdown
 from sreagent.library.markdown import split_front_matter
 from sreagent.library.shelf import Cause, Library
-from sreagent.library.skills import read_skill
+from sreagent.library.skills import Skill, read_skill
 from sreagent.paths import bundled, write_private
 from sreagent.policy.identity import system_identity
 from sreagent.sources.intake import parse_page
@@ -75,7 +76,7 @@ def promote(workspace: Workspace, draft: Draft, trial: Trial) -> Path:
     drafts = Drafts(workspace.library)
     if drafts.get(draft.path) != draft:
         raise UsageError(f"{draft.path} changed while you were reading its diff; promote it again")
-    file = destination(workspace.home, draft.path)
+    file = place_for(workspace.home, draft.path)
     workspace.audit.append(
         "knowledge.promoted",
         path=draft.path,
@@ -97,6 +98,8 @@ def _meaning(library: Library, draft: Draft) -> Meaning | None:
         raise UsageError(f"{path} is larger than {LARGEST_FILE // 1_000_000} MB")
     if path.startswith(SKILLS):
         return _of_skill(library, draft)
+    if path == CATALOG_FILE:
+        return _of_catalog(library, draft)
     if is_markdown(path):
         if folder == "cases":
             _check_case(library, path, text)
@@ -160,14 +163,26 @@ def _of_causes(library: Library, draft: Draft) -> Meaning | None:
     return Meaning(f"the cause {', '.join(changed)}", causes=frozenset(changed)) if changed else None
 
 
+def _of_catalog(library: Library, draft: Draft) -> Meaning | None:
+    load_catalog(Drafts(library).folder)
+    with suppress(UsageError):
+        if parse_yaml(draft.text, draft.path) == parse_yaml(draft.current or "", draft.path):
+            return None
+    return Meaning("who depends on whom")
+
+
 def _of_skill(library: Library, draft: Draft) -> Meaning | None:
     if not draft.path.endswith("/SKILL.md"):
         return None
     new = read_skill(Drafts(library).folder / draft.path)
     old = library.skills.get(new.name)
-    if old and (old.steps, old.alerts, old.sweeps) == (new.steps, new.alerts, new.sweeps):
-        return None if old.description == new.description else Meaning(f"when {new.name} is chosen")
-    return Meaning(f"the debug tree or the routes of {new.name}")
+    if old and _criteria(old) == _criteria(new):
+        return None
+    return Meaning(f"the debug tree of {new.name}, or when it is chosen")
+
+
+def _criteria(skill: Skill) -> object:
+    return skill.steps, skill.description, skill.metadata | {"sre.version": ""}
 
 
 _TABLES = {"routes": _of_route, "thresholds": _of_thresholds, "causes": _of_causes}

@@ -94,10 +94,10 @@ class _Lesson:
         }
         line = f"- {self._incident.id}: {markdown_text(note)}" if known else self._sighting(note)
         draft = self._drafts.put(path, f"---\n{_yaml(front)}---\n\n{_with_sighting(old.body, line)}\n")
-        if text is None:
-            yield Delta(Kind.NEW_CASE, draft, f"No case has {cause} on {subject}.")
-        else:
-            yield Delta(Kind.SEEN_AGAIN, draft, f"This case has {cause} on {subject} already.")
+        why = f"{'No case has' if text is None else 'This case already has'} {cause} on {subject}."
+        if subject.namespace and subject.namespace not in self._incident.target.namespaces:
+            why += f" It quotes namespace {subject.namespace}, for everyone who uses this library to read."
+        yield Delta(Kind.NEW_CASE if text is None else Kind.SEEN_AGAIN, draft, why)
 
     def routes(self) -> Iterator[Delta]:
         """An alert that no skill names is a new signal. It is routed to the skills that found the cause."""

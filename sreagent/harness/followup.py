@@ -12,7 +12,7 @@ from sreagent.harness.excerpts import matching, reading_lines
 from sreagent.harness.investigation import Investigation
 from sreagent.library.knowledge import index
 from sreagent.library.knowledge.runbooks import runbooks_for
-from sreagent.library.knowledge.words import is_filler, stem
+from sreagent.library.knowledge.words import is_filler, stem, words_of
 
 _WHAT_TO_DO = re.compile(
     r"(?i)\b(?:fix|mend|mitigate|repair|runbooks?|(?:i|we|to) do)\b|怎么办|修复|处理|手册"
@@ -45,7 +45,8 @@ def look_up(run: Investigation, question: str) -> str:
 def _library(run: Investigation, question: str) -> list[str]:
     """The incident's runbooks too if it asks what to do. As a model may ask, the phase lock holds."""
     library, incident = run.workspace.library, run.incident
-    hits = index.search(library, question, incident.phase, _SHOWN - 1)
+    topic = " ".join(word for word in words_of(_WHAT_TO_DO.sub(" ", question)) if not is_filler(word))
+    hits = index.search(library, topic, incident.phase, _SHOWN - 1)
     found = {hit.path: hit.title for hit in hits if hit.path}
     if _WHAT_TO_DO.search(question) and incident.conclusion and incident.phase is not Phase.INVESTIGATE:
         cause = next((candidate.cause for candidate in incident.conclusion.judgement.candidates), "")

@@ -13,7 +13,7 @@ from sreagent.harness.spec import Standing
 from sreagent.library.knowledge.cases import Case, resembling
 from sreagent.library.resolver import FIRST_SKILL
 
-_MOST_CASES = 3
+_NAMED = 2
 
 
 def follow_precedent(run: Investigation) -> bool:
@@ -25,11 +25,9 @@ def follow_precedent(run: Investigation) -> bool:
         return False
     run.run_checks(item.check for item in run.testable())
     judgement = run.weigh()
-    for case in cases:
-        if _found(run, case):
-            _tell(
-                run, case, "It holds again" if _leads(case, judgement) else "It is there, but does not lead"
-            )
+    found = [case for case in cases if _found(run, case)]
+    leading = [case for case in found if _leads(case, judgement)]
+    _tell(run, leading or found, "It holds again" if leading else "It is there, but does not lead")
     if not run.plan.with_standing(Standing.OPEN) and _leaves_no_doubt(cases, judgement):
         run.submit(judgement)
     return True
@@ -48,15 +46,14 @@ def _test_known_causes(run: Investigation) -> bool:
     if (waiting or any(_found(run, case) for case in cases)) and (why := verified(run)):
         run.open_phase_b(why)
         run.run_checks(item.check for item in run.testable() if item.check in known)
-    for case in cases:
-        if _found(run, case):
-            run.tell("check", f"known cause: {case.cause} on {case.object} is there again")
-        elif not case.checks:
-            _tell(run, case, "No check showed it then, so see for yourself")
-        elif all(check in run.results and run.results[check].conclusive for check in case.checks):
-            _tell(run, case, "It was tested first, and not found this time")
-        else:
-            _tell(run, case, "It could not be tested first")
+    found = [case for case in cases if _found(run, case)]
+    for case in found:
+        run.tell("check", f"known cause: {case.cause} on {case.object} is there again")
+    _tell(run, [case for case in cases if not case.checks], "No check showed it then, so see for yourself")
+    if not found:
+        settled = {check for check, result in run.results.items() if result.conclusive}
+        absent = [case for case in cases if case.checks and settled.issuperset(case.checks)]
+        _tell(run, absent, "Tested first, and not found this time")
     return True
 
 
@@ -72,13 +69,17 @@ def verified(run: Investigation) -> str:
 
 def past_cases(run: Investigation) -> list[str]:
     """For a model: phase A has the signature alone."""
-    if run.incident.phase is Phase.INVESTIGATE:
-        return [f"this alert, {len(case.derived_from) or 1}x; opens in phase B" for case in _recalled(run)]
-    return [f"{case.cause} on {case.object} ({case.path})" for case in _recalled(run)]
+    cases = _recalled(run)
+    if cases and run.incident.phase is Phase.INVESTIGATE:
+        return ["a case of this alert, which opens in phase B"]
+    cases.sort(key=lambda case: not _found(run, case))
+    return [f"{case.cause} on {case.object} ({case.path})" for case in cases[:_NAMED]]
 
 
 def _resembling(run: Investigation) -> list[Case]:
-    return resembling(run.workspace.library, run.incident.page, run.incident.target)[:_MOST_CASES]
+    """A case learned under a grant tells nothing to an incident that has none."""
+    cases = resembling(run.workspace.library, run.incident.page, run.incident.target)
+    return [case for case in cases if not case.namespace or run.grant.covers(case.namespace)]
 
 
 def _recalled(run: Investigation) -> list[Case]:
@@ -109,7 +110,10 @@ def _leaves_no_doubt(cases: list[Case], judgement: Judgement) -> bool:
     )
 
 
-def _tell(run: Investigation, case: Case, outcome: str) -> None:
-    times = f" {len(case.derived_from)} times" if case.derived_from[1:] else ""
-    cause = one_line(f"{case.cause} on {case.object}", 200)
-    run.tell("notice", f"Seen{times} before: {cause}. {outcome} ({case.path}).")
+def _tell(run: Investigation, cases: list[Case], outcome: str) -> None:
+    if not cases:
+        return
+    causes = ", ".join(one_line(f"{case.cause} on {case.object}", 120) for case in cases[:_NAMED])
+    more = f" and {len(cases) - _NAMED} more" if cases[_NAMED:] else ""
+    where = "" if cases[1:] else f" ({cases[0].path})"
+    run.tell("notice", f"Seen before: {causes}{more}. {outcome}{where}.")

@@ -112,7 +112,7 @@ def render_plan(plan: Plan) -> str:
     recalled = [markdown_text(name) for name in incident.versions if name.startswith("cases/")]
     # A case's name tells its cause, so it waits for phase B like its text.
     shown = recalled if incident.phase is not Phase.INVESTIGATE else ()
-    branches = [f"- The cause of {name} went first" for name in shown]
+    branches = [f"- Tested first, because of {one_line(', '.join(shown), 400)}"] if shown else []
     for skill, hypotheses in groupby(plan.hypotheses, key=lambda hypothesis: hypothesis.skill):
         branches.append(f"- {skill} ({markdown_text(incident.skills[skill])})")
         branches.extend(map(_branch, hypotheses))

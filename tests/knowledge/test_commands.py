@@ -55,6 +55,7 @@ def test_ask_points_to_the_library_as_far_as_the_phase_allows(home, triage, case
     write(home / "knowledge/runbooks/imported/team/pods.md", "# Pods\n\nRun `numbat --all`.\n")
     triage(case)
 
+    assert run("ask", "what should I do?").count(".md") == 1
     assert "runbooks/oom/README.md" in run("ask", "how do I fix it?")
     assert "references/exit-codes.md" in run("ask", "what does SIGSEGV mean")
     assert "pods.md" not in run("ask", "numbat")

@@ -152,6 +152,7 @@ def test_a_draft_neither_undoes_a_later_edit_nor_differs_from_its_diff(home, wor
         ("thresholds/own.yaml", "loop_restart: 3", "did you mean 'loop_restarts'"),
         ("thresholds/own.yaml", "loop_restarts: many", "must be a number"),
         ("thresholds/own.yml", "loop_restarts: 3", "would never be read"),
+        ("catalog.yaml", "apps: {shop: {namespace: [shop]}}", "did you mean 'namespaces'"),
         ("routes/a.yaml", "alert: A\nskills: [crashloop]", "did you mean 'crash-loop'"),
         ("cases/a.md", "---\nchecks: [out-of-memroy]\n---\n", "did you mean 'out-of-memory'"),
         ("runbooks/a/commands.yaml", "- {intent: a, command: echo $(date)}", "names no fact"),
@@ -288,3 +289,31 @@ def test_another_object_or_alert_takes_the_usual_path(teach, triage, case, tmp_p
 def test_a_plain_triage_opens_no_index(home, triage, case):
     triage(case)
     assert not (home / INDEX_FILE).exists()
+
+
+def test_a_case_about_a_namespace_that_is_closed_to_the_incident_is_not_recalled(home, triage, case):
+    text = (
+        "---\nalerts: KubePodCrashLooping\nabout: shop/checkout\nobject: bank/vault\ncause: oom-killed\n---\n"
+    )
+    write(home / "knowledge/cases/vault.md", text)
+    assert "bank/vault" in triage(case).report.read_text()
+
+    write(home / "catalog.yaml", "apps: {shop: {namespaces: [shop]}, bank: {namespaces: [bank]}}")
+    assert "vault" not in triage(case).report.read_text()
+
+
+def test_a_changed_dependency_reruns_the_evals(home, one_eval):
+    write(home / "drafts/catalog.yaml", "apps: {shop: {namespaces: [shop]}}\n")
+    assert "who depends on whom: rerunning 1 " in run("knowledge", "promote", "--yes")
+    assert (home / "catalog.yaml").is_file()
+
+
+def test_many_past_causes_are_all_tested_and_told_in_one_line(home, teach, triage, case, tmp_path):
+    teach(case)
+    for number in range(5):
+        front = f"object: shop/checkout\ncause: other-{number}\nchecks: probes\nderived_from: [a, b]"
+        write(home / f"knowledge/cases/{number}.md", f"---\n{front}\n---\n")
+    again, well = triage(case), triage(write_case(tmp_path / "well", oom=False))
+
+    assert again.incident.usage.steps == 2 and len(again.conclusion.notices) == 1
+    assert len(well.conclusion.notices) == 1 and "and 4 more" in well.conclusion.notices[0]

@@ -1,5 +1,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -115,3 +116,12 @@ def test_searches_that_start_together_agree(found, own):
     own("patterns/a.md", "zebra")
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(found, ["zebra"] * 4)) == [["patterns/a.md"]] * 4
+
+
+def test_a_packs_knowledge_is_found_only_where_the_pack_is_in_use(home, found, tmp_path):
+    write(tmp_path / "pack/knowledge/patterns/a.md", "zebra")
+    library = Library(home)
+    library.packs = (SimpleNamespace(name="shop", folder=tmp_path / "pack"),)
+
+    assert [hit.origin for hit in search(library, "zebra", Phase.INVESTIGATE, 8)] == ["pack shop"]
+    assert found("zebra") == []

@@ -21,9 +21,10 @@ DraftNames = Annotated[
 
 
 def _library() -> "Library":
-    from sreagent.desk.workspace import open_workspace
+    from sreagent.desk.knowledge import whole_library
+    from sreagent.paths import home
 
-    return open_workspace().library
+    return whole_library(home())
 
 
 @app.command()
@@ -122,7 +123,10 @@ def drafts(names: DraftNames = None, output: OutputFormat = Format.TEXT) -> None
 @knowledge.command()
 def revise(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="A library file, or skills/NAME.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="NAME", help="A library file, skills/NAME or catalog.yaml.", show_default=False
+        ),
     ],
 ) -> None:
     """Copy a file into the drafts, and print where to edit it."""

@@ -5,7 +5,6 @@ from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.incident import Draft
 from sreagent.contracts.session import Phase
 from sreagent.harness.drafts import runbook_drafts
-from sreagent.harness.followup import look_up
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.objections import fixed_objections
 from sreagent.harness.precedent import follow_precedent, verified
@@ -48,4 +47,6 @@ class RulesHost:
         return runbook_drafts(run)
 
     def answer(self, run: Investigation, question: str) -> str:
+        from sreagent.harness.followup import look_up
+
         return look_up(run, question)

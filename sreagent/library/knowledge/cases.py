@@ -8,10 +8,9 @@ from sreagent.contracts.alert import Page
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Phase
-from sreagent.contracts.target import Subject, Target
+from sreagent.contracts.target import Scope, Subject, Target
 from sreagent.library.knowledge.note import Note
 from sreagent.library.knowledge.tree import locate
-from sreagent.paths import bundled
 
 if TYPE_CHECKING:
     from sreagent.library.shelf import Library
@@ -50,6 +49,12 @@ class Case:
             is_draft=note.text("status").lower() == DRAFT,
         )
 
+    @property
+    def namespace(self) -> str:
+        """Of the object; empty for a node."""
+        scope, _, name = self.object.partition(" ")
+        return name if scope == Scope.NAMESPACE else self.object.rpartition("/")[0]
+
     def blames(self, cause: str, subject: Subject) -> bool:
         return (self.cause, self.object) == (cause, str(subject))
 
@@ -59,12 +64,6 @@ def paged_objects(target: Target) -> list[str]:
 
 
 def cases_mentioning(library: "Library", queries: list[str]) -> list[Case]:
-    """The shipped cases name no object, so with no others the index is not even opened."""
-    shipped = bundled("knowledge").resolve()
-    if not any(
-        root.resolve() != shipped and (root / "cases").is_dir() for _, root in library.knowledge_roots
-    ):
-        return []
     from sreagent.library.knowledge.index import matches
 
     cases = []
@@ -81,13 +80,19 @@ def cases_mentioning(library: "Library", queries: list[str]) -> list[Case]:
 
 def resembling(library: "Library", page: Page, target: Target) -> list[Case]:
     """Cases of this alert on these objects, the most often seen first. Plain words name no alert."""
+    # The shipped cases name no object, so with no others nothing is loaded and no index is opened.
+    if not any(origin != "bundled" and (root / "cases").is_dir() for origin, root in library.knowledge_roots):
+        return []
     from sreagent.library.knowledge.words import phrase
 
     objects = paged_objects(target)
     names = {alert.name.casefold() for alert in page.alerts if alert.name}
+    any_object = " OR ".join(map(phrase, objects[:_NAMES_ASKED]))
+    any_name = " OR ".join(map(phrase, sorted(names)[:_NAMES_ASKED]))
+    queries = [f"({any_object}) AND ({any_name})", any_object] if names else [any_object]
     found = [
         case
-        for case in cases_mentioning(library, [phrase(name) for name in objects[:_NAMES_ASKED]])
+        for case in cases_mentioning(library, queries if objects else [])
         if not case.is_draft
         and {case.object, *case.about}.intersection(objects)
         and (not names or not case.alerts or names.intersection(map(str.casefold, case.alerts)))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.library.catalog import CATALOG_FILE
 from sreagent.library.knowledge.cases import DRAFT, STABLE
 from sreagent.library.knowledge.note import FRONT_MATTER, Note
 from sreagent.library.knowledge.tree import locate, walk
@@ -48,8 +49,16 @@ class Draft:
         return list(difflib.unified_diff(before, after, old, f"b/{self.path}", lineterm=""))
 
 
+def place_for(home: Path, path: str) -> Path:
+    """Where a promoted file is written. A link to a team's checkout stays a link."""
+    file = destination(home, path).resolve()
+    if not _is_beside_knowledge(path) and file != (home / "knowledge").resolve() / path:
+        raise UsageError(f"{destination(home, path)} is behind a link, which the library does not follow")
+    return file
+
+
 def destination(home: Path, path: str) -> Path:
-    return home / path if path.startswith(SKILLS) else home / "knowledge" / path
+    return home / path if _is_beside_knowledge(path) else home / "knowledge" / path
 
 
 class Drafts:
@@ -76,7 +85,7 @@ class Drafts:
         self._base(path).unlink(missing_ok=True)
 
     def in_library(self, path: str) -> str | None:
-        if path.startswith(SKILLS):
+        if _is_beside_knowledge(path):
             file = next((file for file in (self._library.home / path, bundled(path)) if file.is_file()), None)
         else:
             file = locate(self._library, path)
@@ -92,6 +101,10 @@ class Drafts:
     def _base(self, path: str) -> Path:
         file = self.folder / path
         return file.with_name(f".{file.name}.base")
+
+
+def _is_beside_knowledge(path: str) -> bool:
+    return path.startswith(SKILLS) or path == CATALOG_FILE
 
 
 def _digest(text: str | None) -> str:
