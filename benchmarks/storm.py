@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -129,9 +130,9 @@ def main() -> None:
             worker.said("taking")
         pager = enter(serving(lambda _: Reply()))
         manager = enter(team.Alertmanager(folder, server.url, pager.url, group_by=", deployment"))
-        ends = {"endsAt": "2999-01-01T00:00:00Z"}
+        times = {"startsAt": datetime.now(UTC).isoformat(), "endsAt": "2999-01-01T00:00:00Z"}
         alerts = [
-            {"labels": groups[number * len(groups) // options.alerts] | {"replica": str(number)}, **ends}
+            {"labels": groups[number * len(groups) // options.alerts] | {"replica": str(number)}, **times}
             for number in range(options.alerts)
         ]
 

@@ -2,7 +2,8 @@
 # Fails a pipeline if a triage finds a fault, or cannot tell. Arguments go to sreagent:
 #   after-deploy.sh --context staging -n shop
 set -u
-sreagent -p "after the deploy" --output-format json "$@" </dev/null >triage.json
+# The words choose what counts as health. "errors after the deploy" would need Prometheus.
+sreagent -p "pods not ready after the deploy" --output-format json "$@" </dev/null >triage.json
 status=$?
 python3 - <<'PYTHON' || exit $((status ? status : 1))
 import json, sys

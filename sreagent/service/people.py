@@ -18,7 +18,7 @@ from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.operation import Person
 from sreagent.desk.team.access import authenticate
 from sreagent.desk.team.calls import Answer, Ask
-from sreagent.desk.team.counter import Counter
+from sreagent.desk.team.operating import OperationCounter
 from sreagent.harness.workspace import Workspace
 from sreagent.policy.redaction import redact_text
 from sreagent.service.chores import complain
@@ -27,16 +27,12 @@ from sreagent.service.limits import Allowance, address_of, bearer_of, body_of, t
 MAX_ASK_BYTES = 64 * 2**10
 _TOKENS_REMEMBERED = 10_000
 
-Call = Callable[[Counter, Ask], object]
+Call = Callable[[OperationCounter, Ask], object]
 CALLS: dict[str, Call] = {
-    call.__name__: call
-    for call in (
-        Counter.incidents,
-        Counter.show,
-        Counter.objections,
-        Counter.confirm,
-        Counter.resume,
-        Counter.close,
+    name: getattr(OperationCounter, name)
+    for name in (
+        *("incidents", "show", "objections", "confirm", "resume", "close"),
+        *("operations", "pick", "propose", "preview", "approve", "verify", "reject", "stop", "takeover"),
     )
 }
 
@@ -48,6 +44,7 @@ class People:
         # Digests of tokens that once passed. That grants nothing but the regulars' allowance and threads.
         self._regulars: OrderedDict[bytes, None] = OrderedDict()
         self._stranger_allowance = Allowance(per_second=1, burst=20)
+        self._retry_allowance = Allowance(per_second=0.1, burst=5)
         self._regular_allowance = Allowance(per_second=5, burst=100)
         self._stranger_threads = ThreadPoolExecutor(4, "stranger")
         self._threads = ThreadPoolExecutor(32, "person")
@@ -70,9 +67,12 @@ class People:
             raise unknown
         mark, address = hashlib.sha256(token.encode()).digest(), address_of(request)
         regular = mark in self._regulars
-        if not (
-            self._regular_allowance.take(mark.hex()) if regular else self._stranger_allowance.take(address)
-        ):
+        if regular:
+            admitted = self._regular_allowance.take(mark.hex())
+        else:
+            # One script that loops on an expired token must not keep out its neighbours' first requests.
+            admitted = self._retry_allowance.take(mark.hex()) and self._stranger_allowance.take(address)
+        if not admitted:
             raise too_fast()
         threads = self._threads if regular else self._stranger_threads
         try:
@@ -95,7 +95,7 @@ class People:
         try:
             workspace = Workspace.open(self._home)
             with closing(workspace.db):
-                return msgspec.json.encode(Answer(call(Counter(workspace, person), ask)))
+                return msgspec.json.encode(Answer(call(OperationCounter(workspace, person), ask)))
         except SreagentError as error:
             return msgspec.json.encode(Answer(None, redact_text(str(error)), error.exit_status))
         except Exception as error:

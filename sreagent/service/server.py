@@ -12,13 +12,13 @@ from pathlib import Path
 import uvicorn
 
 from sreagent.contracts.errors import SreagentError, UsageError
+from sreagent.contracts.extras import require_extra
 from sreagent.desk.workspace import open_workspace
 from sreagent.harness.workspace import Workspace
 from sreagent.paths import lock_file
 from sreagent.service import WEBHOOK_TOKEN
 from sreagent.service.chores import forever, keep_house, log
 from sreagent.service.dispatch import RETRY_SECONDS, Dispatcher
-from sreagent.service.extras import needing
 from sreagent.service.patrols import keep_patrolling
 from sreagent.service.people import People
 from sreagent.service.pool import LocalPool, Pool
@@ -92,8 +92,9 @@ async def _run(
 def _pool(workspace: Workspace) -> Pool:
     if workspace.config.service.temporal is None:
         return LocalPool(workspace.home, workspace.config.service.triages)
-    with needing("temporal", "`service.temporal`"):
-        from sreagent.service.temporal import TemporalPool
+    require_extra("temporal", "temporalio", "`service.temporal`")
+    from sreagent.service.temporal import TemporalPool
+
     return TemporalPool(workspace.config)
 
 

@@ -27,7 +27,7 @@ def confirm(
     ] = False,
     output: OutputFormat = Format.TEXT,
 ) -> None:
-    """Confirm or overrule the cause, and get commands to mend it."""
+    """Confirm or overrule the cause, and get a change to approve."""
     from sreagent.cli import confirming, sharing, terminal
     from sreagent.desk.incidents import only_open_incident
     from sreagent.desk.workspace import open_workspace
@@ -79,6 +79,11 @@ def show(
     from sreagent.harness.result import result_of
     from sreagent.harness.story import Story
 
+    if ids and ids[0].lower().startswith("op-"):
+        from sreagent.cli.commands.operation import ops
+
+        ops(ids[0], output=output)
+        return
     wanted = [one for one in ids or [] if one.lower().startswith(("ev-", "rd-"))]
     given = next((one for one in ids or [] if one not in wanted), "")
     workspace, incident = sharing.for_reading(open_workspace(), given, wanted)

@@ -30,10 +30,11 @@ def serve(
     import asyncio
 
     from sreagent import paths
-    from sreagent.service.extras import needing
+    from sreagent.contracts.extras import require_extra
 
-    with needing("serve", "`sreagent serve`"):
-        from sreagent.service import chores, server
+    require_extra("serve", "prometheus_client", "`sreagent serve`")
+    from sreagent.service import chores, server
+
     chores.start_logging()
     address = "127.0.0.1" if listen.lower() == "localhost" else listen
     asyncio.run(server.serve(paths.home(), server.Listening(address, port, tls_cert, tls_key)))
@@ -50,9 +51,10 @@ def worker(
     import asyncio
 
     from sreagent import paths
-    from sreagent.service.extras import needing
+    from sreagent.contracts.extras import require_extra
 
-    with needing("temporal", "`sreagent worker`"):
-        from sreagent.service import chores, worker
+    require_extra("temporal", "temporalio", "`sreagent worker`")
+    from sreagent.service import chores, worker
+
     chores.start_logging()
     asyncio.run(worker.work(paths.home(), cell))

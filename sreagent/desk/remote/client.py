@@ -20,16 +20,19 @@ DECIDE_SECONDS = 1800
 
 
 class Client:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, context: str = "") -> None:
+        """With a context, its login is used whatever the config names."""
         server = config.server
         assert server
         if not is_private_route(server.url):
             raise UsageError(
                 "server.url must be https: beyond loopback, your token would travel in the clear"
             )
-        if not (server.token_env or server.token_file or server.token_command):
-            login = {"Authorization": f"Bearer {own_token(server.context, config.pass_env)}"}
-            server = replace(server, headers=server.headers | login)
+        if context or not (server.token_env or server.token_file or server.token_command):
+            login = {"Authorization": f"Bearer {own_token(context or server.context, config.pass_env)}"}
+            server = replace(
+                server, headers=server.headers | login, token_env="", token_file="", token_command=()
+            )
         self._server = server
         self._pass_env = config.pass_env
 

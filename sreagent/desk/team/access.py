@@ -23,6 +23,10 @@ OPERATE_NODES = (Right("patch", "nodes"), Right("update", "operations.sreagent")
 Place = tuple[str, tuple[str, ...]]
 
 
+def place_of(operation: Operation) -> Place:
+    return operation.context, tuple(filter(None, [operation.target.namespace]))
+
+
 def login_context(config: Config) -> str:
     kubeconfig = read_kubeconfig(config.pass_env)
     return kubeconfig.context(config.service.login_context or kubeconfig.current).name
@@ -49,12 +53,6 @@ class Access:
 
     def on_incident(self, rights: Sequence[Right], incident: Incident) -> bool:
         return any(self.allows(rights, place) for place in self._places(incident, rights is SEE))
-
-    def on_operation(self, rights: Sequence[Right], operation: Operation) -> bool:
-        namespace = operation.target.namespace
-        if rights is OPERATE and not namespace:
-            rights = OPERATE_NODES
-        return self.allows(rights, (operation.context, tuple(filter(None, [namespace]))))
 
     def allows(self, rights: Sequence[Right], place: Place) -> bool:
         self.prepare(rights, [place])

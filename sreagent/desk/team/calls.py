@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 from sreagent.contracts.operation import Operation
 from sreagent.desk.incidents import Row
+from sreagent.desk.operations import Proposal
 from sreagent.desk.team.jobs import Findings
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ class Ask:
     # What the person was shown: a diagnosis's or a review's. They decide on that and nothing else.
     digest: str = ""
     reason: str = ""
+    proposal: Proposal | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a person may ask of the server. Each call checks their rights before it does anything."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NoReturn
@@ -13,7 +14,7 @@ from sreagent.contracts.text import one_line
 from sreagent.desk import confirm, incidents
 from sreagent.desk.incidents import Row, row_of
 from sreagent.desk.team import ledger
-from sreagent.desk.team.access import DECIDE, SEE, Access
+from sreagent.desk.team.access import DECIDE, SEE, Access, Place, place_of
 from sreagent.desk.team.calls import ALL_READINGS, Ask, Copy, Listing
 from sreagent.desk.team.transfer import gather
 from sreagent.harness.workspace import Workspace
@@ -21,6 +22,8 @@ from sreagent.policy.redaction import redact_text
 from sreagent.sources.logins import Right
 from sreagent.store.audit import digest
 from sreagent.store.operations import Operations
+
+_KIND = re.compile(r"(workload|deploy|deployment|statefulset|daemonset)s?", re.IGNORECASE)
 
 
 class Counter:
@@ -46,6 +49,10 @@ class Counter:
         incident = self._incident(ask.id, DECIDE)
         if ask.digest != _diagnosis_digest(incident):
             raise Refused(f"the diagnosis has just changed; read it again with `sreagent show {incident.id}`")
+        prefix = ask.object.strip().rpartition("/")[0]
+        if prefix and not _KIND.fullmatch(prefix):
+            # Confirming plans a change to that object, which the server would read on their behalf.
+            self._require(DECIDE, incident.id, (incident.target.context, (prefix,)))
         confirm.confirm(self._workspace, incident, ask.cause, ask.object, lambda _: None, self._person)
         return self._copy(incident.id, ())
 
@@ -93,7 +100,7 @@ class Counter:
         return Copy(replace(findings, evidence=evidence), tuple(operations), _diagnosis_digest(incident))
 
     def _sees(self, operation: Operation) -> bool:
-        return self._access.on_operation(SEE, operation)
+        return self._access.allows(SEE, place_of(operation))
 
     def _hidden(self, what: str, name: str) -> NoReturn:
         """One answer for what does not exist and for what is not theirs."""
@@ -101,6 +108,10 @@ class Counter:
         for context, why in self._access.unasked.items():
             raise SreagentError(f"the server cannot ask {context} what you may see: {why}")
         raise UsageError(f"the server has no {what} {one_line(name, 60)!r} that {self._person.name} may see")
+
+    def _require(self, rights: Sequence[Right], name: str, place: Place) -> None:
+        if not self._access.allows(rights, place):
+            self._forbidden(name, rights, place[1])
 
     def _forbidden(self, name: str, rights: Sequence[Right], namespaces: Sequence[str]) -> NoReturn:
         needed = " or ".join(f"{right.verb} {right.resource}" for right in rights)
