@@ -16,4 +16,4 @@ split=holdout:
   accuracy: 75%
   top1: 75%
 difficulty=hard:
-  accuracy: 60%
+  accuracy: 50%

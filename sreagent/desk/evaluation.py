@@ -112,7 +112,10 @@ def _baseline(request: EvalRequest, cases: list[Case]) -> tuple[Mark, ...] | Non
     if not path.exists() and (request.update_baseline or not request.baseline):
         return None
     marks = read_baseline(path)
-    unrelated = {mark.case for mark in marks}.isdisjoint(case.name for case in cases)
-    if unrelated and request.takes_all and not request.update_baseline:
+    names = {case.name for case in cases}
+    shared = tuple(mark for mark in marks if mark.case in names)
+    if not request.takes_all:
+        return shared
+    if not (shared or request.update_baseline):
         raise UsageError(f"{path} has none of these cases, so there is nothing to compare")
     return marks

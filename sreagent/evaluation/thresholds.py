@@ -62,6 +62,8 @@ def read_thresholds(path: Path) -> tuple[Threshold, ...]:
     if isinstance(written, dict) and not any(isinstance(value, dict) for value in written.values()):
         written = {ALL: written}
     groups = convert(written, dict[str, dict[str, str]], path)
+    if not any(groups.values()):
+        raise UsageError(f"{path} sets no target; write one such as `all: {{top1: 85%}}`")
     return tuple(
         Threshold(_group(group, path), _metric(metric, path), _share(target, f"{path}: {metric}"))
         for group, targets in groups.items()

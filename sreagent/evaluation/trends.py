@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -56,11 +56,11 @@ class Trend:
     worse: tuple[str, ...]
 
 
-def trends_of(incidents: Sequence[Incident]) -> list[Trend]:
-    """`incidents` are oldest first. A run counts for every skill that it was routed to."""
+def trends_of(incidents: Sequence[Incident], skills_of: Callable[[Incident], Iterable[str]]) -> list[Trend]:
+    """`incidents` are oldest first."""
     by_skill = defaultdict(list)
     for incident in incidents:
-        for skill in (ALL_SKILLS, *incident.skills):
+        for skill in (ALL_SKILLS, *skills_of(incident)):
             by_skill[skill].append(incident)
     return [_trend(skill, runs) for skill, runs in sorted(by_skill.items())]
 

@@ -3,15 +3,19 @@
 import gc
 import os
 import queue
+import shutil
 import sys
 import threading
+from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from sreagent.config import Cluster, Config
 from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.pack import Release, Stage
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
 from sreagent.evaluation.answer import RECORDED_RUN, Answer, Question
@@ -22,6 +26,9 @@ from sreagent.library.shelf import Library
 from sreagent.policy.redaction import redact_text
 from sreagent.sources.intake import read_page
 from sreagent.sources.snapshot import SnapshotSource
+from sreagent.store import DATABASE_FILE
+from sreagent.store.database import Database
+from sreagent.store.packs import Releases
 
 _WAYS_OUT = frozenset(
     (
@@ -97,7 +104,24 @@ class Replayer:
     def _workspace(self, state: Path) -> Workspace:
         workspace = Workspace.open(self._home, state=state)
         self._library = self._library or workspace.library
+        for release, folder in self._packs:
+            # One whose files are gone is still listed, and is then the gap that it is in a live triage.
+            if folder.is_dir():
+                shutil.copytree(
+                    folder, workspace.releases.folder(release.name, release.digest), symlinks=True
+                )
+            workspace.releases.move(release, Stage.PRODUCTION)
         return replace(workspace, config=offline(workspace.config), library=self._library)
+
+    @cached_property
+    def _packs(self) -> list[tuple[Release, Path]]:
+        """Those in production. A canary is drawn by lot, and a score must be the same every time."""
+        if not (self._home / DATABASE_FILE).exists():
+            return []
+        with closing(Database(self._home)) as db:
+            releases = Releases(db)
+            serving = (one for one in releases.serving() if one.stage is Stage.PRODUCTION)
+            return [(release, releases.folder(release.name, release.digest)) for release in serving]
 
 
 def offline(config: Config) -> Config:

@@ -141,6 +141,7 @@ def test_thresholds_as_people_write_them(tmp_path):
         ("all: {top1: 85}", "0.85 or 85%"),
         ("all: {top1: nan}", "0.85 or 85%"),
         ("holdout: {top1: 0.5}", "split=holdout"),
+        ("", "sets no target"),
         ("[top1]", "thresholds.yaml"),
     ],
 )

@@ -10,6 +10,7 @@ import pytest
 
 from sreagent import paths
 from sreagent.contracts.conclusion import Outcome, Status, Verdict
+from sreagent.contracts.pack import Stage
 from sreagent.evaluation.cases import find_cases
 from sreagent.evaluation.metrics import measure
 from sreagent.evaluation.replay import replay
@@ -149,6 +150,20 @@ def test_a10_poor_or_misleading_data_gives_no_all_clear_and_no_sure_wrong_cause(
         assert not row.answer.error and row.answer.verdict is not Verdict.NO_FAULT, row.name
         assert row.answer.status is not Status.CONFIRMED_ROOT_CAUSE, row.name
         assert row.correct or not (row.answered and row.first and row.first.confidence == "high"), row.name
+
+
+def test_a_pack_counts_once_it_is_in_production(workspace, home, tmp_path):
+    for step in ("new", "add"):
+        done = sreagent("pack", step, tmp_path / "orders")
+        assert done.returncode == 0, done.stderr
+    faults = [case for case in find_cases(tmp_path / "orders") if case.label.fault]
+    [in_shadow] = replay(faults, home)
+
+    workspace.releases.move(workspace.releases.all()[0], Stage.PRODUCTION)
+
+    [in_production] = replay(faults, home)
+    assert (in_shadow.correct, in_production.correct) == (False, True)
+    assert workspace.incidents.newest_first() == []
 
 
 def test_own_cases_are_gated_only_by_their_own_files(tmp_path):

@@ -10,9 +10,10 @@ from sreagent.contracts.conclusion import Usage, Verdict
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import Confirmation
 from sreagent.contracts.target import Subject
+from sreagent.desk.confirm import confirm
 from sreagent.desk.slo import follow
 from sreagent.harness.runner import investigate
-from tests.support.cases import opened, sreagent
+from tests.support.cases import opened, sreagent, write_case
 
 
 @pytest.fixture
@@ -72,7 +73,7 @@ def test_one_bad_run_or_an_improvement_is_no_trend(workspace, add):
     add(1, overruled=True, seconds=200)
     add(6, skill="network", overruled=True)
     add(6, skill="network", overruled=False)
-    add(1, skill="storage", overruled=True)
+    add(1, skill="disks", overruled=True)
     assert worse(workspace) == {}
 
 
@@ -86,6 +87,17 @@ def test_an_abandoned_triage_counts_and_a_running_one_does_not(workspace, add):
     assert follow(workspace, "7d", "memory")[0].overall.runs == 1
     with pytest.raises(UsageError, match="did you mean 'memory'"):
         follow(workspace, skill="memroy")
+
+
+def test_a_skill_that_only_swept_past_is_not_blamed(workspace, tmp_path):
+    case = write_case(tmp_path / "vague", labels={"alertname": "SomethingIsOff", "namespace": "shop"})
+    incident = investigate(workspace, opened(workspace, case).id).incident
+    confirm(workspace, incident, "bad-rollout", "catalog", lambda _event: None)
+
+    overruled = {trend.skill: str(trend.overall.overruled) for trend in follow(workspace)}
+
+    assert overruled["crash-loop"] == overruled["general"] == "1/1"
+    assert "storage" in incident.skills and "storage" not in overruled
 
 
 def test_the_command(add):
