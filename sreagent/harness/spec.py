@@ -16,7 +16,7 @@ from sreagent.contracts.text import markdown_text, one_line
 from sreagent.library.skills import Skill
 from sreagent.paths import bundled
 
-_SKIPPED = re.compile(r"^\s*[-*] \[skip(?:ped)?\] `([\w-]+)`", re.MULTILINE | re.IGNORECASE)
+_SKIPPED = re.compile(r"^\s*[-*] \[skip(?:ped)?\] `([\w/-]+)`", re.MULTILINE | re.IGNORECASE)
 _IDS_SHOWN = 8
 
 

@@ -7,7 +7,12 @@ from sreagent.contracts.errors import UsageError
 from sreagent.guard.gate import Kind, judge
 from tests.knowledge.conftest import run, write
 
-READS = ("knowledge search 磁盘 full --limit 3", "knowledge show oom", "knowledge list cases -o json")
+READS = (
+    "knowledge search 磁盘 full --limit 3",
+    "knowledge show oom",
+    "knowledge drafts",
+    "knowledge list cases -o json",
+)
 CHANGES = (
     "learn",
     "knowledge promote --yes",

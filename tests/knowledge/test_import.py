@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -98,3 +99,9 @@ def test_they_are_found_for_their_alert_or_cause(workspace, theirs, alert, cause
     shipped = ["runbooks/oom/README.md"] if cause else []
     found = runbooks_for(workspace.library, Page((alert,), "file"), cause)
     assert found == [*(f"{INTO}/{path}" for path in expected), *shipped]
+
+
+def test_a_triage_names_the_teams_runbook_in_a_command_that_works(theirs, case):
+    imported(theirs)
+    line = next(line for line in run("triage", case).splitlines() if line.startswith("Runbook"))
+    assert run(*shlex.split(line)[2:]).endswith("# Restarts\n")

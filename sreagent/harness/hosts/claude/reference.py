@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sreagent.analysis.registry import all_checks
 from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.session import Phase
@@ -24,7 +23,7 @@ _FILES, _CAUSES = 5, 4
 
 def run_named_check(run: Investigation, parameters: Mapping[str, Any], phase: Phase) -> str:
     """Each phase's checks have their own action, so that the hook can tell them apart by the tool's name."""
-    name, checks = parameters["name"], all_checks()
+    name, checks = parameters["name"], run.checks
     if name not in checks:
         raise Refused(f"there is no check {name!r}; {suggestion(name, checks)}")
     if (needed := checks[name].phase) is not phase:
