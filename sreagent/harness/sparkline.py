@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from sreagent.analysis.series import number
 from sreagent.contracts.finding import Finding, Spark
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -14,16 +15,16 @@ def spark_lines(finding: Finding, others: Iterable[Finding]) -> list[str]:
     if spark is None or not spark.values:
         return []
     low, high = min(spark.values), max(spark.values)
-    bars = "".join(
-        _BARS[round((value - low) / ((high - low) or 1) * (len(_BARS) - 1))] for value in spark.values
-    )
+    # Jitter in a level series must not fill the whole height.
+    span = max(high - low, abs(high) / 4) or 1
+    bars = "".join(_BARS[round((value - low) / span * (len(_BARS) - 1))] for value in spark.values)
     moments = [("D", "deploy", other.since) for other in others if "revision" in other.facts]
     marks, legend = [" "] * len(bars), {}
     for mark, meaning, moment in [*moments, ("^", "onset", finding.since)]:
         if moment and spark.start <= moment <= spark.end:
             marks[_column(spark, moment)] = mark
             legend[mark] = f"{mark} {meaning}"
-    lines = [f"{bars}  {spark.label}, {low:.4g} to {high:.4g}"]
+    lines = [f"{bars}  {spark.label}, {number(low)} to {number(high)}"]
     return [*lines, f"{''.join(marks)}  {', '.join(legend.values())}"] if legend else lines
 
 
