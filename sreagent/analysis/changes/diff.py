@@ -31,6 +31,8 @@ class Difference:
     def brief(self) -> str:
         """For a sentence: without the way down to the container, and an image by its tag alone."""
         before, after = self.before, self.after
+        if isinstance(before or after, dict | list) and not (before and after):
+            return f"{_CONTAINER.sub('', self.path)} ({'added' if after else 'removed'})"
         if self.path.endswith(".image") and str(before).rpartition(":")[0] == str(after).rpartition(":")[0]:
             before, after = (str(image).rpartition(":")[2] for image in (before, after))
         return str(Difference(_CONTAINER.sub("", self.path), before, after))

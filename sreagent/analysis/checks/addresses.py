@@ -180,12 +180,9 @@ def _blame(
 
 
 def _wrong_port(view: View, client: Workload, address: Address, backed: Backed, told: list[Hit]) -> Finding:
-    if len(
-        agreeing := view.derived(_dialling, client.namespace).get((address.host, address.port), ())
-    ) > 1 and (
-        len(backed.workloads) == 1
-        and address.port in {port["containerPort"] for port in declared_ports(backed.workloads[0].template)}
-    ):
+    agreeing = view.derived(_dialling, client.namespace).get((address.host, address.port), ())
+    served = {port["containerPort"] for each in backed.workloads for port in declared_ports(each.template)}
+    if len(agreeing) > 1 and address.port in served:
         return _moved_port(view, backed, address, agreeing)
     setting = address.port_setting or address.setting
     engines = {

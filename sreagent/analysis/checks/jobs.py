@@ -80,7 +80,8 @@ def _standing(view: View, workload: Workload) -> Iterator[Finding]:
     done = [job for job in workload.jobs if is_true(job, "Complete")]
     if last := max(done, key=lambda job: created_at(job) or view.now, default=None):
         retried = " on a retry" if dig(last, "status", "failed") else ""
-        summary = f"The latest finished run of {workload.name}, {name_of(last)}, succeeded{retried}."
+        which = ", the latest to finish," if workload.kind == "CronJob" else ""
+        summary = f"The Job {name_of(last)}{which} succeeded{retried}."
         yield Finding(workload.subject, Stance.HEALTHY, summary, facts=facts)
 
 

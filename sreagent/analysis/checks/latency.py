@@ -56,7 +56,7 @@ def _unthrottled(view: View, cpu: Throttling) -> Output:
         <= 60 * view.thresholds["unit_sample_stale_minutes"]
     )
     if fresh and peak < view.thresholds["cpu_throttled_share"] / 2:
-        summary = f"{cpu.workload.name} has been throttled for at most {peak:.0%} of the time."
+        summary = f"{cpu.workload.name} has been throttled for less than {peak + 0.01:.0%} of the time."
         yield Finding(
             cpu.workload.subject, Stance.HEALTHY, summary, facts=facts(cpu.workload, about="throttling")
         )
@@ -177,5 +177,4 @@ def _delayed(origin: Origin, cpu: Throttling) -> Finding:
         pace.telling[1].since,
         origin.explains,
         facts(pace.workload),
-        pace.spark,
     )

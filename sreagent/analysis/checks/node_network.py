@@ -130,7 +130,11 @@ def _involves(view: View, node: str, slowness: _Slowness) -> bool:
     """One slow workload makes its node retransmit too, and is the simpler explanation."""
     if Subject.node(node) in view.target.focus:
         return True
-    return sum(_touches(view, origin, node) for origin in slowness.origins) > 1
+    ailing = set(slowness.origins)
+    if not slowness.measured:
+        with suppress(Unseen):
+            ailing |= {item.subject for item in cofiring(view) if item.subject.scope is Scope.WORKLOAD}
+    return sum(_touches(view, subject, node) for subject in ailing) > 1
 
 
 def _common_node(view: View, slowness: _Slowness) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sreagent.analysis.dependencies import callers, dependents
+from sreagent.analysis.dependencies import dependents
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
 from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, node_of
@@ -11,9 +11,8 @@ from sreagent.analysis.kube.routing import Route, reachability, routes
 from sreagent.analysis.kube.selectors import selects
 from sreagent.analysis.kube.trouble import seconds_since
 from sreagent.analysis.kube.wording import blame, count, listing, quote
-from sreagent.analysis.network.services import services
 from sreagent.analysis.registry import check
-from sreagent.analysis.signals.clients import failed_calls
+from sreagent.analysis.signals.clients import calling, failed_calls
 from sreagent.analysis.signals.metrics import failures_of
 from sreagent.analysis.view import Unseen, View, need
 from sreagent.contracts.finding import Finding, Stance
@@ -55,12 +54,10 @@ def _idles_on_purpose(view: View, workload: Workload, fronts: list[Route]) -> bo
 def _still_needed(
     view: View, workload: Workload, fronts: list[Route], idle: set[Subject]
 ) -> Iterator[Finding]:
-    calling = sorted(callers(view).get(workload.subject, frozenset()) - idle)
-    clients = [found for caller in calling if (found := _workload(view, caller))]
+    clients = [client for client in calling(view, workload) if client.subject not in idle]
     refused = [hit for client in clients for hit in failed_calls(view, client, workload)]
     # A recorded call may be one that is no longer made.
-    unharmed = {client.subject for client in clients if not refused and _succeeds(view, client)}
-    called_by = [caller.name for caller in calling if caller not in unharmed]
+    called_by = [client.name for client in clients if refused or not _succeeds(view, client)]
     failing = [route.name for route in fronts if reachability(view, route) is False]
     public = [
         route.name for route in fronts if dig(route.service, "spec", "type") in ("NodePort", "LoadBalancer")
@@ -84,12 +81,6 @@ def _still_needed(
         direct=bool(called_by or failing) or workload.subject in view.target.focus,
         facts={"service": fronts[0].name if fronts else "", "replicas": "0"},
     )
-
-
-def _workload(view: View, subject: Subject) -> Workload | None:
-    with suppress(Unseen):
-        return services(view, subject.namespace).workloads.get(subject.name)
-    return None
 
 
 def _succeeds(view: View, client: Workload) -> bool:

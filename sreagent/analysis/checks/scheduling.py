@@ -32,7 +32,7 @@ _BLAME = {
     Filter.VOLUME: ("volume-node-conflict", "no node that it may use can reach its volume {what}"),
     Filter.TAINT: (
         "taint-not-tolerated",
-        "it does not tolerate the taint {what} on every node that it could use ({nodes})",
+        "every node that it could use ({nodes}) has the taint {what}, which it does not tolerate",
     ),
     Filter.CORDON: ("node-cordoned", "every node that it could use is cordoned ({nodes})"),
     Filter.RESOURCES: (

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from sreagent.analysis.dependencies import dependents
 from sreagent.analysis.inventory import Workload, name_of
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.logs import log_lines
@@ -20,6 +22,7 @@ from sreagent.analysis.kube.ports import (
 from sreagent.analysis.kube.routing import Route, is_published, reachability, routes, target_of
 from sreagent.analysis.kube.wording import blame, listing
 from sreagent.analysis.registry import check
+from sreagent.analysis.signals.clients import calling, failed_calls
 from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import KubeObject
@@ -35,7 +38,16 @@ def service_ports(view: View, namespace: str) -> Iterator[Finding]:
         ]
         # A Service may span workloads that each serve only some of its ports.
         if findings and all(findings):
-            yield from filter(None, findings[:1])
+            yield from (_with_callers(view, route, found) for found in findings[:1] if found)
+
+
+def _with_callers(view: View, route: Route, finding: Finding) -> Finding:
+    """Callers that log their failure to reach this very Service bear the finding out."""
+    callee = next(workload for workload in route.workloads if workload.subject == finding.subject)
+    hits = [hit for client in calling(view, callee) for hit in failed_calls(view, client, callee)]
+    if not hits:
+        return finding
+    return replace(finding, proof=(*finding.proof, hits[0].proof), explains=dependents(view, callee.subject))
 
 
 def _port_defect(view: View, route: Route, workload: Workload) -> Finding | None:

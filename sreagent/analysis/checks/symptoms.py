@@ -112,7 +112,7 @@ def _symptom(view: View, workload: Workload, unwell: list[Suspect]) -> Finding |
     state = f"has {ready} of {count(wanted, 'pod')} ready" if wanted else "is failing"
     joint = ", but" if wanted and ready >= wanted else ":"
     if overdue and _only_older_are_ready(workload, overdue[0].pod):
-        state, joint = f"has only {count(ready, 'pod')} of an older revision ready", ":"
+        state, joint = f"is served only by {count(ready, 'pod')} of an older revision", ":"
     return Finding(
         workload.subject,
         Stance.SYMPTOM,

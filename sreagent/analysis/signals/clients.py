@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sreagent.analysis.dependencies import call_graph, in_scope, reachable
+from sreagent.analysis.dependencies import call_graph, callers, in_scope, reachable
 from sreagent.analysis.inventory import Workload, dig
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
 from sreagent.analysis.network.databases import PORTS, Database, databases, engine_named, named_alike
@@ -50,6 +50,14 @@ def complaining_clients(view: View, namespace: str, trouble: Trouble) -> Iterato
         callees = reachable(call_graph(view), [subject]) - {subject} if wordings[subject] else set()
         if hits[0].failing or not any(wordings[subject] <= wordings.get(callee, set()) for callee in callees):
             yield client, hits
+
+
+def calling(view: View, callee: Workload) -> Iterator[Workload]:
+    """Its direct callers, as far as they can be read."""
+    for caller in sorted(callers(view).get(callee.subject, ())):
+        with suppress(Unseen):
+            if client := services(view, caller.namespace).workloads.get(caller.name):
+                yield client
 
 
 def failed_calls(view: View, caller: Workload, callee: Workload) -> list[Hit]:
