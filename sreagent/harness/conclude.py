@@ -21,8 +21,8 @@ _CONTEXT_SHOWN = 6
 
 def conclude(run: Investigation, stopped: str) -> Conclusion:
     judgement = run.judgement or run.weigh()
-    gaps = [gap for result in run.results.values() for gap in result.gaps]
-    gaps += [Gap(text, Completeness.NOT_RECORDED) for text in run.gateway.source.known_gaps]
+    gaps = [Gap(text, Completeness.NOT_RECORDED) for text in run.gateway.source.known_gaps]
+    gaps += [gap for result in run.results.values() for gap in result.gaps]
     plan = run.plan
     untested = plan.with_standing(Standing.OPEN, Standing.SKIPPED)
     if judgement.verdict is Verdict.NO_FAULT:

@@ -6,11 +6,11 @@ from typing import Any
 from sreagent.contracts.documents import parse_yaml
 from sreagent.contracts.errors import UsageError
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
 def split_front_matter(text: str, origin: object) -> tuple[dict[str, Any], str]:
-    found = _FRONT_MATTER.match(text)
+    found = FRONT_MATTER.match(text)
     if not found:
         return {}, text
     front = parse_yaml(found[1], origin) or {}

@@ -84,7 +84,9 @@ class Library:
         return read_text(path) if path else None
 
     def _table(self, folder: str, shape: type[dict[str, T]]) -> dict[str, T]:
-        files = _files(self.knowledge_roots[len(self.packs) :], f"{folder}/*.yaml").values()
+        """Merged by key, so that a user's file of the same name hides nothing that an upgrade adds."""
+        roots = self.knowledge_roots[len(self.packs) :]
+        files = (path for root in roots for path in _files([root], f"{folder}/*.yaml").values())
         tables = (convert(read_yaml(path) or {}, shape, path) for path in files)
         return {name: value for table in tables for name, value in table.items()}
 

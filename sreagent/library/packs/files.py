@@ -11,6 +11,7 @@ import yaml
 
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.text import one_line
+from sreagent.library.markdown import FRONT_MATTER
 from sreagent.paths import write_private
 
 # A path with `/` between its parts, to the file's text.
@@ -76,7 +77,7 @@ def as_text(path: str, data: bytes) -> str:
     """Without a byte-order mark or CRLF, so that a checkout on any system has the same digest."""
     try:
         if b"\0" not in data:
-            return data.decode("utf-8-sig").replace("\r\n", "\n")
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         pass
     raise UsageError(f"{path} is not UTF-8 text; a pack holds only text")
@@ -85,14 +86,13 @@ def as_text(path: str, data: bytes) -> str:
 def require_plain_yaml(files: Files) -> None:
     """Aliases can make a small file huge, and deep nesting crashes the parser, so neither reaches it."""
     for path, text in files.items():
-        front_matter = text.lstrip().startswith("---") and text.lstrip()[3:].partition("\n---")[0]
-        depth, document = 0, text if path.endswith((".yaml", ".yml")) else front_matter or ""
+        front = FRONT_MATTER.match(text)
+        depth, document = 0, text if path.endswith((".yaml", ".yml")) else front[1] if front else ""
         # Whoever reads the file reports a mistake in its syntax.
         with suppress(yaml.YAMLError):
             for event in yaml.parse(document, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                    event, yaml.CollectionEndEvent
-                )
+                depth += isinstance(event, yaml.CollectionStartEvent)
+                depth -= isinstance(event, yaml.CollectionEndEvent)
                 if depth > _MAX_NESTING or isinstance(event, yaml.AliasEvent):
                     raise UsageError(f"{path} uses a YAML alias, or nests more than {_MAX_NESTING} deep")
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from skills_ref import validate
+from skills_ref import validate  # type: ignore[import-untyped]
 
 from sreagent.analysis.registry import all_checks
 from sreagent.contracts.documents import suggestion
