@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from rich.text import Text
-
 from sreagent.cli import terminal
 from sreagent.cli.options import Format
-from sreagent.cli.terminal import console, say, say_command, text
+from sreagent.cli.screen import say_labelled
+from sreagent.cli.terminal import say, say_command, text
 from sreagent.contracts.clock import short_duration, short_time, utc_now
 from sreagent.contracts.operation import ACHIEVED, APPROVABLE, UNDER_WAY, Operation, Route, State
 from sreagent.contracts.session import Environment
@@ -83,7 +82,7 @@ def show_next(operation: Operation) -> None:
         command = f"sreagent close {operation.incident}"
     if command:
         say()
-        console().print(Text.assemble(("Next    ", "bold"), text(command, "cyan")), soft_wrap=True)
+        say_labelled("Next", command)
 
 
 def show_list(operations: list[Operation]) -> None:

@@ -1,5 +1,7 @@
 """The one screen that an engineer reads after a triage."""
 
+import shlex
+
 from rich.text import Text
 
 from sreagent.cli.terminal import console, heading, say, say_command, text
@@ -26,13 +28,22 @@ def show_story(story: Story) -> None:
     show_drafts(story)
     show_operations(story)
     say()
-    console().print(Text.assemble(("Report  ", "bold"), text(story.report)), soft_wrap=True)
+    for path in story.runbooks:
+        say_labelled("Runbook", f"sreagent knowledge show {shlex.quote(path)}")
+    say_labelled("Report", story.report, style="")
     show_next(story)
 
 
 def show_next(story: Story) -> None:
     if story.next_command:
-        console().print(Text.assemble(("Next    ", "bold"), text(story.next_command, "cyan")), soft_wrap=True)
+        say_labelled("Next", story.next_command)
+    if story.incident.confirmation and story.next_command.startswith("sreagent close"):
+        say_labelled("Then", f'sreagent learn {story.incident.id} --note "WHAT MENDED IT"')
+
+
+def say_labelled(label: str, words: object, style: str = "cyan") -> None:
+    """Never wrapped, so that it can be copied."""
+    console().print(Text.assemble((label.ljust(8), "bold"), text(words, style)), soft_wrap=True)
 
 
 def show_operations(story: Story) -> None:

@@ -92,7 +92,7 @@ def _chosen(workspace: Workspace, story: Story, cause: str, name: str) -> Candid
     if diagnosis and not (cause or name):
         return diagnosis
     cause = cause or (diagnosis.cause if diagnosis else "")
-    causes = workspace.library.causes
+    causes = workspace.library_for(story.incident).causes
     if cause not in causes and not (diagnosis and cause == diagnosis.cause):
         raise UsageError(f"unknown cause {cause!r}; {suggestion(cause, causes)}")
     scope = causes[cause].scope if cause in causes else Scope.WORKLOAD

@@ -80,7 +80,7 @@ def propose(
     workflow = workflow_name(proposal.workflow)
     kinds, name = split_target(workflow, proposal.target)
     parameters = parse_parameters(workflow, proposal.words)
-    checked_call(workflow, Ref(kinds[0], name, proposal.namespace), parameters)
+    checked_call(workflow, Ref(kinds[0], name), parameters)
     incident = _incident_for(workspace, proposal)
     context = proposal.context or (incident.target.context if incident else _current_context(workspace))
     site = site_of(workspace, person)

@@ -41,6 +41,7 @@ def render_report(story: Story) -> str:
         "Not seen": _bullets(condense(conclusion.gaps, names=30)),
         "Timeline": _bullets(f"{rfc3339(at)} {text}" for at, text in story.timeline),
         "Operations": "\n\n".join(_operations(story)),
+        "Runbooks": _bullets(story.runbooks),
         "Drafted commands": "\n\n".join(_drafts(story)),
         "Next": markdown_block(story.next_command) if story.next_command else "",
         "Slack reply": markdown_block(slack_reply(story)),

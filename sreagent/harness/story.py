@@ -10,6 +10,7 @@ from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import Incident, IncidentState
 from sreagent.contracts.operation import Operation, State
 from sreagent.harness.workspace import Workspace
+from sreagent.library.knowledge.runbooks import runbooks_for
 from sreagent.store.operations import Operations
 
 # The kind of event that says why a confirmation led to no operation; its text is empty if it led to one.
@@ -27,6 +28,7 @@ class Story:
     # Oldest first.
     operations: tuple[Operation, ...] = ()
     no_operation: str = ""
+    runbooks: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, workspace: Workspace, incident: Incident) -> "Story":
@@ -36,6 +38,8 @@ class Story:
             )
         evidence = {found.id: found for found in workspace.locker(incident.id).all(EvidenceKind.DERIVED)}
         events = workspace.incidents.events(incident.id) if incident.confirmation else []
+        first = next(iter(incident.conclusion.judgement.candidates), None)
+        cause = first.cause if first and first.role is Role.CAUSE else ""
         return cls(
             incident,
             incident.conclusion,
@@ -43,6 +47,7 @@ class Story:
             workspace.incidents.folder(incident.id) / "report.md",
             tuple(Operations(workspace.db).of_incident(incident.id)),
             next((event.text for event in reversed(events) if event.kind == HANDOVER), ""),
+            tuple(runbooks_for(workspace.library_for(incident), incident.page, cause)),
         )
 
     @property

@@ -49,7 +49,7 @@ def propose(
         scrub(handover),
     )
     store = site.journal.store
-    with store.transaction():
+    with site.journal.together():
         for other in store.newest_first():
             if other.is_open and not _has_expired(other) and _call(other) == _call(operation):
                 return other
@@ -94,7 +94,7 @@ def approve(site: Site, operation_id: str, digest: str) -> Operation:
 
 def _stored(site: Site, operation_id: str, plan: Plan, found: Review) -> Operation:
     journal = site.journal
-    with journal.store.transaction():
+    with journal.together():
         operation = journal.store.get(operation_id)
         former, machine = operation.review, machine_of(operation)
         if operation.state not in APPROVABLE:
@@ -125,7 +125,7 @@ def _recorded(site: Site, kube: Kube, operation: Operation) -> Operation:
         identity = journal.by
     life = timedelta(minutes=actions()[operation.workflow].limits["approval_minutes"])
     own = Approval(identity, journal.by, operation.review.digest, utc_now() + life)
-    with journal.store.transaction():
+    with journal.together():
         operation = journal.store.update(
             operation.id,
             lambda old: replace(old, approvals=(*(a for a in old.approvals if a.identity != identity), own)),

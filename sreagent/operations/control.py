@@ -1,11 +1,14 @@
 """Verify, stop and take over: what a person can do to an operation in any state."""
 
+from contextlib import suppress
+
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.operation import NOT_STARTED, UNDER_WAY, Operation, State
 from sreagent.operations.change import Change
 from sreagent.operations.diagnosis import Diagnosis
 from sreagent.operations.effects import effects_of, remaining
+from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.machines import machine_of
 from sreagent.operations.plan import Plan, Standing
@@ -20,7 +23,8 @@ def run_of(site: Site, kube: Kube, operation: Operation, plan: Plan) -> Run:
 
 def resumed(site: Site, operation: Operation) -> Operation:
     """Call it with the operation's turn, which shows that its former process is gone."""
-    return run_of(site, site.kube_of(operation), operation, site.journal.plan(operation.id)).resume()
+    run = run_of(site, site.kube_of(operation), operation, site.journal.plan(operation.id))
+    return _follow_person(site, run) if isinstance(run, Change) and operation.by_hand else run.resume()
 
 
 def verify(site: Site, operation_id: str) -> Operation:
@@ -30,7 +34,7 @@ def verify(site: Site, operation_id: str) -> Operation:
         operation = journal.store.get(operation_id)
         if not mine:
             return operation
-        if operation.state in UNDER_WAY and not operation.by_hand:
+        if operation.state in UNDER_WAY:
             return resumed(site, operation)
         ran = operation.state in (State.SUCCEEDED, State.MANUAL) and operation.started_at
         if operation.diagnostic or not (operation.is_open or ran):
@@ -41,14 +45,13 @@ def verify(site: Site, operation_id: str) -> Operation:
             holds = progress.standing is Standing.REACHED
             note = f"The goal {'holds' if holds else 'does not hold'} now: {progress.text}"
             return journal.note(operation_id, note, lapsed=not holds)
-        _follow_person(site, change)
-        return change.operation
+        return _follow_person(site, change)
 
 
 def withdraw(site: Site, operation_id: str, why: str) -> Operation:
     """Rejects one that has not started, whether or not it was approved."""
     journal = site.journal
-    with journal.store.transaction():
+    with journal.together():
         if journal.store.get(operation_id).state is State.APPROVED:
             journal.move(operation_id, State.PENDING_APPROVAL, "its approval is withdrawn")
         return journal.move(operation_id, State.REJECTED, why, approvals=())
@@ -57,7 +60,7 @@ def withdraw(site: Site, operation_id: str, why: str) -> Operation:
 def stop(site: Site, operation_id: str, why: str) -> Operation:
     """Nothing more is sent, not even the way back. What was sent is then verified."""
     journal = site.journal
-    with journal.store.transaction():
+    with journal.together():
         operation = journal.store.get(operation_id)
         if operation.state in NOT_STARTED:
             return withdraw(site, operation_id, why)
@@ -72,7 +75,7 @@ def stop(site: Site, operation_id: str, why: str) -> Operation:
 def take_over(site: Site, operation_id: str, why: str) -> Operation:
     """It is the person's at once, even with the cluster down. Then its executor is fenced off."""
     journal = site.journal
-    with journal.store.transaction():
+    with journal.together():
         operation = journal.store.get(operation_id)
         if not machine_of(operation).allows(operation.state, State.MANUAL):
             return operation
@@ -93,17 +96,19 @@ def take_over(site: Site, operation_id: str, why: str) -> Operation:
     return journal.note(operation_id, left, outcome=left)
 
 
-def _follow_person(site: Site, change: Change) -> None:
+def _follow_person(site: Site, change: Change) -> Operation:
     """Walks the machine behind a change that was made outside sreagent."""
     journal, operation = site.journal, change.operation
     if operation.state in NOT_STARTED:
         if set(effects_of(change.kube, change.plan)) == {Effect.UNTOUCHED}:
             raise Refused(f"{operation.target} has not been changed yet, so there is nothing to verify")
-        with journal.store.transaction():
+        with journal.together():
             if operation.state is State.PENDING_APPROVAL:
                 journal.move(
                     operation.id, State.APPROVED, "it was made outside sreagent, with no approval here"
                 )
             journal.move(operation.id, State.EXECUTING, "run by hand", by_hand=True, started_at=utc_now())
             journal.move(operation.id, State.VERIFYING, "its target has changed")
-    change.verify_by_hand()
+    with suppress(Overruled):
+        change.verify_by_hand()
+    return change.operation

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sreagent.analysis.kube.quantity import parse_quantity
@@ -42,6 +42,12 @@ def edits(old: Any, new: Any, path: Path = ()) -> Iterator[Edit]:
             yield from edits(*pair, (*path, position))
     elif old != new:
         yield Edit(path, old, new)
+
+
+def masked_edits(old: Any, new: Any) -> Iterator[Edit]:
+    """For showing a patch. Only the whole spec tells which of its values are secrets."""
+    shown = redact_data(new)
+    return (replace(edit, new=_at(shown, edit.path)) for edit in edits(old, new))
 
 
 def diff_lines(old: Any, new: Any) -> list[str]:

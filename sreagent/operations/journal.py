@@ -4,7 +4,7 @@ import fcntl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -32,6 +32,20 @@ class Journal:
     audit: AuditLog
     by: str
     watch: Callable[[Operation], None] = lambda _operation: None
+    # One list for each open transaction, of what the watcher is yet to see.
+    _unseen: list[list[Operation]] = field(default_factory=list)
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """One transaction. The watcher hears of it afterwards, so a stalled terminal locks no one out."""
+        self._unseen.append([])
+        try:
+            with self.store.transaction():
+                yield
+        finally:
+            made = self._unseen.pop()
+        for operation in made:
+            self._shown(operation)
 
     def move(self, operation_id: str, state: State, note: str, **fields: Any) -> Operation:
         def moved(old: Operation) -> Operation:
@@ -90,5 +104,8 @@ class Journal:
         return replace(operation, history=(*operation.history, entry))
 
     def _shown(self, operation: Operation) -> Operation:
-        self.watch(operation)
+        if self._unseen:
+            self._unseen[-1].append(operation)
+        else:
+            self.watch(operation)
         return operation

@@ -82,7 +82,9 @@ def _route(
         goes_back = request.workflow.endswith("rollback")
         return Route.GIT, keeper.revert() if goes_back else (), keeper.advice(goes_back), ()
     doubts = (f"{keeper.name} is not syncing now, but its next sync will undo this.",) if keeper else ()
-    commands = tuple(kube.show(step.command()) for step in plan.steps)
+    commands = tuple(
+        kube.show(step.masked_command() if isinstance(step, Patch) else step.command()) for step in plan.steps
+    )
     context = kube.reader.context
     if cluster.server and cluster.server.rstrip("/") != kube.server.rstrip("/"):
         why = f"{context} no longer leads to {cluster.server}, so it counts as production."

@@ -99,7 +99,7 @@ class Run(ABC):
         if first.effect(first.read(self.kube)) is not Effect.UNTOUCHED:
             journal.move(self.id, State.PENDING_APPROVAL, "its target changed before it began", approvals=())
             raise Refused(f"{first.ref} has just changed, so nothing ran; `sreagent approve {self.id}` again")
-        with journal.store.transaction():
+        with journal.together():
             operation = self.operation
             if operation.review.digest != self._digest:
                 raise Overruled(f"{self.id} was planned again meanwhile, so nothing ran")

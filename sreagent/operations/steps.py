@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from sreagent.contracts.operation import Ref
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.edits import edits
+from sreagent.operations.edits import edits, masked_edits
 from sreagent.operations.kube import (
     Command,
     Kube,
@@ -63,6 +63,10 @@ class Patch(_OnObject, frozen=True):
         guard = [{"op": "replace", "path": "/metadata/resourceVersion", "value": version}] if version else []
         changes = [edit.as_json_patch() for edit in edits(self.before, self.wanted)]
         return patch_command(self.ref, "json", [*changes, *guard])
+
+    def masked_command(self) -> Command:
+        changes = [edit.as_json_patch() for edit in masked_edits(self.before, self.wanted)]
+        return patch_command(self.ref, "json", changes)
 
     def effect(self, current: KubeObject | None) -> Effect:
         if current is None or not self.is_there(current):

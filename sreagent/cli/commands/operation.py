@@ -29,14 +29,14 @@ class _LocalDesk:
     def __init__(self) -> None:
         from sreagent.desk.workspace import open_workspace
 
-        self._workspace = open_workspace()
+        self.workspace = open_workspace()
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         from functools import partial
 
         from sreagent.desk import operations
 
-        return partial(getattr(operations, name), self._workspace)
+        return partial(getattr(operations, name), self.workspace)
 
 
 class _ListsWorkflows(TyperCommand):
@@ -167,7 +167,12 @@ def unseal(operation: OperationId = "") -> None:
 
 
 def _desk() -> Any:
-    return _LocalDesk()
+    local = _LocalDesk()
+    if local.workspace.config.server is None:
+        return local
+    from sreagent.desk.remote.operations import SharedOperations
+
+    return SharedOperations(local.workspace, local)
 
 
 def _person(login: str) -> "Person":

@@ -1,0 +1,177 @@
+"""What needs no cluster: parameters, remedies, retention, the hook and the gate."""
+
+import json
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import Refused, UsageError
+from sreagent.contracts.finding import Finding, Stance
+from sreagent.contracts.operation import Operation, Ref, Review, Route, State
+from sreagent.contracts.session import Environment
+from sreagent.contracts.target import Subject
+from sreagent.desk import confirm
+from sreagent.desk import operations as desk
+from sreagent.guard import review_change
+from sreagent.guard.gate.hook import decide as gate
+from sreagent.guard.hook import parse_call
+from sreagent.guard.settings import installed_settings, triage_settings
+from sreagent.harness.runner import investigate
+from sreagent.operations import remedies
+from sreagent.operations.parameters import actions, checked_call, parse_parameters, split_target
+from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
+from sreagent.sources.kubectl import Kubectl
+from sreagent.store.operations import Operations
+from tests.support.cases import opened
+from tests.support.hooks import hook_json, run_hook
+
+WEB = Subject.workload("shop", "web")
+ROLLOUT = Finding(WEB, Stance.FOR, "", "bad-rollout", facts={"kind": "Deployment", "revision": "7"})
+
+
+def test_every_registered_action_has_its_code_and_every_remedy_a_known_cause(workspace):
+    assert set(actions()) == {*WORKFLOWS, *DIAGNOSTICS}
+    assert {*remedies._PRECISE, *remedies._ROUGH} <= set(workspace.library.causes)
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("exec web command=sh", "no workflow 'exec'"),
+        ("scale web", "'replicas' is a required"),
+        ("scale web replicas=-1", "replicas '-1' is not valid"),
+        ("scale web replicas=1001", "greater than the maximum"),
+        ("scale web replicas=1 replicas=2", "twice"),
+        ("scale pod/web replicas=1", "not on 'pod'"),
+        ("restart --all", "name '--all' is not valid"),
+        ("set-resources web memory-limit=512", "memory_limit '512' is not valid"),
+        ("set-image web image=a;b", "is not valid"),
+        ("read-file web path=/etc/shadow", "is not valid"),
+        ("process-list web seconds=31", "greater than the maximum"),
+    ],
+)
+def test_bad_input_is_named_before_any_cluster_is_asked(workspace, line, complaint):
+    workflow, target, *words = line.split()
+    with pytest.raises(UsageError, match=complaint):
+        desk.propose(workspace, desk.Proposal(workflow, target, tuple(words)))
+
+
+@pytest.mark.parametrize(
+    ("cause", "facts", "rolled_out", "call"),
+    [
+        ("oom-killed", {"container": "app", "limit": "1.5Gi"}, False, ("set-resources", "app", "3072Mi")),
+        ("oom-killed", {"container": "app", "limit": "1Gi"}, True, ("rollback",)),
+        ("oom-killed", {"container": "app", "limit": ""}, False, None),
+        ("cpu-saturated", {"limit": "250m"}, False, ("set-resources", "500m")),
+        ("image-not-found", {}, True, ("rollback",)),
+        ("image-not-found", {}, False, None),
+        (
+            "readiness-probe-wrong-protocol",
+            {"container": "app", "probe": "readinessProbe", "wanted": "gRPC"},
+            True,
+            ("set-probe", "app", "readiness", "grpc"),
+        ),
+        (
+            "service-wrong-protocol",
+            {"service": "s", "port": "80", "wanted": "TCP"},
+            False,
+            ("set-port", 80, "tcp"),
+        ),
+        ("service-wrong-target-port", {"service": "s", "port": "80", "wanted": ""}, False, None),
+        (
+            "service-selector-unmatched",
+            {"service": "s", "wanted": "a=b,c=d"},
+            False,
+            ("set-selector", "a=b,c=d"),
+        ),
+        ("scaled-to-zero", {}, False, ("scale", 1)),
+        ("node-cordoned", {"node": "n"}, False, ("uncordon",)),
+    ],
+)
+def test_a_cause_and_its_facts_give_a_call_that_the_registry_takes(cause, facts, rolled_out, call):
+    findings = [Finding(WEB, Stance.FOR, "", cause, facts=facts), *[ROLLOUT] * rolled_out]
+    remedy = remedies.remedy_for(cause, WEB, findings)
+    if remedy is None:
+        assert call is None
+        return
+    parameters = parse_parameters(
+        remedy.workflow, [f"{key}={value}" for key, value in remedy.parameters.items()]
+    )
+    kinds, name = split_target(remedy.workflow, remedy.target)
+    checked_call(remedy.workflow, Ref(kinds[0], name), parameters)
+    assert (remedy.workflow, *parameters.values()) == call
+
+
+def test_on_a_snapshot_confirm_proposes_nothing_and_says_why(workspace, case):
+    incident = investigate(workspace, opened(workspace, case).id).incident
+
+    story = confirm.confirm(workspace, incident, "", "", lambda _event: None)
+
+    assert story.operations == () and "replay of a snapshot" in story.no_operation
+    assert "replay of a snapshot" in story.report.read_text() and "# INTENT:" in story.report.read_text()
+    with pytest.raises(UsageError, match="replay of a snapshot"):
+        desk.propose(workspace, desk.Proposal("restart", "checkout", incident=incident.id))
+
+
+def stored(workspace, state, incident=""):
+    review = Review("d", "", "", Environment.DEV, 1, "", "", "", 1, Route.SREAGENT, (), (), "", (), "", "")
+    operation = Operation(
+        f"op-{state.lower()}", utc_now(), "restart", Ref("Deployment", "web"), {}, "dev-1", review
+    )
+    Operations(workspace.db).add(replace(operation, state=state, incident=incident))
+    return operation.id
+
+
+def test_retention_keeps_an_unfinished_operation_though_its_incident_goes(workspace, case):
+    incident, tomorrow = opened(workspace, case).id, utc_now() + timedelta(days=1)
+    _, waiting, _ = (
+        stored(workspace, state, incident) for state in (State.SUCCEEDED, State.APPROVED, State.VERIFYING)
+    )
+
+    assert workspace.incidents.delete_before(tomorrow) == [incident]
+    Operations(workspace.db).delete_before(tomorrow)
+
+    assert [one.state for one in desk.listed(workspace)] == [State.VERIFYING, State.APPROVED]
+    assert desk.stop(workspace, waiting).state is State.REJECTED
+
+
+@pytest.mark.parametrize("state", [State.PENDING_APPROVAL, State.EXECUTING, State.COMPENSATING, State.FAILED])
+def test_takeover_needs_no_cluster(workspace, state):
+    taken = desk.takeover(workspace, stored(workspace, state), "my call")
+    assert taken.state is State.MANUAL and taken.history[0].note == "taken over: my call"
+
+
+def test_an_id_is_only_guessed_where_there_is_one_choice(workspace):
+    first = stored(workspace, State.PENDING_APPROVAL)
+    stored(workspace, State.SUCCEEDED)
+    assert desk.pick(workspace, "").id == first
+    stored(workspace, State.APPROVED)
+    with pytest.raises(UsageError, match="name one of op-approved, op-pending"):
+        desk.reject(workspace, "")
+
+
+def test_the_hook_is_in_both_profiles_ignores_other_commands_and_blocks_when_it_breaks():
+    assert all("review-change.sh" in json.dumps(one) for one in (installed_settings(), triage_settings()))
+    assert review_change.decide(parse_call(hook_json("Bash", command="sreagent ops").encode())) is None
+    unknown = run_hook("review-change.sh", hook_json("Bash", command="sreagent approve op-none"))
+    assert unknown.returncode == 2 and "no operation 'op-none'" in unknown.stderr
+
+
+def test_the_gate_lets_a_model_list_operations_and_nothing_more():
+    def call(command):
+        return parse_call(hook_json("Bash", Path.cwd(), command=f"sreagent {command}").encode())
+
+    assert gate(call("ops op-1 --open --output-format json")) is None
+    for command in ("approve", "propose", "preview", "reject", "verify", "stop", "takeover", "unseal"):
+        with pytest.raises(Refused, match="for a person"):
+            gate(call(f"{command} op-1"))
+
+
+def test_only_a_containers_command_may_look_like_a_redirection():
+    kubectl = Kubectl("dev-1")
+    assert kubectl.command(["exec", "pod", "--", "timeout", "-s", "KILL"]).endswith("-- timeout -s KILL")
+    with pytest.raises(UsageError, match="pinned"):
+        kubectl.command(["get", "-n", "--", "-s", "https://other.example"])

@@ -1,0 +1,241 @@
+"""A04: other laptops, controllers and freezes."""
+
+import os
+import shutil
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from lab.manifests import binding, resource
+from sreagent.contracts.errors import Refused
+from sreagent.contracts.operation import Person, Route, State
+from sreagent.desk import operations as desk
+from sreagent.operations.leases import EPOCH, Busy, Lock
+from tests.support.operations import DEV, Engineer, on_write
+
+pytestmark = pytest.mark.lab
+
+GOOD, BAD = "a1" * 20, "b2" * 20
+
+
+@contextmanager
+def paused(engineer, operation):
+    """It has passed its last check, and its change is as good as sent."""
+    with engineer.executor(operation, "paused", "write") as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        yield process
+
+
+def refused_writes(engineer):
+    events = engineer.lab.audit(engineer.namespace)
+    return [one for one in events if one["verb"] == "patch" and one["responseStatus"]["code"] == 409]
+
+
+def test_twenty_approvals_from_separate_homes_give_one_writer(ana, lab, tmp_path, monkeypatch):
+    ana.web()
+    team = [Engineer(lab, tmp_path / f"home-{number}", ana.namespace) for number in range(20)]
+    start, turned_away, take = threading.Barrier(20), threading.Semaphore(0), Lock.take
+    monkeypatch.setattr(Lock, "take", lambda lock: (start.wait(120), take(lock)))
+    held = []
+
+    def write_once_all_have_tried(send):
+        if not held:
+            held.append(all(turned_away.acquire(timeout=120) for _ in range(19)))
+        return send()
+
+    def attempt(engineer):
+        try:
+            return engineer.do("scale web replicas=2").state
+        except Busy:
+            turned_away.release()
+            return "busy"
+
+    on_write(monkeypatch, write_once_all_have_tried)
+    with ThreadPoolExecutor(20) as pool:
+        ends = list(pool.map(attempt, team))
+
+    assert sorted(ends) == ["SUCCEEDED", *["busy"] * 19] and held == [True]
+    writes = [(one["verb"], one["objectRef"]["resource"]) for one in lab.audit(ana.namespace, writes=True)]
+    assert [one for one in writes if one != ("patch", "leases")] == [
+        ("create", "leases"),
+        ("patch", "deployments"),
+        ("delete", "leases"),
+    ]
+
+
+def test_a_paused_former_holder_is_refused_by_the_api_server_though_no_spec_changed(ana, ben, lab, container):
+    before = ana.web()
+    operation, looking = ana.propose("scale web replicas=2"), ben.propose(f"process-list {ben.pod()}")
+    with paused(ana, operation) as process:
+        with pytest.raises(Busy, match=operation.id):
+            ben.approve(looking)
+        [lease] = ana.leases()
+        lapsed = {"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}
+        lab.api.patch("leases", lease["metadata"]["name"], ana.namespace, lapsed)
+        successor = ben.approve(looking)
+        process.send_signal(signal.SIGCONT)
+        assert process.wait() == 1
+
+    former, after = ana.now(operation), lab.api.get("deployments", "web", ana.namespace)
+    assert after["spec"] == before["spec"] and ana.changes() == [] and len(refused_writes(ana)) == 1
+    assert former.state is State.FAILED and "lost its lock" in former.outcome
+    assert former.epoch < int(after["metadata"]["annotations"][EPOCH]) <= successor.epoch
+    assert any(
+        f"took over from {operation.id}" in one.note and "as it was" in one.note for one in successor.history
+    )
+
+
+def test_a_takeover_fences_off_the_executor_and_says_what_it_left(ana):
+    ana.web()
+    operation = ana.propose("scale web replicas=2")
+    with paused(ana, operation) as process:
+        assert ana.approve(operation).state is State.EXECUTING
+        taken = ana.act("takeover", operation)
+        process.send_signal(signal.SIGCONT)
+        process.wait()
+
+    assert taken.state is State.MANUAL and taken.outcome == f"Unchanged: {operation.target}."
+    assert ana.now(operation) == taken and ana.changes() == [] and len(refused_writes(ana)) == 1
+
+
+def test_a_workload_covers_its_pods_and_excludes_their_node_but_not_a_neighbour(ana, ben, lab, tmp_path):
+    ana.web()
+    lab.create(ana.namespace, resource("v1", "Service", "web", spec={"ports": [{"port": 8080}]}))
+    node = lab.pods(ana.namespace)[0]["spec"]["nodeName"]
+    operation = ana.propose("scale web replicas=2")
+    ana.workspace.db.query("pragma wal_checkpoint(truncate)")
+    twin = Engineer(lab, shutil.copytree(ana.home, tmp_path / "copy"), ana.namespace)
+
+    with paused(ana, operation):
+        for line in (f"delete-pod {ben.pod()}", f"cordon {node}"):
+            with pytest.raises(Busy, match=operation.id):
+                ben.do(line)
+        with pytest.raises(Busy):
+            twin.approve(operation)
+        assert ben.do("set-selector web selector=app=web").state is State.SUCCEEDED
+
+    assert len(ana.leases()) == 1 and not lab.api.get("nodes", node)["spec"].get("unschedulable")
+
+
+def test_a_node_covers_its_pods(ana, ben, lab):
+    ana.web()
+    operation = ana.propose(f"cordon {lab.pods(ana.namespace)[0]['spec']['nodeName']}")
+    with paused(ana, operation):
+        with pytest.raises(Busy, match=operation.id):
+            ben.do(f"delete-pod {ben.pod()}")
+        ana.act("takeover", operation)
+    assert ana.leases() == []
+
+
+def test_a_remedy_stops_a_diagnostic_and_starts_only_when_that_has_ended(ana, ben, lab, container):
+    ana.web()
+    container.hang()
+    looking = ben.propose(f"thread-dump {ben.pod()} seconds=30")
+    remedy = ana.propose("restart web")
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(ben.approve, looking)
+        lab.wait(lambda: container.calls)
+        done = ana.approve(remedy)
+
+    stopped = running.result()
+    assert (stopped.state, done.state) == (State.STOPPED, State.SUCCEEDED) and remedy.id in stopped.outcome
+    assert stopped.history[-1].at < done.started_at
+    assert container.calls[1].endswith("pkill -x -f jcmd 1 Thread.print")
+
+
+def test_it_does_not_fight_an_autoscaler(ana, lab):
+    ana.web()
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    spec = {"scaleTargetRef": target, "minReplicas": 1, "maxReplicas": 3}
+    lab.create(ana.namespace, resource("autoscaling/v2", "HorizontalPodAutoscaler", "web", spec=spec))
+    with pytest.raises(Refused, match=r'would undo this.*patch hpa web .*"minReplicas":5,"maxReplicas":5'):
+        ana.propose("scale web replicas=5")
+
+    operation = ana.propose("restart web")
+    ana.edit(replicas=2)
+    assert ana.approve(operation).state is State.SUCCEEDED and ana.spec()["replicas"] == 2
+
+
+def custom(lab, namespace, group, kind, plural, name, **body):
+    """The controllers do not run here, so their objects are written as they would write them."""
+    version = {"name": "v1", "served": True, "storage": True}
+    version["schema"] = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"kind": kind, "plural": plural},
+        "versions": [version],
+    }
+    lab.create(
+        "", resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}", spec=spec)
+    )
+    lab.wait(lambda: f"{plural}.{group}" in lab.kubectl("api-resources", "-o", "name"))
+    item = resource(f"{group}/v1", kind, name, **body)
+    lab.api.request("POST", f"/apis/{group}/v1/namespaces/{namespace}/{plural}", item)
+
+
+def argo(lab, namespace):
+    spec = {"source": {"repoURL": "https://git.example/apps", "path": "web"}, "syncPolicy": {"automated": {}}}
+    status = {"history": [{"revision": GOOD}, {"revision": BAD}]}
+    custom(lab, namespace, "argoproj.io", "Application", "applications", "shop", spec=spec, status=status)
+    return {"annotations": {"argocd.argoproj.io/tracking-id": f"shop:apps/Deployment:{namespace}/web"}}
+
+
+def flux(lab, namespace):
+    group, url = "kustomize.toolkit.fluxcd.io", {"url": "https://git.example/apps"}
+    custom(lab, namespace, "source.toolkit.fluxcd.io", "GitRepository", "gitrepositories", "apps", spec=url)
+    spec = {"sourceRef": {"kind": "GitRepository", "name": "apps"}, "path": "web"}
+    history = [{"metadata": {"revision": f"main@sha1:{commit}"}} for commit in (BAD, GOOD)]
+    status = {"lastAppliedRevision": f"main@sha1:{BAD}", "history": history}
+    custom(lab, namespace, group, "Kustomization", "kustomizations", "shop", spec=spec, status=status)
+    return {"labels": {f"{group}/name": "shop", f"{group}/namespace": namespace}}
+
+
+@pytest.mark.parametrize("keeper", [argo, flux])
+def test_what_git_declares_is_reverted_in_git_and_then_verified(ana, lab, keeper):
+    ana.web()
+    lab.api.patch("deployments", "web", ana.namespace, {"metadata": keeper(lab, ana.namespace)})
+    lab.set_container(ana.namespace, "web", args=["--new"])
+    lab.wait_ready(ana.namespace, "web")
+    operation = ana.propose("rollback web")
+
+    with pytest.raises(
+        Refused, match=f"shop manages.*git.example/apps, web.*git revert --no-edit {GOOD}..{BAD}"
+    ):
+        ana.approve(operation)
+    lab.set_container(ana.namespace, "web", args=None)
+
+    assert operation.review.route is Route.GIT and ana.act("verify", operation).state is State.SUCCEEDED
+    assert lab.audit(ana.namespace, writes=True) == []
+
+
+def test_a_freeze_holds_a_change_back_until_it_is_over(ana):
+    ana.web()
+    operation = ana.propose("scale web replicas=2")
+    freeze = "{start: 2020-01-01T00:00:00, end: 2999-01-01T00:00:00, reason: sale}"
+    ana.configure(f"clusters:\n  dev-1:\n    env: dev\n    freezes: [{freeze}]")
+    with pytest.raises(Refused, match=r"frozen until 2999-01-01T00:00:00Z \(sale\)"):
+        ana.approve(operation)
+    assert ana.changes() == []
+    ana.configure(DEV)
+    assert ana.approve(operation).state is State.SUCCEEDED
+
+
+def test_a_remote_person_acts_with_their_own_rights_and_missing_ones_are_named(ana, lab):
+    ana.web()
+    token = lab.plane.credentials.tokens["confined"]
+    person, operation = Person("confined", token=token), ana.propose("scale web replicas=2")
+    with pytest.raises(
+        Refused, match=f"confined may not patch deployments.apps in {ana.namespace}; get, list"
+    ):
+        ana.approve(operation, person=person)
+
+    lab.create(ana.namespace, binding("RoleBinding", "confined", "edit"))
+    lab.wait(lambda: not desk.preview(ana.workspace, operation.id, person).review.obstacles)
+
+    assert ana.approve(operation, person=person).state is State.SUCCEEDED
+    assert {one["user"]["username"] for one in lab.audit(ana.namespace, writes=True)} == {"confined"}
+    assert not any(token.encode() in path.read_bytes() for path in ana.home.rglob("*") if path.is_file())
