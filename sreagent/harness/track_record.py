@@ -39,7 +39,7 @@ def record_confirmation(run: Investigation) -> None:
             upheld = (earlier.cause, earlier.subject) == (confirmation.cause, confirmation.subject)
             if upheld != earlier.upheld:
                 run.workspace.releases.record(replace(earlier, upheld=upheld))
-                _switch_off_if_due(run, earlier.digest)
+                switch_off_if_due(run, earlier.digest)
 
 
 def _run_shadows(run: Investigation) -> None:
@@ -96,10 +96,10 @@ def _record(run: Investigation, digest: str, **outcome: object) -> None:
     if release := run.workspace.releases.get(digest):
         done = PackRun(run.incident.id, digest, release.stage, utc_now())
         run.workspace.releases.record(replace(done, **outcome))  # type: ignore[arg-type]
-        _switch_off_if_due(run, digest)
+        switch_off_if_due(run, digest)
 
 
-def _switch_off_if_due(run: Investigation, digest: str) -> None:
+def switch_off_if_due(run: Investigation, digest: str) -> None:
     releases = run.workspace.releases
     release, runs = releases.get(digest), sorted(releases.runs(digest), key=lambda one: one.at, reverse=True)
     failures = [one.failure for one in runs[:LATEST] if one.failure]
