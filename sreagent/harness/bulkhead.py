@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 CALLS_AT_ONCE = 3
 # Of the incident's time, the most that one pack can use up.
 _TIME_SHARE = 0.1
+_OUT_OF_TIME = "the pack used up its time"
 # How a gap's reason starts when the pack may be to blame.
 _TROUBLES = (
     *(Completeness.TIMEOUT, Completeness.FAILED, "it failed"),
@@ -76,14 +77,13 @@ class Bulkhead:
     def run_check(self, name: str) -> CheckResult:
         view, seconds = self._begin()
         try:
-            outcome = run_forks({f"check {name}": partial(self._measure, name, view)}, seconds)[
-                f"check {name}"
-            ]
+            outcome = run_forks({name: partial(self._measure, name, view)}, seconds)[name]
         finally:
             self._end()
         if isinstance(outcome, Gap):
-            why = outcome.why if time.monotonic() < self._deadline else self._out_of_time
-            outcome = CheckResult(name, (), (replace(outcome, why=why),), conclusive=False)
+            outcome = CheckResult(name, (), (outcome,), conclusive=False)
+        if outcome.gaps and not self._seconds_left:
+            outcome = replace(outcome, gaps=(Gap(name, f"{Completeness.TIMEOUT}: {_OUT_OF_TIME}"),))
         self.troubles += [gap for gap in outcome.gaps if gap.why.startswith(_TROUBLES)]
         return replace(outcome, gaps=tuple(_named(gap, name) for gap in outcome.gaps))
 
@@ -120,7 +120,7 @@ class Bulkhead:
         grant = replace(self._grant, deadline=min(self._grant.deadline, self._deadline))
         with self._places:
             if not grant.seconds_left:
-                return missing(Completeness.TIMEOUT, self._out_of_time.partition(": ")[2])
+                return missing(Completeness.TIMEOUT, _OUT_OF_TIME)
             return gateway.read(action, parameters, grant)
 
     def _gateway(self) -> Gateway:
@@ -149,10 +149,6 @@ class Bulkhead:
         return namespaces_of(
             self.release, (*target.namespaces, *target.related_namespaces), self._run.catalog
         )
-
-    @property
-    def _out_of_time(self) -> str:
-        return f"{Completeness.TIMEOUT}: pack {self.release.name} used up its time"
 
     def _withdrawn(self) -> str:
         why = self._run.workspace.releases.why_withdrawn(self.release.digest)

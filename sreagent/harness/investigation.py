@@ -52,7 +52,7 @@ class Investigation:
         self.gateway = Gateway(authority, source, incident.target.window, self.locker, self.budget.meter)
         self.catalog = load_catalog(workspace.home)
         self.fence: Fence | None = None
-        self.connect(located=bool(incident.skills))
+        self.connect()
         self.results = self.locker.checks()
         stored = self.locker.all(EvidenceKind.DERIVED)
         self.evidence = {found.id: found for found in stored if found.id not in incident.retired}
@@ -72,14 +72,12 @@ class Investigation:
         self.model_dismissed = False
         self.load_packs()
 
-    def connect(self, *, located: bool) -> None:
-        """A fresh view. Under a catalog nothing is kept until it is known whose incident this is."""
-        if self.catalog and located:
+    def connect(self) -> None:
+        """A fresh view, with the catalog's fence round the incident's namespaces."""
+        if self.catalog:
             self.fence = Fence(self.workspace, self.incident, self.catalog)
             self.grant = replace(self.grant, fence=self.fence)
-            self.gateway = replace(self.gateway, locker=self.locker, owner_source=self.fence.owner_source)
-        elif self.catalog:
-            self.gateway = replace(self.gateway, locker=None)
+            self.gateway = replace(self.gateway, owner_source=self.fence.owner_source)
         thresholds = self.workspace.library.thresholds
         self.view = View(self.incident.page, self.incident.target, thresholds, self._read)
 

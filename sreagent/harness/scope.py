@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 
 from sreagent.analysis.dependencies import foreign_namespaces
@@ -17,13 +18,13 @@ _RELATED_NAMESPACES = 5
 
 def prepare(run: Investigation) -> None:
     asked = run.incident.target
-    view = replace(run.view.branch(), target=replace(asked, namespaces=()))
+    view = replace(_finder(run), target=replace(asked, namespaces=()))
     target = locate(view, next(iter(asked.namespaces), ""))
     run.update(target=target)
     _add_packs(run)
-    # What was read to find the alert's object knew neither the catalog's fence nor the packs' hints.
+    # The fence and the packs' hints both depend on the namespaces.
     if run.catalog or run.hints:
-        run.connect(located=True)
+        run.connect()
     _reach(run, _dependencies(run, run.view.branch()))
     run.tell(
         "scope", target.inferred or f"Looking at {', '.join(map(str, target.focus or target.namespaces))}"
@@ -36,8 +37,18 @@ def widen(run: Investigation) -> None:
     opened = [name for name in target.closed_namespaces if run.grant.covers(name)]
     if opened:
         _reach(run, [*target.related_namespaces, *target.closed_namespaces])
-        run.retire([name for name in run.results if not name.startswith(SUMMARY)])
+        summaries = [SUMMARY + name for name in run.incident.target.closed_namespaces]
+        run.retire([name for name in run.results if name not in summaries])
         run.tell("scope", f"Now also looking at {', '.join(opened)}")
+
+
+def _finder(run: Investigation) -> View:
+    """Finding out whose incident this is takes a look past the catalog's fence, of which nothing is kept."""
+    if run.catalog is None:
+        return run.view.branch()
+    gateway = replace(run.gateway, locker=None, owner_source=lambda _namespace: None)
+    read = partial(gateway.read, grant=replace(run.grant, fence=None))
+    return View(run.view.page, run.view.target, run.view.thresholds, read)
 
 
 def _dependencies(run: Investigation, view: View) -> list[str]:

@@ -75,18 +75,14 @@ class Library:
             library.causes = added | library.causes
         return library
 
-    def files(self, pattern: str) -> dict[str, Path]:
-        """Knowledge files by relative path. Links are left out: one could lead round the phase lock."""
-        return _files(self.knowledge_roots, pattern)
-
     def read(self, relative_path: str) -> str | None:
         path = locate(self, relative_path)
         return read_text(path) if path else None
 
     def _table(self, folder: str, shape: type[dict[str, T]]) -> dict[str, T]:
         """Merged by key, so that a user's file of the same name hides nothing that an upgrade adds."""
-        roots = self.knowledge_roots[len(self.packs) :]
-        files = (path for root in roots for path in _files([root], f"{folder}/*.yaml").values())
+        roots = (root for _, root in self.knowledge_roots[len(self.packs) :])
+        files = (path for root in roots for path in sorted(root.glob(f"{folder}/*.yaml")) if path.is_file())
         tables = (convert(read_yaml(path) or {}, shape, path) for path in files)
         return {name: value for table in tables for name, value in table.items()}
 
@@ -104,13 +100,3 @@ class Library:
             except UsageError as error:
                 problems.append(Gap(f"skill {path.parent.name}", one_line(f"not loaded: {error}", 300)))
         return skills, problems
-
-
-def _files(roots: Iterable[tuple[str, Path]], pattern: str) -> dict[str, Path]:
-    found = {}
-    for _, root in roots:
-        folder = root.resolve()
-        for path in sorted(folder.glob(pattern)):
-            if path.is_file() and path.resolve() == path:
-                found[path.relative_to(folder).as_posix()] = path
-    return found
