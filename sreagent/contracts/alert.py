@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+# An annotation: how many more alerts the sender had than it passed on.
+OMITTED = "omitted_alerts"
+
 
 @dataclass(frozen=True)
 class Alert:
@@ -21,6 +24,12 @@ class Alert:
         notes = self.annotations
         return notes.get("summary") or notes.get("description") or notes.get("message") or self.name
 
+    def answers_to(self, word: str, namespace: str = "") -> bool:
+        """By its name or fingerprint, in any letter case. An alert with no namespace may be about any."""
+        places = [value for name, value in self.labels.items() if name.endswith("namespace")]
+        named = word.strip().casefold() in (self.name.casefold(), self.fingerprint.casefold())
+        return named and (not namespace or not places or namespace in places)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -35,6 +44,11 @@ class Page:
     def title(self) -> str:
         names = dict.fromkeys(alert.name or alert.summary for alert in self.alerts)
         return ", ".join(names)
+
+    @property
+    def omitted(self) -> int:
+        counts = (alert.annotations.get(OMITTED, "")[:9] for alert in self.alerts)
+        return max((int(count) for count in counts if count.isdecimal()), default=0)
 
     def label_values(self, *names: str) -> tuple[str, ...]:
         found = (alert.labels.get(name) for alert in self.alerts for name in names)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import types
 import typing
 from datetime import datetime
@@ -17,6 +18,7 @@ from sreagent.contracts.errors import UsageError
 T = TypeVar("T")
 
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SLIPS = {r" *\t": "indent with spaces, not tabs", "```": "leave out the ``` lines"}
 
 
 class _TextLoader(_Loader):  # type: ignore[misc]
@@ -43,16 +45,26 @@ def read_text(path: Path) -> str:
 
 def parse_yaml(text: str, origin: object, *, as_text: bool = False) -> Any:
     """With `as_text`, every value stays as it was written, for `convert` to read by its field's type."""
+    # Wikis and chat programs indent with spaces that do not break, and YAML takes those for letters.
+    text = text.replace("\xa0", " ") if as_text else text
     try:
         loader = (_TextLoader if as_text else _Loader)(text)
         root = loader.get_single_node()
-        _refuse_repeated_keys(root, origin)
+        if repeat := repeated_key(root):
+            raise UsageError(f"{origin}, {repeat}")
         return loader.construct_document(root) if root else None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UsageError(f"{origin}{line}: not valid YAML ({error.problem})") from None
+        raise UsageError(f"{origin}{line}: not valid YAML ({yaml_problem(error, text)})") from None
     except (yaml.YAMLError, ValueError) as error:
         raise UsageError(f"{origin}: not valid YAML ({str(error).splitlines()[0]})") from None
+
+
+def yaml_problem(error: yaml.MarkedYAMLError, text: str) -> str:
+    """The parser's words for the commonest slips do not name them."""
+    lines = text.split("\n")[error.problem_mark.line :] if error.problem_mark else []
+    slips = (slip for sign, slip in _SLIPS.items() if lines and re.match(sign, lines[0]))
+    return next(slips, str(error.problem))
 
 
 def read_yaml(path: Path) -> Any:
@@ -85,7 +97,7 @@ def suggestion(word: str, known: typing.Iterable[str]) -> str:
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
 
 
-def _refuse_repeated_keys(root: yaml.Node | None, origin: object) -> None:
+def repeated_key(root: yaml.Node | None) -> str:
     """YAML libraries keep the last of two, which would drop a whole section without a word."""
     waiting, seen = [root], set()
     while waiting:
@@ -103,10 +115,9 @@ def _refuse_repeated_keys(root: yaml.Node | None, origin: object) -> None:
                 continue
             line = key.start_mark.line + 1
             if key.value in lines:
-                raise UsageError(
-                    f"{origin}, line {line}: {key.value} is already set on line {lines[key.value]}"
-                )
+                return f"line {line}: {key.value} is already set on line {lines[key.value]}"
             lines[key.value] = line
+    return ""
 
 
 def _tidy(data: Any, hint: Any, path: str) -> Any:

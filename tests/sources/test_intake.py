@@ -95,6 +95,8 @@ def test_every_form_gives_the_same_alert(form, encoding):
             "March 14, 2026 at 3:12 AM",
         ),
         *("2026/3/14 3:12:00", "14.03.2026 03:12", "3/14/2026 3:12:00 AM", "14/03/2026 04:12 +01:00"),
+        *("Sat Mar 14 03:12:00 UTC 2026", "Sat 14 Mar 2026 03:12:00 AM UTC", "March 14th, 2026 3:12am"),
+        *("2026年3月14日 03:12", "2026-03-14T04:12:00+01:00[Europe/Berlin]"),
         *(1773457920, 1773457920000, "1773457920.0"),
     ],
 )
@@ -178,6 +180,8 @@ def test_pagerduty():
         "Subject: [FIRING:1] KubePodCrashLooping shop\nFrom: am\n\n[1] Firing\nLabels\n"
         "alertname = KubePodCrashLooping\nnamespace = shop\npod = api-0\nAnnotations\nhint = x\nSource",
         "**Firing**\n\nValue: A=1\n" + TEMPLATE + "Silence: http://grafana/silence?matcher=a%3Db",
+        "alertname=“KubePodCrashLooping” namespace=“shop” pod=“api-0”",
+        "[FIRING:1]  (KubePodCrashLooping namespace=shop pod=api-0)",
         "alertname=\x1b[32mKubePodCrashLooping\x1b[0m namespace=shop pod=api-0",
         "&gt; alertname = KubePodCrashLooping\n&gt; namespace = shop\n&gt; pod = api-0",
     ],
@@ -247,6 +251,10 @@ REFUSED = {
     "alias bomb": (BOMB, "aliases expand"),
     "deep JSON": ("[" * 100_000, "nested too deeply"),
     "deep YAML": ("labels: " + "[" * 100_000, "nested too deeply"),
+    "two YAML alerts in one": ("labels: {a: b}\nlabels: {a: c}", "already set on line 1; put `---`"),
+    "web page": ("<!DOCTYPE html>\n<title>Sign in</title>", "a web page"),
+    "amtool's table": ("Alertname  Starts At  Summary  State\nA  2026-03-14  x  active", "-o json"),
+    "a dump": ('{\n  "kind": "NodeList"\n}\n==== START logs', "--output-directory"),
     "binary": ("a\0b", "binary data"),
     "long text": ("word " * 60_000, "256 KiB"),
     "many alerts": ([{"labels": {"a": "b"}}] * 2001, "2000 alerts"),
@@ -313,3 +321,31 @@ def test_any_input_gives_a_page_that_can_be_stored_or_a_usage_error(text):
     else:
         stored = json.dumps(page_to_webhook(page), ensure_ascii=False).encode()
         assert read_page(io.BytesIO(stored), "stored").alerts == page.alerts
+
+
+def test_a_template_with_a_heading_and_a_summary_for_each_alert():
+    block = "*Alert:* {}\n*Namespace:* {}\n*Summary:* it fails\n"
+    page = parse("[FIRING:2]\n" + block.format("PodDown", "shop") + block.format("JobFailed", "bank"))
+    assert [(alert.name, alert.labels["namespace"], alert.summary) for alert in page.alerts] == [
+        ("PodDown", "shop", "it fails"),
+        ("JobFailed", "bank", "it fails"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "details", [{"firing": [ENTRY]}, {"firing": json.dumps([ENTRY])}, {"firing": "1", "resolved": 0} | LABELS]
+)
+def test_pagerduty_details_hold_the_alerts_or_only_count_them(details):
+    alert = only(pagerduty("incident.triggered", title="x", custom_details=details | {"num_firing": 1}))
+    assert (alert.name, alert.labels) == (ALERT.name, LABELS | {"pagerduty_service": "Checkout"})
+
+
+def test_grafanas_list_leaves_out_what_is_well():
+    states = ("Normal", "Normal (NoData)", "Pending (Error)", "Alerting (NoData)")
+    alerts = [{"labels": {"alertname": state}, "state": state} for state in states]
+    assert only({"data": {"alerts": alerts}}).name == "Alerting (NoData)"
+    assert only({"data": {"alerts": alerts[1:2]}}).resolved_at
+
+
+def test_a_webhook_that_was_cut_short_says_by_how_much():
+    assert [parse(WEBHOOK | {"truncatedAlerts": count}).omitted for count in (0, None, 40)] == [0, 0, 40]

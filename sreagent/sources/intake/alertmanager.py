@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
-from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.alert import OMITTED, Alert, Page
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.sources.intake.fields import LABEL_NAMES, NOTE_NAMES, Fields, as_text, fold
@@ -35,6 +35,9 @@ def read_alert(item: Fields, group: Fields) -> Alert:
     if not (name or labels or notes):
         raise UsageError("an alert has no name, labels or annotations")
     labels |= {"alertname": name} if name else {}
+    # A receiver's `max_alerts` cuts the list short.
+    if omitted := group.text("truncatedAlerts").lstrip("0"):
+        notes[OMITTED] = omitted
     starts_at = read_time(item.text(*START_NAMES), "startsAt")
     if starts_at and starts_at.year > 2200:
         raise UsageError(f"startsAt is in the year {starts_at.year}")
@@ -48,6 +51,11 @@ def read_alert(item: Fields, group: Fields) -> Alert:
         item.text("fingerprint") or _fingerprint(labels if len(labels) > 1 else labels | notes),
         item.text("expr", "expression") or _expression(item.text(*_SOURCE_NAMES)),
     )
+
+
+def state_of(status: str) -> str:
+    """Grafana adds a reason, as in `Normal (NoData)`."""
+    return status.partition("(")[0].strip().lower()
 
 
 def alert_to_api(alert: Alert) -> dict[str, Any]:
@@ -89,7 +97,7 @@ def _loose_labels(item: Fields) -> dict[str, str]:
 def _resolved_at(item: Fields, group: Fields) -> datetime | None:
     """While an alert fires, `endsAt` is only the time at which it would lapse."""
     status = item.text("status", "state") or item.inner("status").text("state") or group.text("status")
-    if status and status.lower() not in _RESOLVED:
+    if status and state_of(status) not in _RESOLVED:
         return None
     ends_at, now = read_time(item.text(*END_NAMES), "endsAt"), utc_now()
     if status:

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from sreagent.contracts.documents import repeated_key, yaml_problem
 from sreagent.contracts.errors import UsageError
 
 MAX_DEPTH = 50
@@ -17,6 +18,12 @@ _SPACE = re.compile(r"\s*")
 
 class _TextLoader(yaml.SafeLoader):
     """Takes `no` and `0123` as text, like the labels that they are."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Of two alerts saved one below the other, YAML would keep the last without a word."""
+        if repeat := repeated_key(node):
+            raise UsageError(f"{repeat}; put `---` between alerts")
+        return super().construct_document(node)
 
 
 _TextLoader.yaml_implicit_resolvers = {
@@ -46,7 +53,7 @@ def yaml_documents(text: str) -> list[Any]:
         return [document for document in yaml.load_all(text, _TextLoader) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UsageError(f"not valid YAML{line} ({error.problem})") from None
+        raise UsageError(f"not valid YAML{line} ({yaml_problem(error, text)})") from None
     # A tag such as !!int or !!timestamp fails in its own way on a value that does not fit it.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise UsageError(f"not valid YAML ({str(error).splitlines()[0]})") from None

@@ -15,6 +15,8 @@ from sreagent.sources.intake.times import read_time
 
 TITLE = re.compile(r"(?i)\[(firing|resolved)(?: ?: ?\d+)?(?:, resolved:\d+)?\\?\][ :*]*(.*)")
 _SLACK_LINK = re.compile(r"<(https?://[^|<>\s]+)(?:\|([^<>\n]*))?>")
+# Chat and mail programs curl the quotes that a person types.
+_TYPESET_QUOTES = str.maketrans("“”„", '"""')
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|#34|#39);")
 _MARGIN = re.compile(r"^(?:[\s>•◦#]|[-*] |:[a-z_]+: )+")
 _HEADING = re.compile(r"(?i)(?:alerts |\[\d+\] )?(labels|details|annotations|firing|resolved):?")
@@ -41,6 +43,7 @@ class _Draft:
     labels: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     fields: dict[str, str] = field(default_factory=dict)
+    heading: str = ""
 
 
 class _Reader:
@@ -82,8 +85,7 @@ class _Reader:
         elif key in ("status", "state") and value.lower() in ("firing", "resolved"):
             self.drafts[-1].fields["status"] = value
         elif key == "alert" and not TITLE.search(value):
-            self.name = self.name or _name_in_title(value)
-            self._note("summary", value)
+            self._heading_of_one(value)
         elif name in NOTE_NAMES or (self.section == "annotations" and line[2] == " ="):
             self._note(name or line[1], value)
         elif key in _IGNORED and line[2] != " =":
@@ -93,6 +95,12 @@ class _Reader:
         else:
             return False
         return True
+
+    def _heading_of_one(self, words: str) -> None:
+        """Templates put the alert's name after `Alert:`, or its summary, and often a `Summary:` below."""
+        if self.drafts[-1].heading:
+            self.drafts.append(_Draft(self.status))
+        self.drafts[-1].heading, self.section = words, ""
 
     def _in_passing(self, line: str) -> None:
         self.prose.append(line)
@@ -122,7 +130,7 @@ class _Reader:
 
 def pasted_alerts(text: str) -> Iterator[Alert]:
     """Text with nothing to recognise in it is one alert with no name and the text as its summary."""
-    text = _SLACK_LINK.sub(_unlinked, printable(text))
+    text = _SLACK_LINK.sub(unlinked, printable(text).translate(_TYPESET_QUOTES))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
     reader = _Reader()
     for line in text.splitlines():
@@ -131,15 +139,20 @@ def pasted_alerts(text: str) -> Iterator[Alert]:
     name = reader.name or (leading[1] if leading and _CAMEL_CASE.fullmatch(leading[1]) else "")
     prose = "\n".join(reader.prose)
     for draft in reader.drafts:
+        if draft.heading:
+            draft.notes.setdefault("summary", draft.heading)
+        # A heading that is a sentence may mention a name, which counts only if the title has none.
+        headed = _name_in_title(draft.heading)
+        own = headed if draft.heading.partition(" - ")[0] == headed else name or headed
         if not draft.notes.keys() & {"summary", "description", "message"}:
             draft.notes["summary"] = text if len(reader.drafts) == 1 else prose[:1000]
         elif prose:
             draft.notes.setdefault("message", prose[:1000])
-        alert = {"name": name, "status": draft.status or reader.status, **draft.fields}
+        alert = {"name": own or name, "status": draft.status or reader.status, **draft.fields}
         yield read_alert(Fields(alert | {"labels": draft.labels, "annotations": draft.notes}), Fields(None))
 
 
-def _unlinked(link: re.Match[str]) -> str:
+def unlinked(link: re.Match[str]) -> str:
     """Slack wraps a link as <address|words>. The address matters only where it holds the rule's query."""
     return link[2] if link[2] and "g0.expr=" not in link[1] else link[1]
 
@@ -150,7 +163,8 @@ def _one_value(name: str | None, value: str) -> bool:
 
 def _name_in_title(title: str) -> str:
     """Alertmanager's title lists the values of the group's labels, the alert's name first."""
-    words = title.partition("(")[0].strip("*_` ")
+    # With no grouping, every label is in the parentheses.
+    words = title.lstrip("( ").partition("(")[0].strip("*_`) ")
     camel = _CAMEL_CASE.search(words[:500])
     if camel:
         return camel[0]

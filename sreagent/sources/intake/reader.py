@@ -30,6 +30,11 @@ _YAML_NESTING = re.compile(
     r" ?:[ \t]*(?:$|[{\[&*#!])"
 )
 _YAML_NAME = re.compile(r"(?im)^[ {-]*+(?:alert_?name|rule_?name|name) ?: ")
+_NO_ALERTS = {
+    re.compile(r"(?i)\s*<(?:!doctype html|html)"): "a web page, not an alert",
+    re.compile(r"Alertname +Starts At +Summary"): "amtool's table has no labels; run it with -o json",
+    re.compile(r'\{\s*"kind": "NodeList"'): "a cluster's dump, not an alert; dump with --output-directory",
+}
 _LISTED_LABELS = re.compile(r"(?im)^ *labels:\s+(?:[-•*>]|[\w.]+ = )")
 
 
@@ -65,6 +70,9 @@ def _tidy(text: str) -> str:
     text = (fenced[1] if fenced else text).rstrip()
     if not text:
         raise UsageError("it is empty")
+    for start, cause in _NO_ALERTS.items():
+        if start.match(text):
+            raise UsageError(cause)
     return text
 
 

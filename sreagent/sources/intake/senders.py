@@ -8,12 +8,15 @@ from sreagent.contracts.alert import Alert
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.text import one_line
-from sreagent.sources.intake.alertmanager import read_alert
-from sreagent.sources.intake.fields import Fields
+from sreagent.sources.intake.alertmanager import read_alert, state_of
+from sreagent.sources.intake.decoding import json_documents
+from sreagent.sources.intake.fields import Fields, fold
 from sreagent.sources.intake.pasted import pasted_alerts
 from sreagent.sources.intake.times import read_time
 
 _NO_GROUP = Fields(None)
+_LIST_FIELDS = ("firing", "resolved", "numfiring", "numresolved")
+_NOT_FIRING = ("pending", "normal", "inactive")
 
 # An alert, and the kind of sender.
 Found = tuple[Alert, str]
@@ -71,9 +74,9 @@ def _group(webhook: Fields) -> Iterator[Alert]:
 
 
 def _prometheus(data: Fields) -> Iterator[Alert]:
-    """Its list includes alerts that have yet to fire."""
+    """Its list includes alerts that have yet to fire, and Grafana's also those that are well."""
     entries = _entries(data, "alerts")
-    firing = [entry for entry in entries if entry.text("state").lower() != "pending"]
+    firing = [entry for entry in entries if state_of(entry.text("state")) not in _NOT_FIRING]
     return (read_alert(entry, _NO_GROUP) for entry in firing or entries)
 
 
@@ -97,18 +100,28 @@ def _pagerduty(event: Fields) -> Iterator[Alert]:
     if not kind.startswith("incident.") or not title:
         raise UsageError(f"the PagerDuty event {one_line(kind, 60)!r} describes no incident")
     details = data.inner("customDetails") if "customDetails" in data else data.inner("body").inner("details")
-    given = Fields({"labels": {name: details.text(name) for name in map(str, details.data)}}).texts("labels")
-    listed = given.pop("firing", "")
-    service = incident.inner("service").text("summary")
-    extra = ({"pagerduty_service": service} if service else {}) | ({} if listed else given)
+    listed = _listed_in(details, title)
+    given = {name: details.text(name) for name in map(str, details.data) if fold(name) not in _LIST_FIELDS}
+    service = {"pagerduty_service": incident.inner("service").text("summary")}
+    extra = Fields({"labels": service | ({} if listed else given)}).texts("labels")
     occurred = read_time(event.text("occurredAt"), "occurred_at")
     resolved = kind == "incident.resolved" or incident.text("status").lower() == "resolved"
-    for alert in pasted_alerts(f"{title}\n{listed}"):
+    created = read_time(incident.text("createdAt"), "created_at") or (None if resolved else occurred)
+    for alert in listed or pasted_alerts(title):
         yield replace(
             alert,
             name=alert.name or extra.get("alertname", ""),
             labels=extra | alert.labels,
-            starts_at=read_time(incident.text("createdAt"), "created_at") or (None if resolved else occurred),
+            starts_at=alert.starts_at or created,
             resolved_at=(occurred or utc_now()) if resolved else None,
             fingerprint=alert.fingerprint if listed else incident.text("id") or alert.fingerprint,
         )
+
+
+def _listed_in(details: Fields, title: str) -> list[Alert]:
+    """Alertmanager's `firing` holds the alerts as text or as objects, or only their number."""
+    text = details.text("firing")
+    if isinstance(details.get("firing"), list) or text.startswith("[{"):
+        holder = Fields({"firing": json_documents(text)[0]}) if text else details
+        return [read_alert(entry, _NO_GROUP) for entry in _entries(holder, "firing")]
+    return [] if not text or text.isdecimal() else list(pasted_alerts(f"{title}\n{text}"))
