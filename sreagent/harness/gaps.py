@@ -7,6 +7,8 @@ from sreagent.contracts.reading import Completeness, Gap
 
 # A source that was never there, as against one that let us down.
 _EXPECTED = (Completeness.NOT_RECORDED, Completeness.NOT_CONFIGURED, Completeness.NOT_REPLAYABLE)
+# Each refusal names its own kind, though all have one reason.
+_REFUSED_KIND = re.compile(r"(?<=may not list )\S+")
 
 
 def is_expected(gap: Gap) -> bool:
@@ -15,10 +17,13 @@ def is_expected(gap: Gap) -> bool:
 
 def condense(gaps: Iterable[Gap], names: int) -> list[Gap]:
     """One gap for each reason, naming at most `names` things; trouble comes before absence."""
-    groups: dict[tuple[str, str], dict[str, None]] = {}
+    groups: dict[tuple[str, str], dict[str, Gap]] = {}
     for gap in sorted(gaps, key=lambda gap: (is_expected(gap), "logs of " in gap.what)):
-        groups.setdefault((gap.why, gap.command), {})[gap.what] = None
-    return [Gap(_some_of(list(things), names), why, command) for (why, command), things in groups.items()]
+        groups.setdefault((_REFUSED_KIND.sub("them", gap.why), gap.command), {})[gap.what] = gap
+    return [
+        Gap(_some_of(list(things), names), why, command) if len(things) > 1 else things.popitem()[1]
+        for (why, command), things in groups.items()
+    ]
 
 
 def _some_of(things: list[str], limit: int) -> str:

@@ -112,8 +112,7 @@ def find_alerts(
         return [
             replace(alert, labels=whose | alert.labels)
             for alert in alerts
-            if word in (alert.name.casefold(), alert.fingerprint)
-            and (not namespace or alert.labels.get("namespace", namespace) == namespace)
+            if alert.answers_to(word, namespace)
         ]
 
     endpoints = _endpoints(config, context)

@@ -64,6 +64,9 @@ class Catalogue:
         """None if the cluster does not serve the kind."""
         name, _, qualifier = kind.lower().rstrip(".").partition(".")
         found = next((resource for resource in self.resources if resource.answers_to(name, qualifier)), None)
-        if found is None and qualifier in self.silent_groups:
-            raise Trouble(f"the API group {qualifier} does not answer")
+        # A bare name may belong to any group of Kubernetes' own. The metrics groups have none of their own.
+        own = [one for one in self.silent_groups if _BUILT_IN.fullmatch(one) and "metrics" not in one]
+        suspects = [one for one in self.silent_groups if one == qualifier] if qualifier else own
+        if found is None and suspects:
+            raise Trouble(f"the API group {suspects[0]} does not answer")
         return found

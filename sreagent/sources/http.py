@@ -21,6 +21,14 @@ T = TypeVar("T")
 MAX_BODY_BYTES = 32 * 2**20
 MAX_ATTEMPTS = 4
 
+# In place of a status, when the connection ended before the answer did.
+_HUNG_UP = 0
+_TLS_MENDS = {
+    "CERTIFICATE_VERIFY_FAILED": "name its CA in ca_file",
+    "CERTIFICATE_REQUIRED": "it wants a client certificate in cert_file and key_file",
+    "WRONG_VERSION_NUMBER": "it speaks http, not https",
+}
+
 # A port-forward is never behind the proxy that the environment names.
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -50,15 +58,18 @@ class Http:
         return self.request("GET", path, into, params=query)
 
     def request(self, method: str, path: str, into: type[T], **content: Any) -> T:
-        """Repeated only after 401 or 429, which promise that nothing was done."""
+        """Repeated after 401 or 429, which promise that nothing was done, and a GET once after a hiccup."""
         end = time.monotonic() + self.timeout
-        refused = None
+        refused, second_chance = None, method == "GET"
         for _ in range(MAX_ATTEMPTS):
             client, authorization = self._connect(refused)
             if authorization == refused:
                 break
-            answer = self._within(end, client, self._build(client, authorization, method, path, content))
-            if answer.status == 401 and refused is None:
+            request = self._build(client, authorization, method, path, content)
+            answer = self._within(end, client, request)
+            if second_chance and _is_hiccup(answer):
+                second_chance = False
+            elif answer.status == 401 and refused is None:
                 refused = authorization
             elif answer.status == 429 and time.monotonic() + _retry_after(answer) < end - self.timeout / 4:
                 time.sleep(_retry_after(answer))
@@ -113,7 +124,9 @@ class Http:
             spared, self._answered_last = self._answered_last, False
             raise trouble if spared else self._breaker.trip(trouble) from None
         except (httpx2.HTTPError, OSError) as error:
-            hint = "; name its CA in ca_file" if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+            hint = next((f"; {mend}" for sign, mend in _TLS_MENDS.items() if sign in str(error)), "")
+            if isinstance(error, httpx2.RemoteProtocolError | httpx2.ReadError) and not hint:
+                return _Answer(_HUNG_UP, {}, str(error).encode())
             trouble = self._trouble(f"at {self._address.netloc} is unreachable: {error}{hint}")
             raise self._breaker.trip(trouble) if isinstance(error, httpx2.ConnectError) else trouble from None
         self._answered_last = True
@@ -139,10 +152,15 @@ class Http:
         try:
             return msgspec.json.decode(answer.body.decode(errors="replace"), type=into)
         except msgspec.DecodeError:
-            raise self._trouble("did not answer in the form of its API; check its url") from None
+            # Some proxies pass an error on with status 200.
+            said = _detail(answer.body) if answer.body.startswith(b"{") else ""
+            what = f"says: {said}" if said else "did not answer in the form of its API; check its url"
+            raise self._trouble(what) from None
 
     def _refusal(self, answer: _Answer) -> Trouble:
         status, detail = answer.status, _detail(answer.body)
+        if status == _HUNG_UP:
+            return self._trouble(f"at {self._address.netloc} hung up: {detail}")
         if 300 <= status < 400:
             host = urlsplit(answer.headers.get("location", "")).hostname or "another path"
             return self._trouble(f"redirects to {host}; check its url, or give it credentials")
@@ -153,13 +171,21 @@ class Http:
             return self._breaker.trip(self._trouble(wait))
         if status == 404:
             return self._trouble("has no such API (404); check its url")
-        slow = status == 504 or "timed out" in detail or "deadline exceeded" in detail
         return self._trouble(
-            f"answered {status} {detail}", Completeness.TIMEOUT if slow else Completeness.FAILED
+            f"answered {status} {detail}", Completeness.TIMEOUT if _gave_up(answer) else Completeness.FAILED
         )
 
     def _trouble(self, what: str, completeness: Completeness = Completeness.FAILED) -> Trouble:
         return Trouble(self._credentials.scrub(f"{self.name} {what}"), completeness)
+
+
+def _gave_up(answer: _Answer) -> bool:
+    return answer.status == 504 or b"timed out" in answer.body or b"deadline exceeded" in answer.body
+
+
+def _is_hiccup(answer: _Answer) -> bool:
+    """A proxy has closed an idle connection, or picked a replica that is restarting."""
+    return answer.status in (_HUNG_UP, 502, 503) and not _gave_up(answer)
 
 
 def _retry_after(answer: _Answer) -> float:

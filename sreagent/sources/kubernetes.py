@@ -30,6 +30,8 @@ PROBE_SECONDS = 3.0
 _NO_LOGS_YET = re.compile(
     r"previous terminated container .* not found|is waiting to start|have a host assigned"
 )
+# An evicted pod, or one that its node has forgotten.
+_NO_CONTAINER = re.compile(r'container "[^"]*" in pod "[^"]*" is (?:terminated|not available)')
 # The kubelet sends these with status 200, in place of the log.
 _LOST_LOGS = ("unable to retrieve container logs for", "failed to try resolving symlinks")
 
@@ -72,8 +74,10 @@ class Kubernetes:
             if newest.ok:
                 return reading(newest.stdout, f"only the last {fitting} lines; {lines} were too large")
             return reading(result.stdout, f"cut at {MAX_LOG_BYTES} bytes; the newest lines are missing")
-        if result.stdout.startswith(_LOST_LOGS):
+        if result.stdout.startswith(_LOST_LOGS) or (not result.ok and _NO_CONTAINER.search(result.stderr)):
             raise Trouble("the node no longer has this container's log")
+        if not result.ok and "( pods/log " in result.stderr and "credentials" in result.stderr:
+            raise Trouble("the node's kubelet refuses the API server's credentials")
         if not result.ok and not _NO_LOGS_YET.search(result.stderr):
             raise trouble_of(result)
         return Reading(result.stdout)
@@ -118,21 +122,25 @@ class Kubernetes:
         self, argv: Sequence[str], timeout: float = TIMEOUT_SECONDS, max_bytes: int = process.MAX_OUTPUT_BYTES
     ) -> Result:
         result = self._kubectl.run(argv, timeout=timeout, max_bytes=max_bytes)
-        if not result.ok and (is_outage(result) or (result.ending is Ending.TIMED_OUT and self._is_silent())):
+        if not result.ok and (is_outage(result) or result.ending is Ending.TIMED_OUT) and self._is_down():
             raise self._breaker.trip(trouble_of(result))
         return result
 
-    def _is_silent(self) -> bool:
-        """One slow read may be a dead node or a slow extension rather than the API server."""
+    def _is_down(self) -> bool:
+        """One slow or unauthorized read may be a kubelet's or an extension's, and not the API server's."""
         return not self._kubectl.run(["get", "--raw", "/version"], timeout=PROBE_SECONDS).ok
 
     def _list(self, resource: Resource, namespace: str) -> Reading[list[KubeObject]]:
         items: list[KubeObject] = []
-        query: dict[str, object] = {"limit": PAGE_ITEMS}
+        query: dict[str, Any] = {"limit": PAGE_ITEMS}
         size, end = 0, time.monotonic() + MAX_LIST_SECONDS
         while True:
             try:
                 result = self._run(["get", "--raw", f"{resource.path(namespace)}?{urlencode(query)}"])
+                if result.ending is Ending.TOO_MUCH_OUTPUT and query["limit"] >= 10:
+                    # One ConfigMap, such as a dashboard, may hold a megabyte.
+                    query["limit"] //= 10
+                    continue
                 page = _decoded(result)
             except Trouble as trouble:
                 if not items:

@@ -19,6 +19,7 @@ MAX_SERIES = 2000
 # Some proxies let only GET through, and others refuse a long address.
 MAX_GET_CHARACTERS = 2000
 
+_NATIVE = "native histograms were left out; ask for histogram_quantile or histogram_count of them"
 # What Istio writes for a peer that it cannot name.
 _NOBODY = frozenset({"", "unknown", "PassthroughCluster", "BlackHoleCluster", "InboundPassthroughCluster"})
 
@@ -27,6 +28,7 @@ _NOBODY = frozenset({"", "unknown", "PassthroughCluster", "BlackHoleCluster", "I
 class _Row:
     metric: dict[str, str] = field(default_factory=dict)
     values: list[tuple[float, str]] = field(default_factory=list)
+    histograms: list[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ class Prometheus:
         return reading(
             found,
             f"only the first {MAX_SERIES} series" if len(rows) > MAX_SERIES else "",
+            _NATIVE if any(row.histograms for row in rows) else "",
             "some storage nodes did not answer" if response.isPartial else "",
             *(warning for warning in response.warnings or [] if not warning.startswith("PromQL info")),
         )

@@ -13,6 +13,7 @@ from sreagent.contracts.alert import Alert, Page
 from sreagent.contracts.errors import UsageError
 from sreagent.sources.http import Http
 from sreagent.sources.intake import parse_page
+from sreagent.sources.intake.pasted import unlinked
 from sreagent.sources.trouble import Trouble
 
 API_URL = "https://slack.com/api"
@@ -26,6 +27,8 @@ _PERMALINK = re.compile(
 _LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 # Where a message, an attachment or a block keeps text, in the order in which Slack shows it.
 _TEXT_KEYS = ("pretext", "title", "text", "value", "fields", "elements", "blocks", "attachments")
+# Slack does not promise a bot token the threads of a channel, only its history.
+_NOT_FOR_BOTS = ("not_allowed_token_type", "missing_scope")
 _ADVICE = {
     "not_in_channel": "invite the app to the channel",
     "channel_not_found": "the token cannot see that channel; invite the app to it",
@@ -114,7 +117,10 @@ def _messages(http: Http, link: _Link) -> tuple[list[dict[str, Any]], str]:
     query = {"channel": link.channel, "ts": link.thread, "limit": PAGE_MESSAGES}
     for _ in range(MAX_PAGES):
         try:
-            page = _checked(http.get("/conversations.replies", dict[str, Any], query))
+            page = http.get("/conversations.replies", dict[str, Any], query)
+            if page.get("error") in _NOT_FOR_BOTS and not messages:
+                return _root_alone(http, link), "(the replies were not read: that takes a user token)"
+            _checked(page)
         except Trouble as trouble:
             if not messages:
                 raise
@@ -124,6 +130,13 @@ def _messages(http: Http, link: _Link) -> tuple[list[dict[str, Any]], str]:
         if not query["cursor"]:
             return list(messages.values()), ""
     return list(messages.values()), "(later replies were not read)"
+
+
+def _root_alone(http: Http, link: _Link) -> list[dict[str, Any]]:
+    query = {"channel": link.channel, "latest": link.thread, "inclusive": "true", "limit": 1}
+    page = _checked(http.get("/conversations.history", dict[str, Any], query))
+    # If the message is gone, the one before it comes.
+    return [message for message in page.get("messages") or [] if message.get("ts") == link.thread]
 
 
 def _alerts(text: str) -> tuple[Alert, ...]:
@@ -138,7 +151,8 @@ def _text(message: dict[str, Any]) -> str:
     # Blocks of rich text only repeat the message's `text`.
     blocks = [block for block in message.get("blocks") or [] if block.get("type") != "rich_text"]
     marked_up = "\n".join(dict.fromkeys(_pieces(message | {"blocks": blocks})))
-    return html.unescape(_LINK.sub(lambda link: link[2] or link[1], marked_up)).strip()
+    fallbacks = (one.get("fallback") or "" for one in message.get("attachments") or [])
+    return html.unescape(_LINK.sub(unlinked, marked_up or "\n".join(fallbacks))).strip()
 
 
 def _pieces(part: Any) -> Iterator[str]:

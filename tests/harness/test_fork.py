@@ -57,3 +57,10 @@ def test_gaps_are_merged_by_reason_with_trouble_first():
         "nodes: forbidden",
         "jobs, cronjobs and 1 more: not recorded",
     ]
+
+
+def test_refusals_of_several_kinds_are_one_gap():
+    refusal = "forbidden: this login may not list {} in the namespace shop"
+    gaps = [Gap(f"{kind} in shop", refusal.format(kind)) for kind in ("events", "jobs")]
+    assert condense(gaps, names=3) == [Gap("events, jobs in shop", refusal.format("them"))]
+    assert condense(gaps[:1], names=3) == gaps[:1]

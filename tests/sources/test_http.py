@@ -1,9 +1,12 @@
 import base64
 import ipaddress
 import itertools
+import re
+import socket
 import ssl
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -111,7 +114,7 @@ def test_a_redirect_is_not_followed():
             "Loki did not answer in the form of its API; check its url",
         ),
         (Reply([1]), "failed", "Loki did not answer in the form of its API; check its url"),
-        (Reply("<html>nginx</html>", 502), "failed", "Loki answered 502"),
+        (Reply("<html>nginx</html>", 500), "failed", "Loki answered 500"),
         (Reply({"error": "query timed out"}, 503), "timed out", "Loki answered 503 query timed out"),
         (Reply("", 403), "forbidden", "Loki refused the credentials (403)"),
         (Reply("", 404), "failed", "Loki has no such API (404); check its url"),
@@ -185,10 +188,50 @@ def test_a_private_authority_and_a_client_certificate(tmp_path):
     tls.verify_mode = ssl.CERT_REQUIRED
     with serving(lambda _: FINE, tls) as server:
         assert failure(client(server))[1].endswith("name its CA in ca_file")
-        assert "unreachable" in failure(client(server, ca_file=authority))[1]
+        # Whether the alert or the reset arrives first is a race.
+        assert re.search("cert_file|hung up|unreachable", failure(client(server, ca_file=authority))[1])
         assert "not a pair" in failure(client(server, cert_file=certificate, key_file=server_key))[1]
         assert server.requests == []
         assert (
             client(server, ca_file=authority, cert_file=certificate, key_file=key).get("/x", dict)
             == FINE.body
         )
+
+
+def hang_up(_request):
+    raise ConnectionResetError
+
+
+@pytest.mark.parametrize(
+    ("hiccup", "reason"), [(lambda _: Reply("<html>", 502), "Loki answered 502"), (hang_up, "hung up")]
+)
+def test_a_hiccup_is_tried_once_more_but_never_for_a_post(hiccup, reason):
+    answers = iter([hiccup, lambda _: Reply({"a": 1}), *[hiccup] * 3])
+    with serving(lambda request: next(answers)(request)) as server:
+        source = client(server)
+        assert source.get("/", dict) == {"a": 1}
+        for method in ("GET", "POST"):
+            with pytest.raises(Trouble, match=reason):
+                source.request(method, "/", dict)
+    assert [request.method for request in server.requests] == [*["GET"] * 4, "POST"]
+
+
+def test_an_error_passed_on_with_status_200_is_quoted():
+    with (
+        serving(lambda _: Reply({"error": "no tenant"})) as server,
+        pytest.raises(Trouble, match="no tenant"),
+    ):
+        client(server).get("/", list)
+
+
+def test_https_to_a_plain_port_says_so():
+    def plain(listener):
+        with listener.accept()[0] as peer:
+            peer.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+            while peer.recv(4096):
+                pass
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        pool.submit(plain, listener)
+        source = Http("Loki", Endpoint(f"https://127.0.0.1:{listener.getsockname()[1]}"))
+        assert failure(source)[1].endswith("it speaks http, not https")

@@ -4,6 +4,7 @@ import base64
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -19,7 +20,7 @@ from sreagent.sources.discovery import Catalogue
 from sreagent.sources.kubectl import Kubectl, read_kubeconfig
 from sreagent.sources.live import LiveSource
 from sreagent.sources.trouble import Trouble
-from tests.support.fake_services import serving
+from tests.support.fake_services import Reply, serving
 from tests.support.kubeconfigs import use_kubeconfig
 
 pytestmark = pytest.mark.lab
@@ -175,6 +176,9 @@ def test_an_api_group_that_does_not_answer_is_not_empty():
     assert catalogue.find("po").path("shop") == "/api/v1/namespaces/shop/pods"
     with pytest.raises(Trouble, match="does not answer"):
         catalogue.find("pods.metrics.k8s.io")
+    assert catalogue.find("jobs") is None
+    with pytest.raises(Trouble, match="batch does not answer"):
+        replace(catalogue, silent_groups=("batch",)).find("jobs")
 
 
 def test_logs(lab, source, monkeypatch):
@@ -258,3 +262,59 @@ def test_a_failed_login_says_so(lab, lab_env, tmp_path, monkeypatch, user):
     assert reading.value is None and reading.reason.startswith(
         "the login failed; log in to the cluster again"
     )
+
+
+def small_cluster(log):
+    """An API server with one pod, whose kubelet answers with `log`."""
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop"}}
+    pod["spec"] = {"containers": [{"name": "web"}]}
+    pods = {"name": "pods", "singularName": "pod", "namespaced": True, "kind": "Pod", "verbs": ["list"]}
+    paths = {
+        "/api": {"kind": "APIVersions", "versions": ["v1"]},
+        "/apis": {"kind": "APIGroupList", "apiVersion": "v1", "groups": []},
+        "/api/v1": {"kind": "APIResourceList", "groupVersion": "v1", "resources": [pods]},
+        "/api/v1/namespaces/shop/pods": {"items": [pod]},
+        "/api/v1/namespaces/shop/pods/web": pod,
+    }
+
+    def answer(request):
+        if request.path.endswith("/log"):
+            return replace(log, headers={"Content-Type": "application/json"})
+        return Reply(paths.get(request.path, {}), headers={"Content-Type": "application/json"})
+
+    return serving(answer)
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "reason"),
+    [
+        (
+            401,
+            "the server has asked for the client to provide credentials ( pods/log web)",
+            "kubelet refuses",
+        ),
+        (400, 'container "web" in pod "web" is terminated', "no longer has"),
+    ],
+)
+def test_a_kubelets_refusal_costs_one_log_and_not_the_cluster(tmp_path, monkeypatch, code, message, reason):
+    status = {"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": message, "code": code}
+    with small_cluster(
+        Reply(status | {"reason": "Unauthorized" if code == 401 else "BadRequest"}, code)
+    ) as api:
+        use_kubeconfig(tmp_path, monkeypatch, {"small": api.url})
+        source = LiveSource(Config(), "small")
+        assert reason in source.logs("shop", "web", "web", False, 5).reason
+        assert names(source.objects("pods", "shop")) == ["web"]
+
+
+def test_a_page_that_is_too_large_is_asked_for_in_smaller_ones(tmp_path, monkeypatch):
+    real = Kubectl.run
+
+    def run(self, argv, **options):
+        return real(self, argv, **options | ({"max_bytes": 9} if argv[-1].endswith("limit=500") else {}))
+
+    monkeypatch.setattr(Kubectl, "run", run)
+    with small_cluster(Reply()) as api:
+        use_kubeconfig(tmp_path, monkeypatch, {"small": api.url})
+        assert names(LiveSource(Config(), "small").objects("pods", "shop")) == ["web"]
+    assert api.requests[-1].query["limit"] == "50"

@@ -193,6 +193,10 @@ def test_the_servers_own_error_is_the_reason(url):
     [
         ({"warnings": ["store eu-2 is unreachable"]}, "store eu-2 is unreachable"),
         ({"isPartial": True}, "some storage nodes did not answer"),
+        (
+            {"data": {"result": [{"metric": {}, "histograms": [[1, {"count": "3"}]]}]}},
+            "native histograms were left out; ask for histogram_quantile or histogram_count of them",
+        ),
     ],
 )
 def test_a_partial_response_is_a_gap(extra, reason):

@@ -114,3 +114,22 @@ def test_errors_say_what_to_do():
         read_thread(Config(), fake.permalink)
     with pytest.raises(UsageError, match="has no text"):
         read(FakeSlack([{"ts": ROOT, "text": ""}]))
+
+
+def test_the_rules_query_survives_its_link_and_a_fallback_is_text_too():
+    text = "[FIRING:1] ApiDown\nSource: <http://prometheus/graph?g0.expr=up+%3D%3D+0&amp;g0.tab=1|graph>"
+    assert read(FakeSlack([{"ts": ROOT, "text": text}])).alerts[0].expression == "up == 0"
+    assert read(FakeSlack([{"ts": ROOT, "attachments": [{"fallback": "ApiDown"}]}])).title == "ApiDown"
+
+
+def test_a_token_that_may_not_read_threads_still_gets_the_alert():
+    def answer(request):
+        if request.path == "/conversations.history":
+            return Reply({"ok": True, "messages": [ALERT]})
+        return Reply({"ok": False, "error": "not_allowed_token_type"})
+
+    link = FakeSlack([ALERT]).permalink
+    [alert] = read(answer, link).alerts
+    assert alert.name == "PodCrashing" and "replies were not read" in alert.annotations["thread"]
+    with pytest.raises(UsageError, match="has no text"):
+        read(answer, link[:-1] + "9")
