@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import pkgutil
+import re
 import signal
 import sys
 import threading
@@ -12,10 +13,13 @@ from typing import Annotated, NoReturn
 import typer
 
 from sreagent.cli import commands
-from sreagent.contracts.errors import SreagentError
+from sreagent.cli.streams import steady_streams
+from sreagent.contracts.errors import SreagentError, UsageError
 
 # What is needed at 3 a.m. leads the help; other areas follow by name.
 _LEADING_AREAS = ("triage", "incident", "operation")
+_INTERRUPTED = 128 + signal.SIGINT
+_WANTS_JSON = re.compile(r"\0(?:--output-format[=\0]|-p?o\0?)(?i:(?:stream-)?json)(?:\0|$)")
 
 
 def build_app() -> typer.Typer:
@@ -46,9 +50,10 @@ def main() -> NoReturn:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, unwind)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    steady_streams()
     status = _run(arguments)
+    if received and status == _INTERRUPTED:
+        _print_failure(f"stopped by {signal.Signals(received[0]).name}", status, arguments)
     _leave(128 + received[0] if received else status)
 
 
@@ -73,17 +78,27 @@ def _root(
 
 def _headless_as_triage(arguments: list[str]) -> list[str]:
     """`sreagent -p TEXT` takes all of triage's options, in any order."""
-    headless = arguments and arguments[0].startswith("-") and {"-p", "--print"} & set(arguments)
-    return ["triage", *arguments] if headless else arguments
+    if not (arguments and arguments[0].startswith("-")):
+        return arguments
+    # Most programs also take a long option's value after an equals sign.
+    words = [part for word in arguments for part in word.split("=", int(word.startswith("--print=")))]
+    return ["triage", *words] if {"-p", "--print"} & set(words) else arguments
 
 
 def _run(arguments: list[str]) -> int:
     try:
-        build_app()(arguments, prog_name="sreagent")
+        status = build_app()(arguments, prog_name="sreagent", standalone_mode=False)
+        sys.stdout.flush()
     except SystemExit as ending:
         return int(ending.code or 0)
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return _INTERRUPTED
+    except typer.Abort:
+        # Ctrl-C or Ctrl-D at a question leaves the cursor behind it.
+        print("\nStopped.", file=sys.stderr)
+        return 1
+    except typer.TyperException as error:
+        return _misused(error, arguments)
     except SreagentError as error:
         return _fail(str(error), error.exit_status, arguments)
     except OSError as error:
@@ -96,39 +111,53 @@ def _run(arguments: list[str]) -> int:
         return _fail(
             f"internal error, {type(error).__name__}: {error} (SREAGENT_DEBUG=1 shows where)", 1, arguments
         )
-    return 0
+    return status if isinstance(status, int) else 0
+
+
+def _misused(error: typer.TyperException, arguments: list[str]) -> int:
+    message = error.format_message()
+    if message.startswith("Usage:"):
+        # A group of commands with none named answers with its help.
+        print(message, file=sys.stderr)
+        return error.exit_code
+    command = getattr(getattr(error, "ctx", None), "command_path", "sreagent")
+    return _fail(f"{message.removesuffix('.')} (see `{command} -h`)", error.exit_code, arguments)
 
 
 def _fail(message: str, status: int, arguments: list[str]) -> int:
-    import json
-
     from sreagent.contracts.text import one_line
     from sreagent.policy.redaction import redact_text
 
     line = one_line(redact_text(message), 1200)
     print(f"sreagent: {line}", file=sys.stderr)
-    formats = {word.rpartition("=")[2].lower() for word in arguments}
-    if arguments[0] in ("triage", "resume") and formats & {"json", "stream-json"}:
-        print(
-            json.dumps(
-                {
-                    "outcome": "failure",
-                    "verdict": "unknown",
-                    "status": "unknown",
-                    "candidates": [],
-                    "error": line,
-                }
-            )
-        )
+    _print_failure(line, status, arguments)
     return status
+
+
+def _print_failure(line: str, status: int, arguments: list[str]) -> None:
+    """A script that asked for JSON gets its one object however the triage ends."""
+    if arguments[:1] not in (["triage"], ["resume"]) or not _WANTS_JSON.search("\0".join(arguments)):
+        return
+    from sreagent.cli import progress, terminal
+
+    # After bad input there is nothing to resume.
+    incident = progress.started[-1] if progress.started and status != UsageError.exit_status else None
+    terminal.print_json(
+        {"incident": incident, "outcome": "failure", "verdict": "unknown", "status": "unknown", "error": line}
+        | dict.fromkeys(("host", "phase", "report"))
+        | dict.fromkeys(("candidates", "evidence", "gaps", "operations"), ())
+        | {"usage": dict.fromkeys(("raw_tokens", "main_context_tokens", "largest_fork_tokens"), 0)}
+    )
 
 
 def _leave(status: int) -> NoReturn:
     """A read that outlived its deadline or a Ctrl-C must not hold the terminal. Children die with us."""
-    if threading.active_count() == 1:
-        sys.exit(status)
     try:
         sys.stdout.flush()
         sys.stderr.flush()
-    finally:
+    except OSError:
+        # It has been reported, and Python would try once more and exit with a status of its own.
+        os._exit(status or 1)
+    if threading.active_count() > 1:
         os._exit(status)
+    sys.exit(status)

@@ -8,18 +8,20 @@ from sreagent.cli.options import Format
 from sreagent.contracts.incident import Event
 from sreagent.contracts.text import one_line
 
+# The incidents that this process has worked on, for whoever reports how it ended.
+started: list[str] = []
+
 
 @contextmanager
 def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Callable[[Event], None]]:
     errors = terminal.console(stderr=True)
-    incident_ids = []
     with ExitStack() as stack:
         live = output is Format.TEXT and errors.is_terminal
         status = stack.enter_context(errors.status(terminal.text(doing, "dim"))) if live else None
 
         def listen(event: Event) -> None:
             if event.kind == "started":
-                incident_ids.append(event.text.split()[0])
+                started.append(event.text.split()[0])
             if output is Format.STREAM_JSON:
                 terminal.print_json({"event": event.kind, "at": event.at, "text": event.text})
             if event.kind == "notice":
@@ -31,6 +33,6 @@ def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Calla
             yield listen
         except KeyboardInterrupt:
             stack.close()
-            for incident_id in incident_ids:
+            for incident_id in started[-1:]:
                 terminal.warn(f"Stopped. Continue with: sreagent resume {incident_id}")
             raise

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from sreagent.contracts.errors import UsageError
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+# Far more would reach back before 1970, where servers and then the calendar give out.
+_LONGEST_DAYS = 10_000
 _DURATION_PART = r"(\d{1,6}(?:\.\d+)?)\s*([smhdw])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?|eeks?)?\s*"
 
 
@@ -27,7 +29,10 @@ def parse_duration(text: str) -> timedelta:
     if not re.fullmatch(f"(?:{_DURATION_PART})+", lowered):
         raise UsageError(f"{text!r} is not a duration; write it like 90s, 30m or 1h30m")
     parts = re.findall(_DURATION_PART, lowered)
-    return timedelta(seconds=sum(float(count) * _UNIT_SECONDS[unit] for count, unit in parts))
+    seconds = sum(float(count) * _UNIT_SECONDS[unit] for count, unit in parts)
+    if seconds > _LONGEST_DAYS * _UNIT_SECONDS["d"]:
+        raise UsageError(f"{text[:40]!r} is longer than the {_LONGEST_DAYS} days that a duration may be")
+    return timedelta(seconds=seconds)
 
 
 def rfc3339(moment: datetime) -> str:

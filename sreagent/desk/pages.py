@@ -3,19 +3,28 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from sreagent.config import Config
 from sreagent.contracts.alert import Alert, Page
+from sreagent.contracts.clock import parse_duration, utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.sources.intake import parse_page, read_page
+from sreagent.sources.intake.times import read_time
 from sreagent.sources.snapshot import SnapshotSource
 
 _FILE_LIKE = re.compile(r"(?:\.{0,2}/|~/)\S*|\S+\.(?:json|ya?ml|txt)|\S+/", re.IGNORECASE)
 _SWEEP = Page((Alert("", annotations={"summary": "Sweep"}),), "text")
-_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
-_ALERT_NAME = re.compile(r"[A-Za-z_][\w:]*")
+_FINGERPRINT = re.compile(r"[0-9a-fA-F]{16}")
+# Grafana's rules have names such as "Disk 90% full".
+_ALERT_NAME = re.compile(r"[^\n={}]{1,80}")
+_BARE_WORD = re.compile(r"\w[\w:-]*")
+_SLACK_LINK = re.compile(r"<?(https://(?:[\w-]+\.)*slack\.com/[^\s>]*)>?")
+_AT_EXAMPLES = "2026-01-31T03:12Z, 03:12 (UTC) or '20m ago'"
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 
 
 @dataclass(frozen=True)
@@ -29,14 +38,26 @@ def names_a_path(argument: str) -> bool:
     return argument == "-" or os.path.exists(argument)  # noqa: PTH110
 
 
-def take_in(config: Config, argument: str | None, snapshot_folder: Path | None) -> Intake:
+def one_argument(words: list[str]) -> str:
+    """Words need no quotes. Several files, as a glob gives them, are no sentence."""
+    paths = [*filter(_FILE_LIKE.fullmatch, words), *(f"{word}/alert.json" for word in words)]
+    files = [*filter(os.path.isfile, paths)]
+    if len(words) > 1 and (files or "-" in (words[0], words[-1])):
+        raise UsageError("triage takes one file at a time; to make several one incident, pipe them to `-`")
+    return " ".join(words)
+
+
+def take_in(
+    config: Config, argument: str | None, snapshot_folder: Path | None, context: str = "", namespace: str = ""
+) -> Intake:
+    """`context` and `namespace` narrow the search for an alert that is given by its name."""
     snapshot = SnapshotSource(snapshot_folder) if snapshot_folder else None
     if argument is None:
         return Intake(_SWEEP, snapshot)
     if argument == "-":
         return Intake(read_page(sys.stdin.buffer, "standard input"), snapshot)
-    if not names_a_path(argument):
-        return Intake(_look_up(config, argument.strip(), snapshot), snapshot)
+    if not names_a_path(argument) or _is_namesake(argument):
+        return Intake(_look_up(config, argument.strip(), snapshot, context, namespace), snapshot)
     path = Path(argument)
     if not path.is_dir():
         return Intake(_read_file(path), snapshot)
@@ -46,10 +67,28 @@ def take_in(config: Config, argument: str | None, snapshot_folder: Path | None) 
             _read_file(path / "alert.json"),
             snapshot or SnapshotSource(recorded if recorded.is_dir() else path),
         )
-    if _ALERT_NAME.fullmatch(argument) and not any([*path.glob("*/pods.*"), *path.glob("*/snapshot.json")]):
-        # `sreagent triage checkout`, typed in a repository that has a folder of that name.
-        return Intake(_look_up(config, argument, snapshot), snapshot)
     return Intake(_SWEEP, snapshot or SnapshotSource(path))
+
+
+def moment_meant(text: str, intake: Intake) -> datetime:
+    """The value of `--at`: a time as alerts spell it, a time of day, or a while ago."""
+    now, text = intake.snapshot.captured_at if intake.snapshot else utc_now(), text.strip()
+    with suppress(UsageError):
+        return now if text.lower() == "now" else now - parse_duration(text.lower().removesuffix("ago"))
+    time_of_day = _TIME_OF_DAY.match(text)
+    moment = read_time(f"{now:%Y-%m-%d} {text}" if time_of_day else text, "--at", _AT_EXAMPLES)
+    if moment is None:
+        raise UsageError(f"--at {text!r} is not a time; write it like {_AT_EXAMPLES}")
+    # The last time that the clock showed it, in whichever zone.
+    return now - (now - moment) % timedelta(days=1) if time_of_day else moment
+
+
+def _is_namesake(argument: str) -> bool:
+    """`sreagent triage checkout`, typed in a repository that has a folder of that name."""
+    path, signs = Path(argument), ("alert.json", "snapshot.json", "*/pods.*", "*/snapshot.json")
+    if not (_BARE_WORD.fullmatch(argument) and path.is_dir()):
+        return False
+    return not any(any(path.glob(sign)) for sign in signs)
 
 
 def _read_file(path: Path) -> Page:
@@ -60,16 +99,17 @@ def _read_file(path: Path) -> Page:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _look_up(config: Config, text: str, snapshot: SnapshotSource | None) -> Page:
+def _look_up(
+    config: Config, text: str, snapshot: SnapshotSource | None, context: str, namespace: str
+) -> Page:
     if _FILE_LIKE.fullmatch(text) and "://" not in text:
         raise UsageError(f"there is no file or folder {text}")
-    if text.startswith("https://"):
-        from sreagent.sources import slack
+    if link := _SLACK_LINK.fullmatch(text):
+        from sreagent.sources.slack import read_thread
 
-        if slack.is_permalink(text):
-            return slack.read_thread(config, text)
-    if _FINGERPRINT.fullmatch(text) or _ALERT_NAME.fullmatch(text):
-        if page := _firing(config, text, snapshot):
+        return read_thread(config, link[1])
+    if _ALERT_NAME.fullmatch(text):
+        if page := _firing(config, text, snapshot, context, namespace):
             return page
         if _FINGERPRINT.fullmatch(text):
             raise UsageError(
@@ -78,13 +118,14 @@ def _look_up(config: Config, text: str, snapshot: SnapshotSource | None) -> Page
     return parse_page(text, "the alert text")
 
 
-def _firing(config: Config, word: str, snapshot: SnapshotSource | None) -> Page | None:
-    if snapshot is None:
-        from sreagent.sources.alertmanager import find_alerts
+def _firing(
+    config: Config, word: str, snapshot: SnapshotSource | None, context: str, namespace: str
+) -> Page | None:
+    if snapshot:
+        found = tuple(alert for alert in snapshot.alerts().value or [] if alert.answers_to(word, namespace))
+        return Page(found, "alertmanager") if found else None
+    if not (config.alertmanager or any(cluster.alertmanager for cluster in config.clusters.values())):
+        return None
+    from sreagent.sources.alertmanager import find_alerts
 
-        return find_alerts(config, word)
-    recorded = snapshot.alerts().value or []
-    found = tuple(
-        alert for alert in recorded if word.casefold() in (alert.name.casefold(), alert.fingerprint)
-    )
-    return Page(found, "alertmanager") if found else None
+    return find_alerts(config, word, context, namespace)

@@ -8,6 +8,7 @@ import zlib
 import pytest
 
 from tests.support.cases import PLANTED_PASSWORD, SREAGENT, sreagent, write_case
+from tests.support.fake_services import FakeSlack, serving
 
 OOM = {"cause": "oom-killed", "object": {"scope": "workload", "name": "checkout"}}
 JSON = ("--output-format", "json")
@@ -62,7 +63,8 @@ def test_every_way_to_name_the_alert_gives_the_same_answer(case):
     alert, snapshot = (case / "alert.json").read_text(), ("--snapshot", case / "snapshot", *JSON)
     assert diagnosis(sreagent("triage", case / "alert.json", *snapshot)) == OOM
     assert diagnosis(sreagent("triage", "-", *snapshot, stdin=alert)) == OOM
-    assert diagnosis(sreagent("-p", "why is checkout failing in shop?", *snapshot)) == OOM
+    assert diagnosis(sreagent("--print=why is checkout failing in shop?", *snapshot, stdin="\n")) == OOM
+    assert diagnosis(sreagent("triage", "checkout", "is", "failing", *snapshot)) == OOM
     assert diagnosis(sreagent(*snapshot, "-p", "triage this", stdin=alert)) == OOM
     assert diagnosis(sreagent("-p", f"triage {case}", *JSON)) == OOM
     assert diagnosis(sreagent("triage", case / "snapshot", "--at", "03:29", "--since", "2h", *JSON)) == OOM
@@ -85,6 +87,9 @@ def test_no_verdict_exits_3(tmp_path):
         (["CASE", "--at", "2999-01-01"], "", "after the capture"),
         (["CASE", "-n", "--kubeconfig=x"], "", "namespace"),
         (["CASE", "--post"], "", "Slack permalink"),
+        (["CASE", "--since", "999999w"], "", "longer than"),
+        (["json", "--snapshot", "nowhere"], "", "nowhere"),
+        (["CASE", "--sinse", "1h"], "", "No such option: --sinse"),
     ],
 )
 def test_bad_input_is_one_line_and_exit_2(case, arguments, stdin, cause):
@@ -114,9 +119,11 @@ def test_a_signal_ends_it_at_once_and_says_how_to_resume(tmp_path, number):
     )
     assert json.loads(process.stdout.readline())["event"] == "started"
     process.send_signal(number)
-    _, errors = process.communicate(timeout=60)
+    output, errors = process.communicate(timeout=60)
     assert process.returncode == 128 + number
     assert "sreagent resume inc-" in errors and "Traceback" not in errors
+    result = json.loads(output.splitlines()[-1])
+    assert result["error"] == f"stopped by {number.name}" and result["incident"] in errors
 
 
 def test_help_imports_nothing_heavy():
@@ -124,3 +131,36 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "triage" in process.stdout and "typer" in imported
     assert imported.isdisjoint({"rich", "yaml", "jsonschema", "sqlite_utils", "claude_agent_sdk", "httpx2"})
+
+
+@pytest.mark.parametrize("option", [["-ojson"], ["--output-format=STREAM-JSON"]])
+def test_a_mistyped_option_still_gives_a_script_its_object(option):
+    process = sreagent("-p", "slow", "--host", "bogus", *option)
+    result = json.loads(process.stdout)
+    assert (process.returncode, result["outcome"], result["incident"]) == (2, "failure", None)
+    assert "'bogus'" in result["error"] and result["gaps"] == result["evidence"] == result["operations"] == []
+
+
+def test_a_group_of_commands_answers_with_its_help():
+    process = sreagent("knowledge")
+    assert process.returncode == 2 and "\nCommands:\n" in process.stderr
+
+
+def test_closed_streams_change_neither_the_triage_nor_its_status(case, home):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = ["sh", "-c", 'exec "$@" <&- 2>&-', "sh", SREAGENT, "-p", case, "-o", "stream-json"]
+    status = subprocess.call(command, stdout=writer)
+    os.close(writer)
+    [report] = home.rglob("report.md")
+    assert status == 0 and "oom-killed" in report.read_text()
+
+
+def test_a_reply_that_slack_refuses_does_not_cost_the_result(case, home):
+    slack = FakeSlack([{"ts": "1700000000.000100", "text": "checkout fails in shop"}], may_post=False)
+    with serving(slack) as server:
+        home.mkdir(exist_ok=True)
+        (home / "config.yaml").write_text(f"slack: {{url: '{server.url}', token_env: CHAT}}")
+        process = sreagent("triage", slack.permalink, "--snapshot", case, "--post", *JSON, CHAT=slack.token)
+    result = json.loads(process.stdout)
+    assert (process.returncode, result["verdict"]) == (1, "fault") and "chat:write" in result["error"]

@@ -2,14 +2,17 @@
 
 import select
 import sys
+import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from sreagent.cli.options import Context, Format, Host, IncidentId, Namespace, OutputFormat
 
 if TYPE_CHECKING:
+    from io import BufferedReader
+
     from sreagent.harness.story import Story
     from sreagent.harness.workspace import Workspace
 
@@ -20,13 +23,14 @@ PIPE_PATIENCE_SECONDS = 3
 
 @app.command()
 def triage(
-    alert: Annotated[
-        str,
+    words: Annotated[
+        list[str] | None,
         typer.Argument(
+            metavar="[ALERT]",
             help="A file, -, a case folder, an alert's name or fingerprint, a Slack link, or words.",
             show_default=False,
         ),
-    ] = "",
+    ] = None,
     snapshot: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Read this recording, not a cluster.")
     ] = None,
@@ -49,10 +53,11 @@ def triage(
     from sreagent.cli.progress import progress
     from sreagent.contracts.errors import UsageError
     from sreagent.desk import triage as desk
-    from sreagent.desk.pages import names_a_path
+    from sreagent.desk.pages import names_a_path, one_argument
     from sreagent.desk.workspace import open_workspace
 
-    note = ""
+    words = words or []
+    alert, note = one_argument(words[1:] if words[:1] == ["triage"] else words), ""
     if headless and names_a_path(path := alert.removeprefix("triage ").strip()):
         alert = path
     elif (headless or not alert) and _input_is_piped():
@@ -117,25 +122,45 @@ def snapshot(
 
 def _input_is_piped() -> bool:
     """A CI job may leave standard input open and silent for ever, so the wait is bounded."""
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin.isatty():
         return False
-    readable, _, _ = select.select([sys.stdin], [], [], PIPE_PATIENCE_SECONDS)
-    return bool(readable and sys.stdin.buffer.peek(1))  # type: ignore[union-attr]
+    piped = cast("BufferedReader", sys.stdin.buffer)
+    end = time.monotonic() + PIPE_PATIENCE_SECONDS
+    while (left := end - time.monotonic()) > 0 and select.select([piped], [], [], left)[0]:
+        start = piped.peek(1)
+        if not start.isspace():
+            return bool(start)
+        # `echo "$UNSET" | sreagent -p TEXT` pipes nothing but a newline.
+        piped.read(len(start))
+    return False
 
 
 def _finish(workspace: "Workspace", story: "Story", output: Format, *, may_ask: bool, post: bool) -> None:
     from sreagent.cli import confirming, screen, terminal
-    from sreagent.desk.triage import post_reply
     from sreagent.harness.result import exit_status, result_of
 
     if output is Format.TEXT:
         screen.show_story(story)
-    if post:
-        post_reply(workspace, story)
+    failure = _post(workspace, story) if post else {}
     if output is not Format.TEXT:
-        terminal.print_json(result_of(story))
+        terminal.print_json(result_of(story) | failure)
     elif may_ask and terminal.is_interactive() and story.awaits_confirmation:
         confirming.hear_objections(workspace, story.incident, output)
         if confirming.agrees():
             confirming.confirm_cause(workspace, story.incident, output)
-    raise typer.Exit(exit_status(story))
+    raise typer.Exit(1 if failure else exit_status(story))
+
+
+def _post(workspace: "Workspace", story: "Story") -> dict[str, str]:
+    """A reply that Slack refuses must not cost the result."""
+    from sreagent.cli import terminal
+    from sreagent.contracts.errors import SreagentError
+    from sreagent.desk.triage import post_reply
+
+    try:
+        post_reply(workspace, story)
+    except SreagentError as error:
+        terminal.warn(f"sreagent: {error}")
+        return {"error": str(error)}
+    terminal.say("Posted the reply to the thread.", stderr=True)
+    return {}
