@@ -1,17 +1,16 @@
 """`sreagent triage` and `resume`: from what was typed to a finished investigation."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from sreagent.config import Config
 from sreagent.contracts.alert import Page
-from sreagent.contracts.clock import parse_duration, parse_time, utc_now
+from sreagent.contracts.clock import parse_duration
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.incident import Incident, IncidentState
 from sreagent.contracts.session import Environment, HostName
 from sreagent.desk.incidents import pick_incident
-from sreagent.desk.pages import Intake, take_in
+from sreagent.desk.pages import moment_meant, take_in
 from sreagent.harness.investigation import Listener
 from sreagent.harness.reply import slack_reply
 from sreagent.harness.runner import Setting, investigate, open_incident
@@ -83,7 +82,7 @@ def post_reply(workspace: Workspace, story: Story) -> None:
 
 def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incident:
     config = workspace.config
-    intake = take_in(config, request.alert, request.snapshot)
+    intake = take_in(config, request.alert, request.snapshot, request.context, request.namespace)
     if request.post and not intake.page.permalink:
         raise UsageError("--post needs the alert to be given as a Slack permalink")
     setting = Setting(
@@ -91,7 +90,7 @@ def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incid
         host=host,
         snapshot=intake.snapshot,
         namespace=request.namespace and checked_name(request.namespace, "namespace"),
-        at=_moment(request.at, intake) if request.at else None,
+        at=moment_meant(request.at, intake) if request.at else None,
         since=parse_duration(request.since) if request.since else None,
     )
     if intake.snapshot:
@@ -105,20 +104,6 @@ def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incid
 def cluster_of(config: Config, page: Page, requested: str) -> tuple[str, Environment]:
     context = choose_context(config, page, requested)
     return context, config.environment(context, Kubectl(context, config.pass_env).server())
-
-
-def _moment(text: str, intake: Intake) -> datetime:
-    now = intake.snapshot.captured_at if intake.snapshot else utc_now()
-    if moment := parse_time(text):
-        return moment
-    if time_of_day := parse_time(f"{now:%Y-%m-%d}T{text.strip()}") if ":" in text else None:
-        return time_of_day if time_of_day <= now else time_of_day - parse_duration("1d")
-    try:
-        return now - parse_duration(text.lower().removesuffix("ago"))
-    except UsageError:
-        raise UsageError(
-            f"--at {text!r} is not a time; write 2026-01-31T03:12Z, 03:12 (UTC) or '20m ago'"
-        ) from None
 
 
 def _with_note(page: Page, note: str) -> Page:

@@ -91,7 +91,7 @@ class Dispatcher:
         await asyncio.to_thread(ledger.withdraw, self._workspace, incident_id)
         await self._pool.stop(running.job)
         metrics.JOBS.labels(running.job.cell, ledger.Ending.DISCARDED).inc()
-        log.info("%s: triage stopped, since a person decided or revoked", incident_id)
+        log.info("%s: triage stopped, since a person decided or something was withdrawn", incident_id)
 
     async def _see_through(self, group: Group, job: Job) -> None:
         try:

@@ -6,10 +6,13 @@ from dataclasses import replace
 
 import pytest
 
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import EvidenceKind
+from sreagent.contracts.pack import PackRun, Stage
 from sreagent.desk.confirm import confirm
 from sreagent.desk.incidents import close
-from sreagent.desk.team import ledger, posting
+from sreagent.desk.team import ledger, packing, posting
 from sreagent.desk.team.inbox import receive
 from sreagent.desk.team.jobs import LEFT_BEHIND, Findings, pack, pack_within, unpack_findings
 from sreagent.desk.team.ledger import Ending
@@ -21,6 +24,7 @@ from sreagent.sources.trouble import Trouble
 from sreagent.store.groups import Groups
 from tests.support.cases import opened
 from tests.support.fake_services import FakeSlack, serving
+from tests.support.packs import install, stages, starter, version
 from tests.support.team import alert, webhook
 
 
@@ -87,6 +91,33 @@ def test_a_revocation_discards_the_result_and_holds_the_triage_until_it_is_lifte
     assert ledger.job_for(owed.workspace, owed.groups.get(owed.id)) is None
     revocations.lift("all")
     assert owed.settle() is Ending.TRIAGED
+
+
+def test_a_canary_that_fails_on_the_workers_is_switched_off_on_the_server(owed):
+    install(owed.workspace, starter())
+    canary = install(owed.workspace, starter(version("0.2.0")), Stage.CANARY)
+    for number in range(3):
+        assert stages(owed.workspace)["0.2.0"] is Stage.CANARY
+        owed.id = receive(owed.workspace, json.dumps(webhook(group=number)).encode())[0].incident
+        failed = PackRun(owed.id, canary.digest, canary.stage, utc_now(), failure="bad query")
+        incident = replace(owed.findings.incident, id=owed.id)
+        assert owed.settle(replace(owed.findings, incident=incident, pack_runs=(failed,))) is Ending.TRIAGED
+    job = ledger.job_for(owed.workspace, owed.groups.get(owed.id))
+    assert [parcel.release.version for parcel in job.packs] == ["0.1.0"]
+
+
+def test_a_result_that_may_rest_on_a_revoked_pack_is_made_again(owed):
+    release = install(owed.workspace, starter())
+    ending = owed.settle(meanwhile=lambda: owed.workspace.releases.withdraw(release, Stage.REVOKED, ""))
+    assert ending is Ending.DISCARDED and owed.groups.due()
+
+
+def test_a_job_cannot_place_a_file_outside_its_pack(owed, tmp_path):
+    install(owed.workspace, starter())
+    job = ledger.job_for(owed.workspace, owed.groups.get(owed.id))
+    forged = replace(job, packs=(replace(job.packs[0], files={"../escaped": ""}),))
+    with pytest.raises(UsageError, match="not portable"):
+        packing.unwrap(owed.workspace, forged)
 
 
 def test_a_result_about_another_incident_is_not_taken(owed):

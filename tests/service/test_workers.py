@@ -9,12 +9,14 @@ import pytest
 
 from lab.manifests import resource
 from lab.programs import free_ports, search_path
+from sreagent.harness.workspace import Workspace
 from sreagent.store.audit import AuditLog
 from sreagent.store.database import Database
 from sreagent.store.evidence import EvidenceLocker
 from tests.support import team
 from tests.support.fake_services import FakeSlack, serving
 from tests.support.lab import require_program
+from tests.support.packs import install, starter
 from tests.support.team import alert, wait_for, webhook
 
 pytestmark = pytest.mark.lab
@@ -45,6 +47,7 @@ def test_a_triage_outlives_temporal_being_late_its_worker_and_its_server(
     config = {"clusters": CLUSTERS, "service": {"temporal": f"http://127.0.0.1:{port}"}}
     login = deployed.kubeconfig("sreagent-worker", "prod-1")
     server = enter(team.Server(team.environment(tmp_path / "server", config=config)))
+    release = install(Workspace.open(server.home), starter(app="web", namespace=namespace))
     production, development = (
         server.send(webhook(alert(cluster=name, namespace=namespace, deployment="web"))) for name in CLUSTERS
     )
@@ -67,7 +70,11 @@ def test_a_triage_outlives_temporal_being_late_its_worker_and_its_server(
         "non-production worker does not read dev-1"
         in server.triaged(development).conclusion.judgement.headline
     )
-    assert heir.log.count("started") == 1 and development not in doomed.log + heir.log
+    assert (
+        server.triaged(production).packs == {"web": release.digest}
+        and not server.triaged(production).left_out
+    )
+    assert development not in doomed.log + heir.log
     assert any(record.event == "call.allowed" for record in AuditLog(tmp_path / "heir").records())
     with closing(Database(server.home)) as db:
         locker = EvidenceLocker(db, production)

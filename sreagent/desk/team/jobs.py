@@ -9,10 +9,17 @@ from sreagent.contracts.cell import Cell
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import CheckResult
 from sreagent.contracts.incident import Event, Incident
+from sreagent.contracts.pack import NamespaceGrant, PackRun, Release
 from sreagent.contracts.patrol import PatrolReport
 from sreagent.store.revocations import Revocation
 
 LEFT_BEHIND = "its data was too large to leave the worker"
+
+
+@dataclass(frozen=True)
+class Parcel:
+    release: Release
+    files: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,10 @@ class Job:
     revocations: tuple[Revocation, ...] = ()
     # Set where cells have credentials of their own, and a worker must not stray into another's cluster.
     confined: bool = False
+    packs: tuple[Parcel, ...] = ()
+    grants: tuple[NamespaceGrant, ...] = ()
+    # For the reader of the result.
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class Findings:
     checks: tuple[CheckResult, ...] = ()
     events: tuple[Event, ...] = ()
     plan: str = ""
+    pack_runs: tuple[PackRun, ...] = ()
     patrol: PatrolReport | None = None
 
 

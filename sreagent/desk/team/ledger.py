@@ -3,7 +3,7 @@
 import fcntl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from enum import StrEnum
@@ -11,9 +11,10 @@ from enum import StrEnum
 from sreagent.contracts.cell import Cell
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.conclusion import Conclusion, Judgement, Outcome, Status, Verdict
-from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.incident import Event, Incident, IncidentState
 from sreagent.contracts.reading import Completeness
+from sreagent.desk.team import packing
 from sreagent.desk.team.inbox import UNDECIDED, configured_context
 from sreagent.desk.team.jobs import Findings, Job
 from sreagent.desk.team.transfer import lay_down
@@ -44,6 +45,7 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
         return None
     config = workspace.config
     context = configured_context(config, incident.page)
+    packs, notices = packing.parcels(workspace)
     return Job(
         f"{incident.id}-{group.turn}",
         Cell.of(config.cluster(context).env),
@@ -51,14 +53,21 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
         incident,
         tuple(workspace.revocations.all()),
         confined=config.service.temporal is not None,
+        packs=packs,
+        grants=tuple(workspace.grants.standing(incident.id)),
+        notices=notices,
     )
 
 
 def is_overtaken(workspace: Workspace, job: Job, incident_id: str) -> bool:
-    """Whether a running job must stop: a person has decided, or has revoked something that it may use."""
+    """Whether a running job must stop: a person has decided, or something that it may use is withdrawn."""
     revoked = set(workspace.revocations.all()) - set(job.revocations)
-    concerns_it = any(not one.scope.startswith("inc-") or one.scope == incident_id for one in revoked)
-    return concerns_it or workspace.incidents.get(incident_id).state not in UNDECIDED
+    return (
+        workspace.incidents.get(incident_id).state not in UNDECIDED
+        or any(not one.scope.startswith("inc-") or one.scope == incident_id for one in revoked)
+        or any(workspace.releases.why_withdrawn(parcel.release.digest) for parcel in job.packs)
+        or any(grant not in workspace.grants.standing(incident_id) for grant in job.grants)
+    )
 
 
 def withdraw(workspace: Workspace, incident_id: str) -> None:
@@ -91,6 +100,10 @@ def settle(workspace: Workspace, group: Group, job: Job, findings: Findings) -> 
         Groups(workspace.db).update(group.incident, lambda now: _after(now, group.turn, bool(failure)))
     ending = Ending.FAILED if failure else Ending.TRIAGED
     workspace.audit.append("triage.settled", incident=group.incident, job=job.name, ending=ending)
+    if not failure:
+        # A person's command may hold the incident by now. One run less on record is better than two triages.
+        with suppress(UsageError):
+            packing.keep_track(workspace, group.incident, findings)
     return ending
 
 

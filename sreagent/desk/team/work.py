@@ -4,14 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from sreagent.contracts.cell import Cell
+from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.evidence import EvidenceKind
-from sreagent.contracts.incident import Incident
+from sreagent.contracts.incident import Event, Incident
 from sreagent.contracts.target import Target
 from sreagent.contracts.text import one_line
 from sreagent.desk.patrol import PatrolRequest, patrol
 from sreagent.desk.revoke import standing
 from sreagent.desk.team.jobs import Findings, Job
+from sreagent.desk.team.packing import unwrap
 from sreagent.desk.team.transfer import gather
 from sreagent.desk.triage import cluster_of
 from sreagent.desk.workspace import open_workspace
@@ -46,12 +48,18 @@ def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
     workspace.incidents.add(
         Incident(asked.id, asked.created_at, asked.page, target, workspace.config.host, environment)
     )
+    unwrap(workspace, job)
+    for grant in job.grants:
+        workspace.grants.add(grant)
+    for notice in job.notices:
+        workspace.incidents.add_event(asked.id, Event(utc_now(), "notice", notice))
     story = investigate(workspace, asked.id)
     readings = workspace.locker(asked.id).all(EvidenceKind.READING)
     cited = [name for found in story.all_cited for name in found.based_on]
     # The server has the alerts already.
     bare = replace(story.incident, page=replace(asked.page, alerts=()))
-    return gather(workspace, bare, [*cited, *(reading.id for reading in readings)])
+    findings = gather(workspace, bare, [*cited, *(reading.id for reading in readings)])
+    return replace(findings, pack_runs=tuple(workspace.releases.runs_in(asked.id)))
 
 
 def _patrol(home: Path, job: Job) -> Findings:
