@@ -76,6 +76,8 @@ retransmit_ratio: 5
 retransmits_added: 0.5
 # Delay alone causes about one a second; loss causes them in proportion to traffic.
 retransmits_of_loss: 3
+# No single delayed workload makes its node retransmit this many a second.
+retransmits_beyond_delay: 20
 # A lost packet costs about 200 ms, TCP's shortest timeout. Several times that, with few losses, is delay.
 node_delay_added_ms: 600
 # With no retransmissions to go by, this many unrelated slow workloads on one node point to it.

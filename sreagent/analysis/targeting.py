@@ -70,7 +70,7 @@ def _words_of(alerts: list[Alert]) -> list[str]:
         for alert in alerts
         for text in (
             alert.name,
-            *(alert.annotations.get(key, "") for key in ("summary", "description", "message")),
+            *(alert.annotations.get(key, "") for key in ("note", "summary", "description", "message")),
         )
     )
     text = _LINK.sub(" ", "\n".join(dict.fromkeys(texts)).lower())

@@ -6,7 +6,7 @@ from sreagent.contracts.alert import Alert
 from sreagent.contracts.conclusion import Role
 from tests.support import objects
 from tests.support.diagnosis import diagnose
-from tests.support.signals import FIRED, PAGE, app, curve, log, per_service, thing
+from tests.support.signals import FIRED, PAGE, app, curve, log, per_service, step, thing
 
 CALLS = {"shop": {"web": ["stock"]}}
 STEADY = {
@@ -161,3 +161,33 @@ def test_a_starting_pod_is_vouched_for_by_a_ready_twin(first, expected):
     deployment, _, second = objects.app("web", starting, replicas=2, nodes=("n", "n"), age=10)
     twin = objects.app("web", first or starting, age=10)[1]
     assert verdict(deployment, twin, second, about="web", alert=Alert("ReplicasMismatch")) == expected
+
+
+def on_one_node(slow, **more):
+    items = (*app("web", node="n2"), *app("stock"), *app("mail"), *app("bills"))
+    levels = {name: (5, 900 if name in slow else 5) for name in ("web", "stock", "mail", "bills")}
+    signals = {
+        "service:latency_p50_ms": per_service(
+            **{name: pair for name, pair in levels.items() if name not in more.get("unmeasured", ())}
+        ),
+        "service:cpu_throttled_seconds": per_service(**dict.fromkeys(levels, (0, 0))),
+        "node:tcp_retransmits_per_second": [step(0.1, more.get("retransmits", 0.1), node="n1")],
+    }
+    return diagnose(*items, signals=signals, alert=PAGE).top[0]
+
+
+def test_a_node_is_blamed_when_it_spares_none_or_retransmits_heavily():
+    assert on_one_node(["stock", "mail"], unmeasured=["bills"]) == "node-network-delay"
+    assert on_one_node(["stock", "mail"]) == "pod-network-delay"
+    assert on_one_node(["stock"], retransmits=47) == "node-packet-loss"
+    assert on_one_node(["stock"], retransmits=2) == "pod-network-delay"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"), [("404 GET /api/stock/7", "fault"), ("200 GET /api/stock", "unknown")]
+)
+def test_the_wrong_backends_404s_bear_out_a_misroute(line, expected):
+    backend = {"service": {"name": "mail", "port": {"number": 8080}}}
+    paths = [{"path": f"/api/{name}", "backend": backend} for name in ("mail", "stock")]
+    ingress = thing("Ingress", "shop", spec={"rules": [{"http": {"paths": paths}}]})
+    assert verdict(*app("mail"), *app("stock"), ingress, logs={"mail": log(line)}) == expected

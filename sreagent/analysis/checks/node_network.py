@@ -46,6 +46,7 @@ class _Slowness:
     origins: tuple[Subject, ...] = ()
     added_ms: float = 0.0
     measured: bool = False
+    steady: frozenset[Subject] = frozenset()
 
 
 @cluster_check("node-network")
@@ -55,7 +56,7 @@ def node_network(view: View) -> Output:
         noisy = _alerted(view)
     slowness = _slow_by_series(view) or _slow_by_alerts(view)
     worst = max(noisy or (), key=lambda found: found.per_second, default=None)
-    if worst and _involves(view, worst.node, slowness):
+    if worst and _involves(view, worst, slowness):
         yield _finding(view, worst.node, worst, slowness)
     elif node := _common_node(view, slowness):
         yield _finding(view, node, None, slowness)
@@ -101,17 +102,19 @@ def _alerted(view: View) -> list[_Retransmitting] | None:
 
 
 def _slow_by_series(view: View) -> _Slowness | None:
-    slow, seen = set(), False
+    slow: set[Subject] = set()
+    seen: set[Subject] = set()
     for namespace in in_scope(view):
         with suppress(Unseen):
             slow |= {subject for subject, pace in paces(view, namespace).items() if pace.slowed}
-            seen = True
+            seen |= paces(view, namespace).keys()
     if not seen:
         return None
     found = [origin.pace for origin in origins(view)]
     most = max((pace.added for pace in found), default=0.0)
     large = (pace for pace in found if pace.added >= view.thresholds["second_origin_share"] * most)
-    return _Slowness(frozenset(slow), tuple(pace.workload.subject for pace in large), most, measured=True)
+    roots = tuple(pace.workload.subject for pace in large)
+    return _Slowness(frozenset(slow), roots, most, measured=True, steady=frozenset(seen - slow))
 
 
 def _slow_by_alerts(view: View) -> _Slowness:
@@ -126,29 +129,40 @@ def _touches(view: View, subject: Subject, node: str) -> bool:
     return not residents(view, node).isdisjoint({subject, *call_graph(view).get(subject, ())})
 
 
-def _involves(view: View, node: str, slowness: _Slowness) -> bool:
-    """One slow workload makes its node retransmit too, and is the simpler explanation."""
+def _involves(view: View, noisy: _Retransmitting, slowness: _Slowness) -> bool:
+    """One slow workload makes its node retransmit a little too, and is then the simpler explanation."""
+    node = noisy.node
     if Subject.node(node) in view.target.focus:
         return True
     ailing = set(slowness.origins)
     if not slowness.measured:
         with suppress(Unseen):
             ailing |= {item.subject for item in cofiring(view) if item.subject.scope is Scope.WORKLOAD}
-    return sum(_touches(view, subject, node) for subject in ailing) > 1
+    heavy = noisy.per_second >= view.thresholds["retransmits_beyond_delay"]
+    return sum(_touches(view, subject, node) for subject in ailing) > (0 if heavy else 1)
 
 
 def _common_node(view: View, slowness: _Slowness) -> str:
     """The only node of several unrelated slow workloads, if those elsewhere are not slow by themselves."""
-    if not slowness.measured or len(slowness.origins) < view.thresholds["node_delay_origins"]:
+    if not slowness.measured:
         return ""
+    if len(slowness.origins) >= view.thresholds["node_delay_origins"]:
+        return _only_home(view, slowness.origins)
+    # A small node has few workloads to show it, so two will do if it spares none.
+    every = tuple(origin.pace.workload.subject for origin in origins(view))
+    node = _only_home(view, every) if len(every) > 1 else ""
+    return "" if residents(view, node) & slowness.steady else node
+
+
+def _only_home(view: View, subjects: tuple[Subject, ...]) -> str:
     homes: Counter[str] = Counter()
     elsewhere = set()
-    for namespace in {origin.namespace for origin in slowness.origins}:
+    for namespace in {subject.namespace for subject in subjects}:
         for workload in inventory(view, namespace).workloads:
             nodes = set(map(node_of, workload.pods))
-            homes.update(nodes if workload.subject in slowness.origins else ())
+            homes.update(nodes if workload.subject in subjects else ())
             elsewhere |= nodes
-    shared = [node for node, number in homes.items() if number == len(slowness.origins)]
+    shared = [node for node, number in homes.items() if number == len(subjects)]
     return shared[0] if len(shared) == 1 and len(elsewhere) > 1 else ""
 
 

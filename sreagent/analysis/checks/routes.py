@@ -7,11 +7,13 @@ far as the gateway's other routes follow the same convention.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sreagent.analysis.dependencies import dependents, in_scope
 from sreagent.analysis.inventory import dig
-from sreagent.analysis.kube.wording import listing, strength
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.logs import last_matching, log_lines
+from sreagent.analysis.kube.wording import listing, proof_lines, strength
 from sreagent.analysis.network.addresses import service_at
 from sreagent.analysis.network.names import stem
 from sreagent.analysis.network.routes import Route, gateway_api_objects, gateway_api_routes, routes
@@ -66,8 +68,22 @@ def misroutes(view: View, namespace: str) -> Output:
                 alone = "" if owner.name in routed else f", and no route leads to {owner.name}"
                 settled = conforming.total() >= view.thresholds["route_convention_routes"]
                 problem = f"{backend.name} instead of {owner.name}{alone}"
-                yield _finding(view, route, owner, problem, direct=settled)
+                line = _unknown_path(view, backend, route.path)
+                found = _finding(view, route, owner, problem, direct=settled or bool(line))
+                yield replace(found, proof=(*found.proof, *proof_lines([line])))
     yield from _not_accepted(view, namespace)
+
+
+def _unknown_path(view: View, backend: Backed, path: str) -> str:
+    """The log line in which the backend answers the route's requests with 404."""
+    pattern = re.compile(rf"^(?=.*\b404\b).*{re.escape(path.rstrip('/*'))}")
+    lines = (
+        last_matching(log_lines(view.branch(), workload, container), pattern)
+        for workload in backend.workloads[:1]
+        for pod in workload.pods[:1]
+        for container in containers_of(pod)
+    )
+    return next(filter(None, lines), "")
 
 
 def _by_stem(local: Services) -> dict[str, list[Backed]]:
