@@ -25,5 +25,4 @@ def ben(ana, tmp_path):
 def container(ana, tmp_path, monkeypatch):
     stand_in = Container(tmp_path / "container")
     monkeypatch.setenv("PATH", f"{stand_in.folder}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr("sreagent.operations.diagnosis._SLACK_SECONDS", 0)
     return stand_in

@@ -15,82 +15,73 @@ pytestmark = pytest.mark.lab
 LOST = Result(Ending.TIMED_OUT, stderr="no answer within 30 s")
 
 
-def killed(engineer, operation, when, state):
-    with engineer.executor(operation, when, state) as process:
-        assert process.wait() == -signal.SIGKILL
-    return engineer.now(operation)
+def kill_at_each(engineer, operation, kills, effects):
+    """Each executor is killed, and the next must make do with what it left."""
+    for when, state, left_as, so_far in kills:
+        with engineer.executor(operation, when, state) as process:
+            assert process.wait() == -signal.SIGKILL, (when, state)
+        assert (engineer.now(operation).state, effects()) == (left_as, so_far), (when, state)
 
 
-@pytest.mark.parametrize(
-    ("when", "state", "left_as"),
-    [
-        ("before", "APPROVED", "PENDING_APPROVAL"),
-        ("after", "APPROVED", "APPROVED"),
-        ("before", "EXECUTING", "APPROVED"),
-        ("after", "EXECUTING", "EXECUTING"),
-        ("before", "VERIFYING", "EXECUTING"),
-        ("after", "VERIFYING", "VERIFYING"),
-        ("before", "SUCCEEDED", "VERIFYING"),
-        ("after", "SUCCEEDED", "SUCCEEDED"),
-    ],
-)
-def test_killed_on_the_way_to_success(ana, when, state, left_as):
+def test_killed_at_every_transition_on_the_way_to_success(ana):
     ana.web()
     operation = ana.propose("scale web replicas=2")
+    kills = [
+        ("before", "APPROVED", "PENDING_APPROVAL", []),
+        ("after", "APPROVED", "APPROVED", []),
+        ("before", "EXECUTING", "APPROVED", []),
+        ("after", "EXECUTING", "EXECUTING", []),
+        ("before", "FAILED", "VERIFYING", []),
+        ("after", "FAILED", "FAILED", []),
+        ("before", "VERIFYING", "EXECUTING", [[2]]),
+        ("after", "VERIFYING", "VERIFYING", [[2]]),
+        ("before", "SUCCEEDED", "VERIFYING", [[2]]),
+        ("after", "SUCCEEDED", "SUCCEEDED", [[2]]),
+    ]
 
-    assert killed(ana, operation, when, state).state == left_as
-    done = ana.approve(operation)
+    kill_at_each(ana, operation, kills, ana.changes)
 
-    if (when, state) == ("after", "EXECUTING"):
-        assert done.state is State.FAILED and ana.changes() == []
-        done = ana.approve(operation)
-        assert done.attempt == 2
-    assert done.state is State.SUCCEEDED and ana.changes() == [[2]]
+    assert ana.approve(operation).attempt == 2 and ana.changes() == [[2]]
+    # The last executor's Lease is still there, and must not be in this home's way.
+    assert ana.leases() and ana.do("scale web replicas=1").state is State.SUCCEEDED
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize("state", ["COMPENSATING", "COMPENSATED"])
-def test_killed_on_the_way_back(ana, lab, when, state):
+def test_killed_at_every_transition_on_the_way_back(ana, lab):
     ana.web()
     lab.create(ana.namespace, quota("pods", {"pods": "1"}))
     lab.wait(lambda: lab.api.get("resourcequotas", "pods", ana.namespace)["status"])
-    operation = ana.propose("scale web replicas=2")
+    kills = [
+        ("before", "COMPENSATING", "VERIFYING", [[2]]),
+        ("after", "COMPENSATING", "COMPENSATING", [[2]]),
+        ("before", "COMPENSATED", "COMPENSATING", [[2], [1]]),
+        ("after", "COMPENSATED", "COMPENSATED", [[2], [1]]),
+    ]
+    kill_at_each(ana, ana.propose("scale web replicas=2"), kills, ana.changes)
 
-    killed(ana, operation, when, state)
 
-    assert ana.act("verify", operation).state is State.COMPENSATED and ana.changes() == [[2], [1]]
-
-
-@pytest.mark.parametrize(("state", "changes"), [("FAILED", []), ("MANUAL", [[2]])])
-@pytest.mark.parametrize("when", ["before", "after"])
-def test_killed_again_while_it_reconciles(ana, when, state, changes):
+def test_killed_while_someone_else_changes_the_target(ana):
     ana.web()
     operation = ana.propose("scale web replicas=2")
-    killed(ana, operation, "after", "VERIFYING" if changes else "EXECUTING")
-    if changes:
-        ana.edit(replicas=3)
+    kill_at_each(ana, operation, [("after", "VERIFYING", "VERIFYING", [[2]])], ana.changes)
+    ana.edit(replicas=3)
 
-    killed(ana, operation, when, state)
+    kills = [("before", "MANUAL", "VERIFYING", [[2]]), ("after", "MANUAL", "MANUAL", [[2]])]
+    kill_at_each(ana, operation, kills, ana.changes)
 
-    assert ana.act("verify", operation).state == state and ana.changes() == changes
+    assert "replicas: 2 -> 3" in ana.now(operation).outcome
 
 
-@pytest.mark.parametrize(
-    ("when", "state", "end", "calls"),
-    [
-        ("after", "AUTHORIZED", "DONE", 1),
-        ("after", "RUNNING", "FAILED", 0),
-        ("before", "VERIFYING", "DONE", 1),
-        ("before", "DONE", "DONE", 1),
-    ],
-)
-def test_a_killed_diagnostic_is_not_run_again(ana, container, when, state, end, calls):
+def test_a_killed_diagnostic_is_not_run_again(ana, container):
     ana.web()
-    operation = ana.propose(f"process-list {ana.pod()} seconds={2 if end == 'FAILED' else 30}")
-
-    killed(ana, operation, when, state)
-
-    assert ana.approve(operation).state == end and len(container.calls) == calls
+    kills = [
+        ("after", "AUTHORIZED", "AUTHORIZED", 0),
+        ("after", "RUNNING", "RUNNING", 0),
+        ("after", "FAILED", "FAILED", 0),
+        ("before", "VERIFYING", "RUNNING", 1),
+        ("before", "DONE", "VERIFYING", 1),
+        ("after", "DONE", "DONE", 1),
+    ]
+    kill_at_each(ana, ana.propose(f"process-list {ana.pod()} seconds=1"), kills, lambda: len(container.calls))
 
 
 def test_a_lost_reply_is_verified_and_not_retried(ana, monkeypatch):

@@ -29,6 +29,7 @@ def confirmed(ana, folder, alertname, **labels):
 def test_confirm_mends_a_probe(ana, lab, tmp_path):
     lab.create(ana.namespace, deployment("web", livenessProbe=http_probe(9090)), service("web"))
     lab.wait_reason(ana.namespace, "CrashLoopBackOff")
+    lab.wait_event(ana.namespace, "Unhealthy")
     operation = confirmed(ana, tmp_path, "KubePodCrashLooping", pod=ana.pod())
     assert operation.workflow == "set-probe"
     assert ana.approve(operation).state is State.SUCCEEDED and ana.changes() == [[8080]]

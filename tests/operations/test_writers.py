@@ -6,6 +6,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,7 @@ from sreagent.contracts.errors import Refused
 from sreagent.contracts.operation import Person, Route, State
 from sreagent.desk import operations as desk
 from sreagent.operations.leases import EPOCH, Busy, Lock
+from sreagent.store.operations import Operations
 from tests.support.operations import DEV, Engineer, on_write
 
 pytestmark = pytest.mark.lab
@@ -37,6 +39,9 @@ def refused_writes(engineer):
 def test_twenty_approvals_from_separate_homes_give_one_writer(ana, lab, tmp_path, monkeypatch):
     ana.web()
     team = [Engineer(lab, tmp_path / f"home-{number}", ana.namespace) for number in range(20)]
+    proposed = ana.propose("scale web replicas=2")
+    for engineer in team:
+        Operations(engineer.workspace.db).add(replace(proposed, id=f"op-{engineer.home.name}"))
     start, turned_away, take = threading.Barrier(20), threading.Semaphore(0), Lock.take
     monkeypatch.setattr(Lock, "take", lambda lock: (start.wait(120), take(lock)))
     held = []
@@ -48,7 +53,7 @@ def test_twenty_approvals_from_separate_homes_give_one_writer(ana, lab, tmp_path
 
     def attempt(engineer):
         try:
-            return engineer.do("scale web replicas=2").state
+            return desk.approve(engineer.workspace, "", proposed.review.digest).state
         except Busy:
             turned_away.release()
             return "busy"

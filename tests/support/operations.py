@@ -39,6 +39,9 @@ class Engineer:
 
     def propose(self, line, context="dev-1", person=LOCAL):
         workflow, target, *words = shlex.split(line)
+        if target == "web" and workflow in ("scale", "set-image", "set-resources"):
+            # Spares two look-ups. Other workflows leave the kind to be found.
+            target = "deployment/web"
         proposal = desk.Proposal(workflow, target, tuple(words), context, self.namespace)
         return desk.propose(self.workspace, proposal, person)
 
