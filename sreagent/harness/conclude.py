@@ -22,6 +22,8 @@ _CONTEXT_SHOWN = 6
 def conclude(run: Investigation, stopped: str) -> Conclusion:
     judgement = run.judgement or run.weigh()
     gaps = [Gap(text, Completeness.NOT_RECORDED) for text in run.gateway.source.known_gaps]
+    if omitted := run.incident.page.omitted:
+        gaps.append(Gap(f"{omitted} more alerts of this group", "the sender cut the list short (max_alerts)"))
     gaps += [gap for result in run.results.values() for gap in result.gaps]
     plan = run.plan
     untested = plan.with_standing(Standing.OPEN, Standing.SKIPPED)
@@ -48,7 +50,10 @@ def _ruled_out(plan: Plan, judgement: Judgement) -> tuple[str, ...]:
     deciding = {item.skill for item in plan.hypotheses if found.intersection(item.evidence)}
     excluded = plan.with_standing(Standing.RULED_OUT)
     excluded.sort(key=lambda item: (item.skill not in deciding, item.skill == FALLBACK_SKILL))
-    return tuple(item.statement for item in excluded)
+    # What was ruled out here may be the very cause in a dependency that could not be read.
+    target = plan.incident.target
+    seen = ", ".join((*target.namespaces, *target.related_namespaces))
+    return tuple(f"In {seen}: " * bool(target.closed_namespaces) + item.statement for item in excluded)
 
 
 def _closed(run: Investigation) -> dict[str, Gap]:

@@ -174,6 +174,7 @@ def test_the_owners_summary_brings_the_cause_and_none_of_the_data(workspace, cas
     assert diagnosis(story) == ("fault", "oom-killed", "payments/ledger")
     assert THEIRS not in everything_kept(workspace, story) and not story.incident.report_faults
     assert "payments" not in story.incident.target.related_namespaces
+    assert story.conclusion.ruled_out[0].startswith("In shop: ")
 
 
 def test_a_summary_that_saw_nothing_settles_nothing(workspace, case):
