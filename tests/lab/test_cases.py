@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from datetime import datetime, timedelta
 from typing import get_args, get_type_hints
 
 import yaml
@@ -15,6 +16,7 @@ from lab.scenarios import FAMILIES, SCENARIOS
 
 CASES = CHECKOUT / "evals" / "cases"
 LABELS = {path.parent.name: json.loads(path.read_text()) for path in CASES.glob("*/label.json")}
+MACHINE = ("sreagent-lab-", "127.0.0.1", "/tmp/", "/home/", "/root/")
 
 
 def test_each_scenario_is_recorded_with_its_label():
@@ -49,8 +51,14 @@ def test_a_snapshot_holds_no_label_no_password_and_no_path_of_the_recording_mach
     for name, label in LABELS.items():
         files = [path for path in (CASES / name).rglob("*.*") if path.name != "label.json"]
         text = "".join(path.read_text() for path in files)
-        telling = [name, label.get("cause", name), "spoke-and-chain", "c3Bva2UtYW5kLWNoYWlu", "sreagent-lab-"]
-        assert [word for word in telling if word in text] == [], name
+        telling = [
+            name,
+            label.get("cause", name),
+            "spoke-and-chain",
+            "c3Bva2UtYW5kLWNoYWlu",
+            "bell-and-basket",
+        ]
+        assert [word for word in (*telling, *MACHINE) if word in text] == [], name
 
 
 def test_nothing_in_a_snapshot_was_made_after_it_was_taken():
@@ -59,6 +67,29 @@ def test_nothing_in_a_snapshot_was_made_after_it_was_taken():
         text = "".join(path.read_text() for path in snapshot.rglob("*.json"))
         times = re.findall(r'(?:Timestamp|Time|startedAt|startsAt)": ?"([\d:T-]{19})', text)
         assert max(times) <= json.loads((snapshot / "snapshot.json").read_text())["captured_at"], name
+
+
+def test_a_node_that_is_ready_was_heard_from_lately():
+    for name in LABELS:
+        snapshot = CASES / name / "snapshot"
+        taken = datetime.fromisoformat(json.loads((snapshot / "snapshot.json").read_text())["captured_at"])
+        heard = [
+            datetime.fromisoformat(condition["lastHeartbeatTime"])
+            for node in json.loads((snapshot / "nodes.json").read_text())["items"]
+            for condition in node["status"]["conditions"]
+            if (condition["type"], condition["status"]) == ("Ready", "True")
+        ]
+        assert taken - min(heard) < timedelta(minutes=5), name
+
+
+def test_the_status_of_the_page_does_not_tell_most_false_alarms_from_faults():
+    pages = [CASES / name / "alert.json" for name, label in LABELS.items() if not label["fault"]]
+    statuses = [json.loads(page.read_text())["status"] for page in pages]
+    assert 0 < statuses.count("resolved") < len(statuses) / 4
+
+
+def test_the_cases_stay_small_enough_to_ship():
+    assert sum(path.stat().st_size for path in CASES.rglob("*") if path.is_file()) < 15_000_000
 
 
 def test_real_times_move_to_the_simulated_clock_and_simulated_ones_stay(monkeypatch):
