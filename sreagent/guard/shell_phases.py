@@ -7,6 +7,7 @@ that would print any is refused whole.
 import re
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import unquote
 
 from sreagent.contracts.session import Phase
 from sreagent.guard.gate import Kind, rule_on
@@ -109,8 +110,9 @@ def _cloud(call: Call) -> bool:
     return bool(_HISTORY_IN_CLOUD.search(" ".join([*call.command, *call.operands]).lower()))
 
 
-def _promtool(call: Call) -> bool:
-    needed = (call_phase("metrics.query", Phase.INVESTIGATE, {"expression": word}) for word in call.operands)
+def _promql(call: Call) -> bool:
+    words = map(unquote, (*call.operands, *call.values("--data"), *call.values("--data-urlencode")))
+    needed = (call_phase("metrics.query", Phase.INVESTIGATE, {"expression": word}) for word in words)
     return Phase.DECIDE in needed
 
 
@@ -119,5 +121,6 @@ _SHOWS_HISTORY: dict[str, Callable[[Call], bool]] = {
     "aws": _cloud,
     "gcloud": _cloud,
     "az": _cloud,
-    "promtool": _promtool,
+    "promtool": _promql,
+    "curl": _promql,
 }

@@ -29,8 +29,9 @@ def judge(command: str, config: "Config", cwd: Path) -> Ruling:
 
 
 def rule_on(command: str, scene: Scene) -> Ruling:
+    if fault := _fault_in_text(command):
+        return Ruling(Kind.BLOCKED, fault)
     try:
-        _check_text(command)
         script, comments = parse(command)
         Shell(scene).run(script, scene.stdin)
     except Unsafe as unsafe:
@@ -48,9 +49,10 @@ def rule_on(command: str, scene: Scene) -> Ruling:
     return Ruling(Kind.DEV_CHANGE, changes)
 
 
-def _check_text(command: str) -> None:
+def _fault_in_text(command: str) -> str | None:
     if len(command) > MAX_LENGTH:
-        raise Unsafe(f"it is longer than {MAX_LENGTH} characters")
+        return f"it is longer than {MAX_LENGTH} characters"
     # Besides hiding text from the person who reads the prompt, these could pose as the gate's own marks.
     if hidden := [char for char in set(command) if not char.isprintable() and char not in "\n\t\u3000"]:
-        raise Unsafe(f"it holds the unprintable character {min(hidden)!a}")
+        return f"it holds the unprintable character {min(hidden)!a}"
+    return None

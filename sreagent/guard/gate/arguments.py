@@ -111,7 +111,8 @@ def _find_command(
         return (), rule, list(arguments)
     found = rule.command(words)
     if not found or not all(map(is_known, words[: found[0]])):
-        raise Unsafe(f"`{program} {' '.join(words[:4])}` is not a command that the gate knows to be a read")
+        title = f"`{program} {' '.join(words[:4])}`"
+        raise Unsafe(f"{title} is not a command that the gate knows to be a read (gate.yaml can add reads)")
     length, own = found
     rest = [word for place, word in enumerate(arguments) if place not in places[:length]]
     return tuple(words[:length]), own, rest
@@ -161,7 +162,7 @@ def _option(name: str, value: str | None, pending: deque[str], call: Call) -> Op
 
 def _check_values(call: Call) -> None:
     if call.rule.needs and not call.has(*call.rule.needs.split()):
-        raise Unsafe(f"{call.title} passes only with one of {call.rule.needs}")
+        raise Unsafe(f"{call.title} passes only with {' or '.join(call.rule.needs.split())}")
     given = [(option.name, option.value or "") for option in call.options]
     for name, value in given + [("operand", operand) for operand in call.operands]:
         pattern = call.rule.values.get(name)

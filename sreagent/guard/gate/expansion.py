@@ -24,6 +24,8 @@ class Value(NamedTuple):
     text: str
     # Its holes are exactly one word each, as in the variable of a `for` loop.
     single: bool = False
+    # Neither the command nor the environment sets it, so a default takes its place.
+    unset: bool = False
 
 
 class Expander:
@@ -87,6 +89,8 @@ class Expander:
         value = self._lookup(found[1])
         if not found[2]:
             return value
+        if found[2] == ":-" and (value.unset or value.single):
+            return Value(found[3]) if value.unset else value
         if value.text == REFERENCE and found[2][0] == "#" and re.fullmatch(r"(\*|[a-z.]+)/", found[3]):
             return Value(NAME, value.single)
         return Value(ANY)

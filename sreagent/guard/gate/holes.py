@@ -34,7 +34,10 @@ def splittable(text: str) -> str:
 
 
 def shown(text: str) -> str:
-    return "".join("…" if char in HOLES else char for char in text.replace(SPLIT, ""))
+    """With an ellipsis for each hole, also where `repr` has escaped it."""
+    for hole in HOLES:
+        text = text.replace(hole, "…").replace(ascii(hole)[1:-1], "…")
+    return text.replace(SPLIT, "")
 
 
 def readings(words: Sequence[str]) -> Iterator[list[str]]:

@@ -45,6 +45,8 @@ def change(call: Call, scene: Scene) -> Stream:
     plain(call, scene)
     if call.values("--help") == [""]:
         return OPAQUE
+    if call.values("--list") == [""] and not call.has("--env") and _names(call) == call.operands:
+        return read(call, scene)
     modes = call.values("--dry-run")
     dry = bool(modes) and all(mode in ("client", "server") for mode in modes)
     kinds = _changed_kinds(call)
@@ -80,7 +82,7 @@ def _refuse_namespace(namespace: str, scene: Scene) -> None:
 
 def _refuse_secrets(kinds: list[str], scene: Scene) -> None:
     if any(scene.book.lists_under("secret_kinds", kind) for kind in kinds):
-        raise Unsafe("Secrets hold credentials")
+        raise Unsafe("Secrets hold credentials, in a list too; a pod's events name one that is missing")
 
 
 def _piped(call: Call) -> bool:
@@ -93,8 +95,13 @@ def _changed_kinds(call: Call) -> list[str]:
         return list(call.command[1:])
     if verb in ("cordon", "uncordon"):
         return []
-    assigns = verb in ("label", "annotate", "set")
-    return kinds_of([word for word in call.operands if not (assigns and re.search("=|-$", word))])
+    return kinds_of(_names(call))
+
+
+def _names(call: Call) -> list[str]:
+    """The operands, less those that set or remove a key."""
+    assigns = call.command[0] in ("label", "annotate", "set")
+    return [word for word in call.operands if not (assigns and re.search("=|-$", word))]
 
 
 def kinds_of(operands: list[str]) -> list[str]:

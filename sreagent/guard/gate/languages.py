@@ -24,8 +24,10 @@ def program_text(call: Call, texts: list[str]) -> str:
 def awk(call: Call, scene: Scene) -> Stream:
     """Searched as raw text, because only a full parser can tell a regular expression from a division."""
     source = program_text(call, call.operands[:1])
+    # As a statement of its own, getline only takes the next line of the input.
+    searched = re.sub(r"(?<=[;{]) *getline(?: +[a-z]+)? *(?=[;}])", "", source)
     if found := re.search(
-        r"system\s*[(#]|getline|ENVIRON|ARG[VC]|SYMTAB|PROCINFO|@\s*[\w:]+\s*[(\"]|\\\n", source
+        r"system\s*[(#]|getline|ENVIRON|ARG[VC]|SYMTAB|PROCINFO|@\s*[\w:]+\s*[(\"]|\\\n", searched
     ):
         raise Unsafe(f"the awk program uses {found[0].strip('( ')!r}, which can run programs or read secrets")
     if any(_redirects(source[found.end() :]) for found in re.finditer("printf?", source)):

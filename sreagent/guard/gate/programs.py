@@ -21,6 +21,8 @@ def run_program(arguments: Sequence[str], scene: Scene) -> Stream:
     if rule is None:
         hint = "; programs are known by their bare name" if "/" in name else ""
         raise Unsafe(f"{name!r} is not a program that the gate knows{hint}")
+    if rule.helps and re.fullmatch(rf"(?:{rule.helps})(?: [a-z][a-z0-9-]*)* --help", _one_line(rest)):
+        return OPAQUE
     if rule.check.startswith("expressions."):
         # Their arguments are an expression, not options and operands.
         return _check(rule.check)(Call(name, (), [], rest, rule), scene)
@@ -32,6 +34,11 @@ def run_program(arguments: Sequence[str], scene: Scene) -> Stream:
     _check_paths(call, scene)
     output = _check(call.rule.check)(call, scene) if call.rule.check else OPAQUE
     return scene.stdin if _keeps_lines(call, scene.stdin) else output
+
+
+def _one_line(words: list[str]) -> str:
+    """A blank inside a word must not pass for one between words."""
+    return " ".join(word.replace(" ", "_") for word in words)
 
 
 def hole_for(stream: Stream) -> str:

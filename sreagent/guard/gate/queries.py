@@ -46,11 +46,12 @@ def _code(source: str) -> str:
     """The program with its strings emptied, but for the code that they interpolate."""
     code = []
     nesting = ["("]
-    for token in re.findall(r"\\.|.", source, re.DOTALL):
-        if nesting[-1] == '"' and token not in ('"', "\\("):
+    # A comment of plain words ends at the same place for every version of these programs.
+    for token in re.findall(r"\\.|#[\w ,.:-]*(?=\n)|.", source, re.DOTALL):
+        if (nesting[-1] == '"' and token not in ('"', "\\(")) or (token[0] == "#" and token[1:]):
             continue
         if token == "#":
-            raise Unsafe("the gate does not follow comments in a jq or yq program")
+            raise Unsafe("the gate follows comments in a jq or yq program only if they are plain words")
         if (token, nesting[-1]) in (('"', '"'), (")", "(")) and len(nesting) > 1:
             nesting.pop()
         elif token in ('"', "(", "\\("):

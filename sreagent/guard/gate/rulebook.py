@@ -31,6 +31,8 @@ class Rule(NamedTuple):
     ordered: bool = False
     # The only options with which it prints whole input lines and nothing else.
     keeps_lines: str | None = None
+    # A regular expression for the commands that, in plain words followed by --help, only print their help.
+    helps: str = ""
     # `module.function` in this package, which looks closer and says what the program prints.
     check: str = ""
     # Word patterns, of which the first that matches applies.

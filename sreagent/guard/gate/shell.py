@@ -27,6 +27,8 @@ class Shell:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._variables: dict[str, Value] = {}
+        # Also those set where that may not have held, which are no longer what was inherited.
+        self._assigned: set[str] = set()
         # A `cd` may fail or be skipped, so the earlier folders stay possible.
         self._folders = [scene.cwd]
         self._expander = Expander(self._substitute, self._lookup)
@@ -106,14 +108,17 @@ class Shell:
         values = self._loop_values(compound) if compound.variable else [None]
         # A later round starts from what an earlier one left, so go round until nothing new turns up.
         while True:
-            before = (dict(self._variables), len(self._folders))
+            before = self._state()
             for value in values:
                 with self._maybe():
                     if value:
                         self._assign(compound.variable, value)
                     self._bodies(compound, stdin)
-            if not compound.repeats or before == (self._variables, len(self._folders)):
+            if not compound.repeats or before == self._state():
                 return OPAQUE
+
+    def _state(self) -> tuple[dict[str, Value], int, int]:
+        return dict(self._variables), len(self._assigned), len(self._folders)
 
     def _bodies(self, compound: Compound, stdin: Stream) -> None:
         """The first is a condition or the only one, and runs before any other."""
@@ -187,9 +192,13 @@ class Shell:
     def _assign(self, name: str, value: Value, exported: bool = False) -> None:
         variables.check_assignment(name, value.text, exported, self._scene.book)
         self._variables[name] = value
+        self._assigned.add(name)
 
     def _lookup(self, name: str) -> Value:
-        return self._variables.get(name) or Value(variables.inherited(name, self._folders, self._scene.book))
+        if name in self._variables:
+            return self._variables[name]
+        inherited = variables.inherited(name, self._folders, self._scene.book)
+        return Value(ANY) if name in self._assigned else inherited
 
     def _substitute(self, source: str) -> str:
         script, comments = parse(source)
@@ -206,6 +215,8 @@ class Shell:
         names = arguments[arguments[:1] == ["-r"] :]
         columns = {Shape.TABLE: 1, Shape.NAMESPACED_TABLE: 2}.get(stdin.shape, 0)
         for place, name in enumerate(names or ["REPLY"]):
+            if name == "_":
+                continue  # The shell overwrites it at once.
             # The last variable takes the rest of the line.
             self._assign(name, Value(NAME if place < min(columns, len(names) - 1) else hole_for(stdin)))
         return OPAQUE

@@ -4,17 +4,17 @@ import os
 import re
 
 from sreagent.guard.gate.arguments import Call
-from sreagent.guard.gate.holes import ANY, NAME
+from sreagent.guard.gate.holes import ANY, HOLES, NAME
 from sreagent.guard.gate.kubectl import check_change
 from sreagent.guard.gate.ruling import Unsafe
 from sreagent.guard.gate.scene import OPAQUE, Scene, Shape, Stream
 
 
 def cloud(call: Call, scene: Scene) -> Stream:
-    """aws replaces any `file://PATH` with the file's content, and az any `@PATH`."""
+    """aws replaces any `file://PATH` with the file's content, and az any `@PATH`. A hole may be empty."""
     loads = r"(^|=)@" if call.program == "az" else r"fileb?://"
     for word in (*call.operands, *(option.value or "" for option in call.options)):
-        if ANY in word or re.search(loads, word):
+        if ANY in word or re.search(loads, re.sub(f"[{HOLES}]", "", word)):
             raise Unsafe(f"{call.program} could take the argument {word!r} as a file to send")
     return OPAQUE
 

@@ -1,10 +1,12 @@
 """Which variables a command may set and read. Many steer programs, and many hold credentials."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from sreagent.guard.gate.holes import ANY, is_known
+from sreagent.guard.gate.expansion import Value
+from sreagent.guard.gate.holes import ANY, NAME, is_known
 from sreagent.guard.gate.rulebook import Rulebook
 from sreagent.guard.gate.ruling import Unsafe
 
@@ -24,12 +26,20 @@ def check_assignment(name: str, value: str, exported: bool, book: Rulebook) -> N
         check_for_program(name, value, book)
 
 
-def inherited(name: str, folders: Sequence[Path], book: Rulebook) -> str:
-    """The value of a variable that the command has not set itself."""
+def inherited(name: str, folders: Sequence[Path], book: Rulebook) -> Value:
+    """The value of a variable that the command has not set itself.
+
+    The host starts a new shell for each command, so no earlier command can have set it either.
+    """
     if name == "HOME":
-        return str(Path.home())
+        return Value(str(Path.home()))
     if name == "PWD" and len(folders) == 1:
-        return str(folders[0])
-    if book.lists_under("scratch_variables", name) or book.lists_under("readable_variables", name):
-        return ANY
+        return Value(str(folders[0]))
+    if book.lists_under("scratch_variables", name) or book.lists_under("naming_variables", name):
+        if not (given := os.environ.get(name)):
+            # Empty, or a name from the person's start-up files.
+            return Value(NAME, unset=True)
+        return Value(NAME, single=True) if re.fullmatch(r"\w[\w.-]*", given) else Value(ANY)
+    if book.lists_under("readable_variables", name):
+        return Value(ANY)
     raise Unsafe(f"${name} is not set in this command, and could hold anything, a credential included")

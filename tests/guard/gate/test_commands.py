@@ -1,6 +1,8 @@
 import pytest
+import typer
 import yaml
 
+from sreagent.cli.app import build_app
 from sreagent.guard.gate import Kind
 from tests.support.gate import INTENT, commands
 from tests.support.shared import shared_file
@@ -46,6 +48,38 @@ def test_dev_changes_need_a_real_intent_line(rule, lead):
         )
 
 
+@pytest.mark.parametrize(
+    ("value", "command", "kind"),
+    [
+        ("shop", "kubectl -n $NS get pods", Kind.READ),
+        ("", "kubectl -n $NS get delete pod x", Kind.BLOCKED),
+        ("a secrets", "kubectl get -n $NS -o yaml", Kind.BLOCKED),
+        ("a --as=admin", "kubectl get pods -n $NS", Kind.BLOCKED),
+        ("--as=admin", 'kubectl get pods "${NS:-a}"', Kind.BLOCKED),
+        ("secrets", 'kubectl get "${NS:-pods}" -o yaml', Kind.BLOCKED),
+    ],
+)
+def test_a_variable_from_the_environment_passes_only_as_a_name(rule, monkeypatch, value, command, kind):
+    monkeypatch.setenv("NS", value)
+    assert rule(command).kind is kind
+
+
+def test_only_the_sreagent_commands_that_decide_nothing_pass(rule):
+    def leaves(command, words):
+        for name, inner in getattr(command, "commands", {}).items():
+            yield " ".join([*words, name])
+            yield from leaves(inner, [*words, name])
+
+    offered = leaves(typer.main.get_command(build_app()), [])
+    assert {words for words in offered if rule(f"sreagent {words}").kind is Kind.READ} == {
+        *("triage", "show", "list", "ask", "review", "verify-report", "ops", "delegations"),
+        *("eval", "slo", "doctor", "actions", "actions check", "grant list"),
+        *("audit", "audit search", "audit export", "audit verify"),
+        *("knowledge search", "knowledge show", "knowledge list", "knowledge drafts"),
+        *("pack list", "pack show", "pack check"),
+    }
+
+
 def test_the_reference_commands_hold(rule):
     examples = yaml.safe_load(shared_file("gate", "commands.yaml").read_text())
     assert misjudged(rule, examples["pass"], [Kind.READ, Kind.DEV_CHANGE]) == []
@@ -61,6 +95,7 @@ def test_the_reference_commands_hold(rule):
         ("kubectl get secrets", "Secrets hold credentials"),
         ("kubectl get pods --as=admin", "the option --as of kubectl get"),
         ("terraform plan", "'terraform' is not a program that the gate knows"),
+        ('aws s3 ls --region "$(cat app.log)"', "the argument '…'"),
         ("ls > out", "it writes to the file out"),
         ("cat innocent.txt", "innocent.txt holds credentials"),
         ("sreagent approve op-1", "sreagent approve is for a person to run"),

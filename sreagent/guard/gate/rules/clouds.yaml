@@ -14,9 +14,16 @@ programs:
       secretsmanager list-*|describe-secret: &read {operands: text...}
       sts get-caller-identity: *read
       configure list|list-profiles: {}
+      configure get: {operands: text, values: {operand: region|output}}
       secretsmanager|sts|sso|sso-oidc|configure|history: &credentials {blocked: prints or changes credentials}
       "* *-token|*-credentials|*password|*password-data|*secret*|get-login*|get-parameter|get-parameters*|get-parameter-history": *credentials
       "* describe-user-pool-client|describe-identity-provider|describe-vpn-connections|list-api-keys": *credentials
+      amplify list-apps|list-branches: *credentials
+      datazone list-connections: *credentials
+      directconnect describe-virtual-interfaces: *credentials
+      mediapackage describe-channel|list-channels: *credentials
+      # Their operand is the file that the answer is saved to.
+      cloudfront|medialive get-*function|describe-input-device-thumbnail: {blocked: writes to a file}
       iam|organizations list-*|get-*|describe-*|simulate-*: *read
       iam|organizations|sso-admin|identitystore: &always {blocked: is on the always-blocked list}
       ec2 describe-instance-attribute:
@@ -37,7 +44,14 @@ programs:
       cloudformation get-template|get-template-summary: *read
       codepipeline|deploy|wafv2 get-pipeline*|get-deployment*|get-web-acl*: *read
       s3 ls: *read
-      s3api head-*|get-bucket-*|get-public-access-block: *read
+      s3api head-*|get-bucket-*|get-public-access-block|get-object-tagging|get-object-acl|get-object-attributes: *read
+      dynamodb get-item|query|scan: *read
+      route53 test-dns-answer: *read
+      ec2 search-transit-gateway-routes: *read
+      kms get-key-policy|get-key-rotation-status: *read
+      acm get-certificate: *read
+      configservice get-resource-config-history|get-compliance-*: *read
+      ssm get-command-invocation|get-connection-status: *read
       "* delete-*|terminate-*|detach-*|*-access-entry|*-access-policy|update-kubeconfig|rb|rm": *always
 
   gcloud:
@@ -46,6 +60,7 @@ programs:
     refused: >-
       --impersonate-service-account --account --access-token-file --credential-file-override --flags-file
       --log-http --trace-token --authorization-token-file
+    helps: '[a-z][a-z-]*'
     check: tools.cloud
     # The words before the verb matter: in `compute ssh list` the last word is the name of a machine.
     commands:
@@ -59,13 +74,15 @@ programs:
       "* * get-credentials": *credentials
       projects|organizations list|describe|get-iam-policy|get-ancestors: *read
       services|builds|functions|app|workflows list|describe: *read
-      logging read: *read
+      logging read|tail: *read
+      alpha|beta logging read|tail: *read
+      help: *read
       functions|app logs read: *read
       builds log: *read
       container get-server-config: *read
       container images list-tags: *read
       compute project-info describe: *read
-      compute instances|instance-groups|backend-services|target-pools|routers list-instances|get-health|get-status|get-serial-port-output: *read
+      compute instances|instance-groups|backend-services|target-pools|routers list-instances|get-health|get-status|get-nat-mapping-info|get-serial-port-output: *read
       # Groups are plural nouns. This is the one command in their place that ends like one.
       compute copy-files: &copies {blocked: changes files}
       alpha|beta compute copy-files: *copies
@@ -73,8 +90,11 @@ programs:
       "* *s list|describe": *read
       "alpha|beta * *s list|describe": *read
       asset search-all-resources: *read
-      compute instance-groups|networks|routers managed|subnets|peerings|nats list|describe|list-instances|list-errors: *read
+      compute instance-groups|networks|routers managed|subnets|peerings|nats list|describe|list-instances|list-errors|list-routes: *read
       run services|jobs logs read: *read
+      container fleet memberships list|describe: *read
+      kms keys versions list|describe: *read
+      sql|storage|run|compute|pubsub *s get-iam-policy: *read
       run jobs executions list|describe: *read
       pubsub topics list-subscriptions: *read
       monitoring uptime list|describe: *read
@@ -94,6 +114,7 @@ programs:
     options: --subscription= -o,--output= --query= --only-show-errors --version -h,--help
     other_options: true
     refused: --debug --show-secrets --include-user-data --file
+    helps: '[a-z][a-z-]*'
     check: tools.cloud
     # The few commands that take an operand, which could be the word `list`, are blocked first.
     commands:
@@ -107,8 +128,9 @@ programs:
       "* ssh|run|exec|command|run-command|build|import|up": {blocked: runs code}
       "* delete": *always
       "* * delete": *always
-      "* list|show|list-locations|list-sizes|list-skus|list-usage|list-usages|list-ip-addresses|list-instances|get-instance-view|get-upgrades|get-versions|show-usage": *read
-      "* * list|show|list-definitions|show-tags|show-backend-health|get-upgrades|get-boot-log": *read
+      "* list|show|list-locations|list-sizes|list-skus|list-usage|list-usages|list-ip-addresses|list-instances|get-instance-view|get-upgrades|get-versions|show-usage|exists": *read
+      "* * list|show|list-definitions|list-metadata|list-usages|list-effective-nsg|show-effective-route-table|show-tags|show-backend-health|get-upgrades|get-boot-log": *read
+      storage account blob-service-properties show: *read
       graph query: *read
       network|monitor|sql|postgres|mysql|servicebus|eventhubs|deployment * * list|show: *read
       network dns|private-dns record-set * list|show: *read

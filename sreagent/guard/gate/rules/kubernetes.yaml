@@ -23,7 +23,8 @@ lists:
   raw_reads: >-
     /healthz /healthz/* /livez /livez/* /readyz /readyz/* /version /metrics /metrics/* /openapi/*
     /api/v1/nodes/*/proxy/stats/summary /api/v1/nodes/*/proxy/metrics /api/v1/nodes/*/proxy/metrics/*
-    /api/v1/nodes/*/proxy/healthz
+    /api/v1/nodes/*/proxy/healthz /api/v1/nodes/*/proxy/configz
+    /api/v1/namespaces/*/services/*/proxy/api/v1/targets /api/v1/namespaces/*/services/*/proxy/api/v1/rules
     /api/v1/namespaces/*/services/*/proxy/api/v1/query /api/v1/namespaces/*/services/*/proxy/api/v1/query_range
     /api/v1/namespaces/*/services/*/proxy/api/v1/alerts /api/v1/namespaces/*/services/*/proxy/api/v2/alerts
     /api/v1/namespaces/*/services/*/proxy/loki/api/v1/query
@@ -38,6 +39,9 @@ programs:
       # The -file formats print whichever file they are given, and high levels log requests.
       --output: (json|yaml|kyaml|wide|name|plaintext[\w-]*|go-template|template|jsonpath)|(jsonpath|jsonpath-as-json|go-template|template|custom-columns)=.*
       --v: "[0-6]"
+    # Not a plugin's name: a plugin may do as it likes with --help.
+    helps: >-
+      annotate|apply|attach|auth|autoscale|certificate|config|cordon|cp|create|debug|delete|drain|edit|exec|expose|label|patch|port-forward|proxy|replace|rollout|run|scale|set|taint|uncordon
     check: kubectl.plain
     commands:
       get:
@@ -69,7 +73,7 @@ programs:
         operands: text...
         check: kubectl.read
       rollout status|history:
-        options: --revision= --timeout= -w,--watch
+        options: --revision= --timeout= -w,--watch -f,--filename=
         operands: text...
         check: kubectl.read
       diff:
@@ -80,6 +84,7 @@ programs:
         values: {operand: '(?!\w+\.\w+/)[\w./-]+'}
       explain: {options: --recursive --api-version=, operands: text}
       api-resources: {options: --api-group= --namespaced --verbs= --no-headers --sort-by= --categories= --cached}
+      cluster-info dump: {options: "-A,--all-namespaces --namespaces="}
       api-versions|cluster-info|options: {}
       help: {operands: text...}
       version: {options: --client --short}
@@ -88,7 +93,18 @@ programs:
         options: -A,--all-namespaces --list --no-headers -q,--quiet --subresource=
         operands: text...
       auth whoami: {}
-      config current-context|get-contexts|get-clusters: {options: --no-headers, operands: text...}
+      config current-context|get-contexts|get-clusters|get-users: {options: --no-headers, operands: text...}
+      # Even without --raw, the whole of it shows a login plugin's tokens and arguments.
+      config view:
+        options: --minify
+        needs: --output
+        values:
+          --output: 'jsonpath=\{(\.\.(namespace|server)|\.current-context|\.(clusters|contexts)\[[*0]\]\.(name|cluster\.server|context\.(namespace|cluster|user)))\}(\{"\\n"\})?'
+      run:
+        options: --image= --restart= --port= --labels= --env= --command --dry-run=?
+        needs: --dry-run
+        values: {--dry-run: client}
+        operands: text...
       apply view-last-applied: {operands: text..., check: kubectl.read}
 
       scale:
@@ -98,7 +114,7 @@ programs:
       rollout undo: {options: --to-revision= --dry-run=?, operands: text..., check: kubectl.change}
       rollout restart|pause|resume: {operands: text..., check: kubectl.change}
       set image|resources|env:
-        options: -c,--containers= -e,--env= --limits= --requests= --overwrite --all --dry-run=?
+        options: -c,--containers= -e,--env= --limits= --requests= --overwrite --all --list --dry-run=?
         operands: text...
         check: kubectl.change
       label|annotate:
@@ -141,11 +157,12 @@ programs:
 
       drain|taint|certificate|auth|set|rollout: *always
       config: {blocked: prints or changes the kubeconfig}
-      exec|attach|cp|debug|run|port-forward|proxy: {blocked: opens a way into the cluster that the gate cannot see through}
+      exec|attach|cp|debug|port-forward|proxy: {blocked: opens a way into the cluster that the gate cannot see through}
       edit: {blocked: makes a change that the gate cannot see}
 
   helm:
     options: -n,--namespace= --kube-context= -h,--help
+    helps: dependency|get|install|plugin|repo|rollback|search|show|test|uninstall|upgrade
     check: kubectl.plain
     commands:
       list|ls:
@@ -168,7 +185,7 @@ programs:
       template|lint:
         options: >-
           -f,--values=file --set= --set-string= --set-json= --version= -s,--show-only= --include-crds
-          --kube-version= -a,--api-versions= --strict --quiet --skip-tests --no-hooks
+          --kube-version= -a,--api-versions= --strict --quiet --skip-tests --no-hooks --debug
         values: {--values: "[^,:\"]+"}
         operands: tree tree
       version: {options: --short --template=}
@@ -213,6 +230,18 @@ programs:
         # The server is on this machine or inside the cluster.
         values: {operand: 'https?://(127\.0\.0\.1|[a-z][a-z-]*(\.[a-z-]+\.svc(\.cluster\.local)?)?)(:\d+)?/?|(?!.*//)(?![\d.]+(:\d+)?$)[^@].*'}
         operands: text text
+
+  # Only the query APIs of Prometheus, Loki and Alertmanager, on this machine or inside the cluster.
+  curl:
+    options: >-
+      -s,--silent -S,--show-error -f,--fail -G,--get -g,--globoff -m,--max-time= --connect-timeout=
+      --compressed -d,--data= --data-urlencode= -H,--header=
+    values:
+      operand: '(https?://)?(127\.0\.0\.1|[a-z][a-z-]*(\.[a-z-]+\.svc(\.cluster\.local)?)?)(:\d+)?(/prometheus|/loki)?/api/v[12]/(query|query_range|series|labels|label/\w+/values|targets|rules|alerts|silences)(\?.*)?'
+      --data: &parameter '(query|start|end|step|time|since|limit|direction|filter|match\[\])=.*'
+      --data-urlencode: *parameter
+      --header: '(?i)(accept|x-scope-orgid): [\w/.|-]+'
+    operands: text
 
   amtool:
     options: -o,--output=
