@@ -4,11 +4,22 @@ Only the secret itself is replaced. Hosts, ports, user names and the names of Se
 because the diagnosis is made from what comes out of here.
 """
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 from sreagent.policy.lazy_pattern import pattern
-from sreagent.policy.secret_fields import named_secrets
-from sreagent.policy.secret_names import MASK, PASSWORD, SUSPECT, after_scheme, is_secret, level_of
+from sreagent.policy.secret_fields import Span, named_secrets
+from sreagent.policy.secret_names import (
+    HARMLESS,
+    MASK,
+    PASSWORD,
+    SUSPECT,
+    after_scheme,
+    is_pair,
+    is_secret,
+    level_of,
+)
 from sreagent.policy.secret_shapes import option_secret, shaped_secrets
 
 T = TypeVar("T")
@@ -19,7 +30,23 @@ _NEAR = 500
 # Names, times, quantities and digests: most strings of a Kubernetes object, and none with room for a secret.
 _PLAIN = pattern(r"[\w./-]{0,15}|(?!sk-|xox|xapp|gl|pypi|hv|ya29)[a-z0-9.-]+|[\d:.TZ+-]+|\w+://[0-9a-f]+")
 _PLAIN_NAME = pattern(r"[a-z.-]+")
+_ONE_NAME = pattern(r"\w[\w.-]{0,60}")
 _COLOUR = pattern(r"\x1b\[[\d;]*m")
+# JSON inside a page, a URL or a script. An escaped quote gives it away.
+_ESCAPED_QUOTES = {"&": ("&quot;", "&#", "&apos;"), "%": ("%22", "%27"), "\\": ("\\u002",)}
+_ESCAPES = {
+    **dict.fromkeys(("&quot;", "&#34;", "&#034;", "&#x22;", "%22", "\\u0022"), '"'),
+    **dict.fromkeys(("&apos;", "&#39;", "&#039;", "&#x27;", "%27", "\\u0027"), "'"),
+    "%3a": ":",
+    "%2c": ",",
+    "%20": " ",
+    "%5c": "\\",
+    "%5b": "[",
+    "%5d": "]",
+    "%7b": "{",
+    "%7d": "}",
+}
+_ESCAPE = pattern(r"(?i)&(?:quot|apos|#0?3[49]|#x2[27]);|%(?:2[027c]|3a|5[bcd]|7[bd])|\\u002[27]")
 _SELECTORS = frozenset(("labels", "matchLabels", "selector", "nodeSelector"))
 _SECRET_MAPS = ("data", "stringData")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -53,11 +80,24 @@ def _around_masks(text: str) -> str:
 
 def _mask(text: str) -> str:
     pieces, done = [], 0
-    for start, end in sorted([*named_secrets(text), *shaped_secrets(text)]):
+    for start, end in sorted([*named_secrets(text), *shaped_secrets(text), *_escaped_secrets(text)]):
         if start >= done:
             pieces += [text[done:start], MASK]
         done = max(done, end)
     return "".join([*pieces, text[done:]])
+
+
+def _escaped_secrets(text: str) -> Iterator[Span]:
+    if not any(mark in text and quote in text for mark in _ESCAPED_QUOTES for quote in _ESCAPED_QUOTES[mark]):
+        return
+    # Where each escape stands in the plain text, and how much shorter that is after it.
+    places, lost = [], [0]
+    for escape in _ESCAPE.finditer(text):
+        places.append(escape.start() - lost[-1])
+        lost.append(lost[-1] + len(escape[0]) - 1)
+    plain = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0].lower()], text)
+    for start, end in named_secrets(plain):
+        yield start + lost[bisect_left(places, start)], end + lost[bisect_left(places, end)]
 
 
 class _Walk:
@@ -141,9 +181,12 @@ class _Walk:
 
     def _sequence(self, items: list[Any]) -> list[Any]:
         result = [self._mapping(item) if type(item) is dict else self.any(item) for item in items]
-        if len(result) > 1 and isinstance(result[0], str):
-            return _mask_arguments(result, result[0])
-        return result
+        if len(result) < 2 or not isinstance(name := result[0], str):
+            return result
+        level = level_of(name) if len(result) == 2 and _ONE_NAME.fullmatch(name) else HARMLESS
+        if level and is_pair(level, str(result[1])):
+            return [name, _masked(level, result[1])]
+        return _mask_arguments(result, name)
 
 
 def _masked(level: int, value: Any) -> Any:
@@ -174,6 +217,8 @@ def _mask_arguments(words: list[Any], command: str) -> list[Any]:
         if word[2:] and word[1] != "-" and option_secret(word[:2], word[2:], command, attached=True) == 0:
             result[index] = word[:2] + MASK
         value = words[index + 1] if index + 1 < len(words) else None
+        if type(value) is int and level_of(word) == PASSWORD:
+            result[index + 1] = MASK
         if not isinstance(value, str) or value.startswith("-") or "=" in word:
             continue
         start = option_secret(word, value, command, attached=False)

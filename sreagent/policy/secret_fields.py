@@ -13,6 +13,7 @@ from sreagent.policy.secret_names import (
     SUSPECT,
     TOKEN,
     after_scheme,
+    is_pair,
     is_secret,
     level_of,
     looks_random,
@@ -29,6 +30,7 @@ _NAME_PART = re.compile(rb"[\w.-]{0,80}")
 _SPACED_NAME = pattern(r"(?i)(?<!existent )\b(?:api|access|secret|private|license) $")
 _QUOTE = r"""(?:\\{0,7}["'])"""
 _GAP = r"(?:\s|\\{1,4}[nr]){0,80}"
+_BREAK = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"
 # What may stand between a name and its value. The group's name selects how the value is read.
 _LINK = pattern(
     rf"""(?x)
@@ -36,7 +38,9 @@ _LINK = pattern(
     | (?P<assign> {_QUOTE}? \]? [ \t]{{0,40}} (?: => | -> | := | ==? | %3[Dd] | \\u003d ) [ \t]{{0,40}} )
     | (?P<colon> {_QUOTE}? \]? [ \t]{{0,40}} (?: :(?!:) | ： ) [ \t]{{0,80}} )
     | (?P<tag> > (?=[^<\n]{{1,4096}}</) )
-    | (?P<item> {_QUOTE} ,[ ]? {_GAP} (?={_QUOTE}) | \r?\n [ ]{{0,80}} -[ ] )
+    | (?P<item> {_QUOTE} ,[ ]? {_GAP} (?=b?{_QUOTE}) )
+    | (?P<line> {_QUOTE}? {_BREAK} (?P<indent>[ ]{{0,80}}) (?P<dash>-[ ])? )
+    | (?P<comma> ,[ ]? )
     | (?P<prose> (?:[ ]for(?:[ ]\S{{1,60}}){{1,3}}?)?
         (?: [ ](?:is|was|(?:is[ ])?(?:set|changed|reset)[ ]to):? | : ) [ ]
         | [是为][:：]?[ ]? )
@@ -59,6 +63,9 @@ _INLINE_END = pattern(rf"(?x) \s | {_END} | [)\]}}]{{1,9}}(?:[\s,;:\[\"']|$) | [
 _LINE_END = pattern(rf"(?x) [\r\n] | [ ]\# | {_END} | [ ][\w.-]{{1,40}}(?:=|:[ ])")
 _HEADER_END = pattern(rf"[\r\n]|\\{{1,8}}[nr]|(?<!=){_QUOTE}(?!, \w+=)(?:[\s,)\]}}]|$)|\](?:[\s\]]|$)")
 _LINE_START = pattern(r"(?:^|\n|\\n)[ \t]*(?:- |export )?$")
+_IN_LIST = pattern(r"\[[^\]\n]*$")
+_PAIR_START = pattern(r"""[(\[]\s*b?\\*["']$""")
+_PAIR_END = pattern(r"""\\*["']\s*[)\]]""")
 _JUDGED = 256
 
 _SENTENCE = pattern(
@@ -131,10 +138,8 @@ class _Field:
         link = _LINK.match(self.text, self.end)
         if not link:
             return None
-        form, at = link.lastgroup or "", link.end()
-        if form in ("space", "item") and self.name.startswith("-"):
-            form = "option"
-        elif form == "item" and not self.before.endswith(('("', "('")):
+        form, at = self._form(link), link.end()
+        if not form:
             return None
         # Judged by its start, or a text made of names alone would be read to its end for each of them.
         span = self._value(form, at, min(len(self.text), at + _JUDGED))
@@ -144,6 +149,19 @@ class _Field:
         if not (is_secret(self.level, value) and self._meant(form, at, span, value)):
             return None
         return span if len(value) < _JUDGED // 2 else self._value(form, at, len(self.text))
+
+    def _form(self, link: re.Match[str]) -> str:
+        """How the value is read. Empty if what follows is only the next thing in a list."""
+        form, option = link.lastgroup or "", self.name.startswith("-")
+        if form == "line":
+            # `kubectl describe` prints arguments one below the other.
+            aligned = link["indent"] and self.before.endswith(f"\n{link['indent']}")
+            return form if option and (link["dash"] or aligned) else ""
+        if form == "comma":
+            return "option" if option and _IN_LIST.search(self.before) else ""
+        if form in ("space", "item") and option:
+            return "option"
+        return "" if form == "item" and not _PAIR_START.search(self.before) else form
 
     def _value_first(self) -> Span | None:
         if "name" not in self.before[-16:]:
@@ -174,6 +192,8 @@ class _Field:
     def _fills_line(self, form: str, at: int) -> bool:
         """In YAML and properties files a bare value runs to the end of the line, spaces and all."""
         spaced = self.text[at - 1] in " \t"
+        if form == "line":
+            return True
         if form == "pair":
             return spaced and "\n" in self.text[self.end : at]
         return form in ("colon", "assign") and spaced and self.level == PASSWORD and self._starts_line()
@@ -186,9 +206,11 @@ class _Field:
         quoted = span[0] > at
         if self.name == "secret" and self._names_an_object(span, value):
             return False
+        if form == "item" and not self.before.endswith(('("', "('")):
+            return bool(_PAIR_END.match(self.text, span[1])) and is_pair(self.level, value)
         if self.level == SUSPECT:
             return form != "space" or (self.name == "key" and not quoted)
-        if form == "option":
+        if form in ("option", "line"):
             return not value.startswith("-") and not self.name.startswith(("--no-", "--ask-", "--skip-"))
         if form in ("prose", "space"):
             return self._follows_in_prose(form, span, value, quoted)

@@ -47,6 +47,10 @@ _REFERENCE = pattern(
     r"|^(?:old)pwd$|^nopasswd$|(?:proxy|cgi|wsgi|grpc|by)pass$"
 )
 
+_PLAIN_NAME = pattern(r"[A-Za-z]+(?:[._-][A-Za-z]+)*|[a-z][a-z0-9]*(?:-[a-z0-9]+)+")
+# What else stands beside a password among a Secret's keys or a form's fields.
+_KEY_NAME = pattern(r"database|db|dsn|login|email|hostname|crt|pem|conf|json|ya?ml")
+
 # The random end of a pod's name can spell `pwd`.
 _POD_NAME = pattern(r"\w-[b-df-hj-np-tv-z\d]{5}$")
 
@@ -118,6 +122,14 @@ def is_secret(level: int, value: str) -> bool:
     if level == TOKEN:
         return not _NOT_A_TOKEN.fullmatch(value)
     return level == PASSWORD or (level == SUSPECT and (looks_random(value) or _is_login(value)))
+
+
+def is_pair(level: int, second: str) -> bool:
+    """Tells `["password", "letmein"]` from a list of two keys or services, as `["password", "user"]` is."""
+    if not _PLAIN_NAME.fullmatch(second) or looks_random(second):
+        return True
+    last = _WORDS.findall(second)[-1].lower()
+    return level == PASSWORD and not (level_of(second) or _ABOUT.fullmatch(last) or _KEY_NAME.fullmatch(last))
 
 
 def _is_login(value: str) -> bool:

@@ -26,6 +26,14 @@ _IN_URL = pattern(
       | ( (?=[a-zA-Z_-]{{0,100}}\d) [\w-]{{20,256}}+ ) @
       | (?:{_WEBHOOK_HOSTS}) ([\w/:@-]{{8,}}) )"""
 )
+# `app:123/x@db` also reads as a host, a port and a path. It is a login where no path would hold an @.
+_LIKE_A_PORT = r"""(\d{1,5}[/?,;\\][^\s@"'=]{0,250}+)(?<!/)@"""
+_PORT_LIKE_IN_URL = pattern(
+    rf"""(?x) :// (?:
+        [\w.-]{{1,100}} : {_LIKE_A_PORT} (?!sha\d) [\w.-]{{1,253}}+ :\d{{2,5}}\b
+      | (?: (?<=sql://)|(?<=gres://)|(?<=db://)|(?<=srv://)|(?<=redis://)|(?<=rediss://)|(?<=amqp://)|(?<=amqps://)
+          | (?=:) ) [\w.-]{{0,100}} : {_LIKE_A_PORT} )"""
+)
 _DSN_HOST = pattern(r"@(?:tcp\(|unix\(|(?!sha\d)(?://)?[\w.-]{1,253}+:\d{2,5}\b)")
 _DSN_LOGIN = pattern(
     r"""(?:(?:^|[\s="'(])[\w.-]{1,64}:(?!//|\\/)|:(?:thin|oci):\w{1,64}/)([^\s"']{1,128})$"""
@@ -60,6 +68,7 @@ def _prefixed(mark: str, prefixes: str, last_letters: str) -> re.Pattern[str]:
 # matched, or the whole match.
 _SHAPES = (
     ("/", _IN_URL),
+    ("@", _PORT_LIKE_IN_URL),
     ("earer", pattern(r"earer(?<=[Bb]earer)(?: |%20)(?=[a-zA-Z._-]{0,40}\d|[\w.-]{20})([\w.~+/-]{6,}=*)")),
     ("Basic ", pattern(r"Basic (?=\w{0,80}?[a-z\d][A-Z]\w{0,80}?[a-z\d][A-Z])([A-Za-z0-9+/]{12,}=*)")),
     ("uth", pattern(r"""uth(?:=|\b)\((?:"[^"\n]{1,80}"|'[^'\n]{1,80}'), ?["']([^"'\n]{1,200})["']\)""")),

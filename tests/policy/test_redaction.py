@@ -66,6 +66,17 @@ PLACES = [
     "java -Djavax.net.ssl.keyStorePassword=§ -jar app.jar",
     '["server","--api-token","§","--port","80"]',
     "args:\n  - --password\n  - §\n  - --port",
+    "args:\n- '--password'\n- '§'\n- --port",
+    r'{"pod.yaml":"args:\n- --password\n- §\n- --port\n"}',
+    "    Args:\n      --password\n      §\n      --port\n      80\n    State:  Running",
+    "args: [--password, §, --port, 80]",
+    '[["user","bob"],["password","§"],["host","db"]]',
+    r'{"form":"[\"api_key\", \"§\"]"}',
+    "[(b'host', b'api'), (b'authorization', b'Bearer §')]",
+    "<pre>{&quot;user&quot;:&quot;app&quot;,&quot;password&quot;:&quot;§&quot;,&quot;port&quot;:1}</pre>",
+    "{&#39;token&#39;: &#39;§&#39;, &#39;host&#39;: &#39;db&#39;}",
+    "GET /?q=%7B%22password%22%3A%22§%22%2C%22host%22%3A%22db%22%7D",
+    r"{\u0022password\u0022:\u0022§\u0022}",
     "mysql -h db -uroot -p§ orders",
     "redis-cli -h cache -a § ping",
     "curl -u admin:§ http://search:9200",
@@ -135,6 +146,13 @@ SURVIVORS = [
     'secret: "db" not found',
     "connecting with password authentication",
     "credentials: NoCredentialProviders: no valid providers",
+    'keys ["password","username"] and ["password", "db-host"] of ["secrets","pods"], calls ["token","cache"]',
+    'required: ["password","region","tier"]',
+    "  --password\n      The password to log in with",
+    "    Args:\n      --password\n    State:  Running",
+    "give --password, or a file",
+    "http://shop:8080/users/bob@example.com/cart http://npm:4873/@shop/ui:12",
+    "postgres://db:5432/orders?user=bob@example.com",
     "proxy_pass http://api:8080;",
     "max_tokens=4096 input_tokens: 123456",
     "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUX\n-----END CERTIFICATE-----",
@@ -164,6 +182,11 @@ def test_evidence_survives(line):
     [
         ("postgres://app:§@db/orders", "p@ss/w#rd"),
         ("postgres://app:§@db/orders", "12345678"),
+        ("postgres://app:§@db/orders", "123/abc"),
+        ("redis://:§@cache", "12;x"),
+        ("https://admin:§@search:9200/_cat", "99?x"),
+        ('["password","§"]', "letmein"),
+        ("Args:\n  --password\n  §\n  --port", "correct horse battery"),
         ("password: §\nhost: db", "correct horse battery"),
         ("password=§ host=db", "a,b;c&d)e'f"),
         ("password=§", "letmein"),
@@ -314,9 +337,19 @@ def test_counts_and_names_in_data_survive():
         "data": [{"secretKey": "password", "remoteRef": {"key": "prod/db"}}],
         "resources": ["secrets", "pods"],
         "shop": {"auth": ["db-0"], "token": ["cache"]},
+        "mounted": ["db-secret", "tls-2026"],
+        "gaps": ["Loki refused the token", "No metrics were recorded"],
         7: None,
     }
     assert redact_data(data) == data
+
+
+def test_pairs_in_data():
+    def pairs(secret):
+        return [["user", "bob"], ("password", secret), ["X-Api-Key", secret], ["password", "username"]]
+
+    assert redact_data(pairs("hunter2")) == pairs(MASK)
+    assert redact_data({"args": ["--password", 123456]}) == {"args": ["--password", MASK]}
 
 
 def test_numbers_tuples_keys_and_dataclasses():
@@ -334,6 +367,7 @@ PIECES = [
     *("password", "token", "secret", "key", "Cookie", "--password", "Bearer", "mysql -p", "a://u", "value"),
     *"=:\"' \n\\,@[]{}<>|&",
     *("x1y2z3", "word", " is ", RANDOM, MASK, BEGIN, END, "kind: Secret\n", "data:\n  a: "),
+    *("&quot;", "%22", "\n- ", "sql://u:1/"),
 ]
 
 
@@ -363,6 +397,9 @@ def test_any_password_in_json_at_any_depth_of_escaping(tail, depth):
         "\\",
         "a://b:",
         "eyJ",
+        "sql://b:1/",
+        "&quot;key",
+        "[--token, ",
         "cookie: ",
         "-p ",
         "@a:11",
