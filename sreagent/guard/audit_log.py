@@ -11,6 +11,10 @@ from sreagent.store.audit import digest
 
 # Images and PDFs, which a mask would only corrupt.
 _BINARY_FIELDS = ("base64", "data", "blob")
+_UNMASKED = (
+    "sreagent: the output of this failed call seems to hold a secret. Claude Code lets no hook mask a "
+    "failure, so the model has seen it; rotate it if it is real."
+)
 
 
 def decide(call: HookCall) -> Reply:
@@ -21,6 +25,8 @@ def decide(call: HookCall) -> Reply:
     reply: Reply = None
     if redacted != output:
         reply = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": redacted}}
+    elif failed and TRIAGE not in call.arguments and _redacted(output) != output:
+        reply = {"systemMessage": _UNMASKED}
     text = json.dumps(output, sort_keys=True)
     try:
         record("tool.post", call, result="error" if failed else "ok", output=digest(text), size=len(text))
@@ -28,7 +34,7 @@ def decide(call: HookCall) -> Reply:
         if reply is None:
             raise
         # The tool has run. Failing now would only let its output through unredacted.
-        reply["systemMessage"] = f"sreagent: {error}"
+        reply["systemMessage"] = f"{reply.get('systemMessage', '')} sreagent: {error}".lstrip()
     return reply
 
 

@@ -3,7 +3,7 @@
 import re
 
 from sreagent.contracts.session import Phase
-from sreagent.guard.protected import folded, roots
+from sreagent.guard.protected import folded, links_in_home, roots
 from sreagent.guard.session import Session
 from sreagent.paths import bundled, home
 from sreagent.policy.phases import HOW_TO_OPEN, is_open, knowledge_phase
@@ -30,7 +30,9 @@ class FileLocks:
             for part in ("", "cases", "runbooks")
             for root in roots(*(tree / part for tree in trees))
         ]
-        self._home = roots(home())
+        linked = [path for path in links_in_home() if path.parent == home()]
+        self._home = [(root, "") for root in roots(home())]
+        self._home += [(root, folded(path.name)) for path in linked for root in roots(path)]
         self._own_plan = roots(home() / "incidents" / session.incident / "plan.md")
         self._recordings = roots(bundled("evals"), *filter(None, [session.snapshot]))
 
@@ -43,8 +45,8 @@ class FileLocks:
                 return knowledge_phase(part + name.removeprefix(root))
         if name.startswith(self._own_plan):
             return Phase.INVESTIGATE
-        for root in self._home:
+        for root, part in self._home:
             if name.startswith(root):
-                return _STATE.get(name.removeprefix(root).partition("/")[0], Phase.OPERATE)
+                return _STATE.get((part + name.removeprefix(root)).partition("/")[0], Phase.OPERATE)
         history = name.startswith(self._recordings) or _HISTORY_FILE.search(name)
         return Phase.DECIDE if history else Phase.INVESTIGATE

@@ -34,13 +34,14 @@ _CREDENTIAL = re.compile(
     re.VERBOSE,
 )
 
-# Each of these decides which hooks run, or runs code the next time a shell or git starts.
+# Each of these decides which hooks run, or steers a shell or a program that the gate passes. A file named
+# HEAD makes its folder a repository, whose config can name programs for `git log` to run.
 _STEERS_THE_HOST = re.compile(
     r"""
       /\.claude/(settings[^/]*/|sreagent[^/]*/|(hooks|skills|agents|commands|plugins|shell-snapshots)/|$)
     | /(\.mcp\.json|managed-settings\.(json|d))/
-    | /\.git/(config|hooks)/ | /\.config/(git|fish)/
-    | /\.(gitconfig|profile|bashrc|bash_profile|bash_login|zshrc|zshenv|zprofile|zlogin)/$
+    | /\.git/ | /head/$ | /\.config/(git|fish|curlrc)/ | /\.jq/
+    | /\.(gitconfig|curlrc|profile|bashrc|bash_profile|bash_login|zshrc|zshenv|zprofile|zlogin)/$
     """,
     re.VERBOSE,
 )
@@ -74,6 +75,13 @@ def folded(path: str | Path) -> str:
 
 def roots(*paths: str | Path) -> tuple[str, ...]:
     return tuple({folded(form) for path in paths for form in spellings(path, Path.cwd())})
+
+
+def links_in_home() -> list[Path]:
+    """A team may link its config, catalog, skills or knowledge to a checkout, and its state to a disk."""
+    return [
+        path for place in ("*", "skills/*", "knowledge/*") for path in home().glob(place) if path.is_symlink()
+    ]
 
 
 class Protected:
@@ -149,7 +157,9 @@ class Protected:
 
     @cached_property
     def _own_files(self) -> tuple[str, ...]:
-        shipped = [bundled(name) for name in ("hooks", "settings.json", "knowledge", "skills", ".venv")]
+        shipped = [
+            bundled(name) for name in ("hooks", "settings.json", "knowledge", "skills", "evals", ".venv")
+        ]
         python = [
             sys.executable,
             str(Path(os.__file__).parent),
@@ -167,9 +177,7 @@ class Protected:
             )
             for name in ("settings.json", "settings.local.json", "skills")
         ]
-        # Each may be a link that leads out of the home.
-        users = [home() / name for name in ("config.yaml", "actions.yaml", "gate.yaml", "policy.yaml")]
-        users += map(Path, _named_in_actions("command"))
+        users: list[str | Path] = [*links_in_home(), *_named_in_actions("command")]
         return roots(home(), *users, Path(__file__).parents[1], *shipped, *python, *settings)
 
 

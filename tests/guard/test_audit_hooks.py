@@ -60,6 +60,12 @@ def test_a_failure_is_recorded_as_one(home):
     assert [record.fields["result"] for record in AuditLog(home).records()] == ["error"]
 
 
+def test_the_person_is_told_when_a_failure_shows_a_secret():
+    reply = audit_log.decide(after("Bash", error="Exit code 1\npassword=planted-one"))
+    assert "the model has seen it" in reply["systemMessage"]
+    assert "planted-one" not in json.dumps(reply)
+
+
 def test_output_is_redacted_even_when_the_log_cannot_be_written(home):
     (home / "audit").write_text("")
     reply = audit_log.decide(

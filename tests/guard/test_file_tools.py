@@ -7,6 +7,7 @@ import pytest
 
 from sreagent.guard import protected
 from sreagent.paths import bundled
+from sreagent.store.operations import KEY_FILE
 from tests.support.hooks import lock_refusal
 
 
@@ -75,6 +76,20 @@ def test_links_lead_nowhere(project, home):
     assert "config or state" in lock_refusal("Write", project, file_path="deep/../../sreagent-home/state.db")
 
 
+@pytest.mark.parametrize(
+    "name", ["catalog.yaml", "pack-signers", "packs", "skills/own", "knowledge/runbooks"]
+)
+def test_what_the_home_links_to_is_protected_there_too(project, home, name):
+    (home / name).parent.mkdir(exist_ok=True)
+    (home / name).symlink_to(project / "src")
+    assert "config or state" in lock_refusal("Write", project, file_path="src/app.py")
+    assert lock_refusal("Write", project, file_path="README.md") == ""
+
+
+def test_the_key_that_seals_operations_is_a_credential(project, home):
+    assert "credentials" in lock_refusal("Read", project, file_path=str(home / KEY_FILE))
+
+
 def test_credentials_kept_in_unusual_places(project, home, monkeypatch):
     monkeypatch.setenv("KUBECONFIG", f"{project}/one:{project}/two")
     loki = f"{{url: 'http://127.0.0.1:1', Token-File: {project}/three}}"
@@ -95,6 +110,13 @@ def test_credentials_kept_in_unusual_places(project, home, monkeypatch):
         "~/.zshrc",
         ".mcp.json",
         ".git/config",
+        "sub/.git",
+        "bare/HEAD",
+        "~/.curlrc",
+        "~/.jq",
+        bundled("evals/baseline.json"),
+        *(f"../sreagent-home/{name}" for name in ("actions.yaml", "catalog.yaml", "pack-signers")),
+        *(f"../sreagent-home/{name}" for name in ("cache/gate.json", "drafts/a.md", "packs/a/1/pack.yaml")),
         "../sreagent-home/config.yaml",
         "../sreagent-home/state.db",
         "../sreagent-home/audit/log.jsonl",

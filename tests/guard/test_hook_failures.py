@@ -1,5 +1,7 @@
 """The host runs the tool when a hook ends with any status but 2, so every breakage must end with 2."""
 
+import json
+import re
 import shutil
 import sqlite3
 import sys
@@ -9,12 +11,19 @@ from pathlib import Path
 import pytest
 
 from sreagent.contracts.errors import SreagentError
-from sreagent.guard import hook, session
+from sreagent.guard import audit_pre, hook, phase_lock, review_plan, session
 from sreagent.paths import bundled
 from tests.support.hooks import INCIDENT, hook_json, run_hook, set_phase
 
 HOOKS = ["phase-lock.sh", "audit-pre.sh"]
+PRE_TOOL_USE = {
+    Path(entry["command"]).name: entry
+    for group in json.loads(bundled("settings.json").read_bytes())["hooks"]["PreToolUse"]
+    for entry in group["hooks"]
+}
 READ = hook_json("Read", file_path="notes.md")
+# A call that gives every hook something to do.
+APPROVE = hook_json("Bash", command="sreagent approve op-1")
 
 
 def assert_blocked(result, reason):
@@ -36,8 +45,19 @@ def test_a_working_hook_passes_in_silence(name):
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
-@pytest.mark.parametrize("name", [*HOOKS, "k8s-gate.sh"])
+@pytest.mark.parametrize("name", PRE_TOOL_USE)
 class TestEveryPreToolUseHook:
+    def test_a_corrupt_config(self, name, home):
+        (home / "config.yaml").write_text("clusters: [unclosed")
+        assert_blocked(run_hook(name, APPROVE), "not valid YAML")
+
+    def test_its_own_deadline_comes_before_the_hosts(self, name, tmp_path):
+        shutil.copy(bundled("hooks", name), tmp_path)
+        program(tmp_path / "run-guard.sh", 'echo "deadline $1" >&2; exit 137')
+        result = run_hook(name, READ, hooks=tmp_path)
+        assert_blocked(result, "deadline")
+        assert int(re.sub(r"\D", "", result.stderr)) < PRE_TOOL_USE[name]["timeout"]
+
     def test_no_python(self, name):
         assert_blocked(run_hook(name, READ, SREAGENT_PYTHON="/nowhere/python"), "no Python")
 
@@ -93,25 +113,21 @@ def test_a_file_tool_without_a_usable_path(tool_input):
     assert_blocked(run_hook("phase-lock.sh", hook_json("Read", **tool_input)), "sreagent: blocked")
 
 
-@pytest.mark.parametrize("name", HOOKS)
-def test_a_corrupt_config(home, name):
-    (home / "config.yaml").write_text("clusters: [unclosed")
-    assert_blocked(run_hook(name, READ), "not valid YAML")
-
-
-@pytest.mark.parametrize("name", HOOKS)
+# The gate never opens the database.
+@pytest.mark.parametrize("name", sorted(PRE_TOOL_USE.keys() - {"k8s-gate.sh"}))
 def test_a_corrupt_database(home, name):
     (home / "state.db").write_text("not a database, but long enough to have a header" * 9)
-    assert_blocked(run_hook(name, READ), "state.db cannot be read")
+    assert_blocked(run_hook(name, APPROVE), "not a database")
 
 
-def test_a_locked_database(home, monkeypatch):
+@pytest.mark.parametrize("module", [phase_lock, audit_pre, review_plan])
+def test_a_locked_database(home, monkeypatch, capsys, module):
     set_phase(home, "C")
     monkeypatch.setattr(session, "BUSY_SECONDS", 0.05)
     with closing(sqlite3.connect(home / "state.db")) as holder:
         holder.executescript("pragma locking_mode = exclusive; begin exclusive")
-        with pytest.raises(SreagentError, match="database is locked"):
-            session.current_session()
+        assert hook.run(module.decide, READ.encode()) == hook.BLOCKED
+    assert "database is locked" in capsys.readouterr().err
 
 
 def test_an_incident_that_the_store_does_not_know(home):

@@ -70,7 +70,21 @@ def test_reads_run_redacted_and_audited(project, home):
     assert "app.yaml:2:password: [REDACTED]" in found.text
     assert "planted-in" not in request.text
     assert [record.event for record in AuditLog(home).records()] == ["tool.pre", "tool.post"] * 3
-    assert all(path.parent.name in request.text for path in bundled("skills").glob("*/SKILL.md"))
+
+
+def test_the_host_offers_and_loads_the_bundled_skills(project):
+    names = sorted(path.parent.name for path in bundled("skills").glob("*/SKILL.md"))
+    request = converse(project, [call("Skill", skill=names[0])], "--allowedTools", "Skill")
+    assert [name for name in names if f"- {name}" not in request.text] == []
+    last_line = bundled("skills", names[0], "SKILL.md").read_text().splitlines()[-1]
+    assert json.dumps(last_line, ensure_ascii=False)[1:-1] in request.text
+
+
+def test_a_variable_does_not_outlive_its_command(project):
+    """The gate relies on this when it takes `$NS` from the environment."""
+    commands = ["export NS='a secrets'; POD=b", "kubectl get pods $NS $POD"]
+    converse(project, [call("Bash", command=command) for command in commands], "--allowedTools", "Bash")
+    assert kubectl_calls(project) == ["get pods"]
 
 
 def test_a_dev_change_waits_for_the_persons_own_prompt(project):

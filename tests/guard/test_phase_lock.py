@@ -50,6 +50,10 @@ def open_in(home, tmp_path, monkeypatch):
         ("../incidents/inc-older/report.md", "BC"),
         ("../state.db", "C"),
         ("../state.db-wal", "C"),
+        ("../packs/shop/1/knowledge/cases/one.md", "C"),
+        ("../drafts/cases/one.md", "C"),
+        ("../cache/knowledge.db", "C"),
+        ("../shared/state.db", "C"),
         ("../../recording/shop/deployments.json", "BC"),
         ("../../dump/shop/replicasets.json", "BC"),
         ("../../repo/.git/logs/HEAD", "BC"),
@@ -102,6 +106,7 @@ COMMANDS = {
         "kubectl events --for pod/web-0",
         "kubectl rollout status deploy/web",
         "git status",
+        "curl -s 'localhost:9090/api/v1/query?query=up'",
         "aws ec2 describe-instances",
         "echo 'git log' | wc -l",
         "cat patterns/*.md",
@@ -130,6 +135,10 @@ COMMANDS = {
         "aws cloudtrail lookup-events",
         "gcloud run revisions list",
         "promtool query instant http://127.0.0.1:9090 kube_replicaset_created",
+        "curl 'localhost:9090/api/v1/query?query=%6Bube_replicaset_created'",
+        "curl -G localhost:9090/api/v1/query --data-urlencode query=kube_replicaset_created",
+        "kubectl cluster-info dump",
+        "sreagent review",
         "sreagent show",
         "cd cases && cat one.md",
         "cat c*/*.md",
@@ -158,6 +167,11 @@ def test_editing_the_plan_unlocks_nothing(home, open_in):
     plan.parent.mkdir(parents=True)
     plan.write_text("phase: C\n")
     assert open_in("Read", file_path="runbooks/oom/fix.sh") == "C"
+
+
+def test_state_linked_to_another_disk_is_locked_there_too(home, tmp_path, open_in):
+    (home / "drafts").symlink_to(tmp_path / "disk")
+    assert open_in("Read", file_path=str(tmp_path / "disk/cases/one.md")) == "C"
 
 
 def test_knowledge_linked_to_a_team_checkout_is_locked_there_too(home, tmp_path, monkeypatch):
