@@ -6,6 +6,7 @@ import pytest
 from sreagent.config import load_config
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.target import Window
+from sreagent.desk.doctor.local import examine_rule_files
 from tests.support import monitoring
 from tests.support.cases import sreagent
 from tests.support.kubeconfigs import use_kubeconfig
@@ -83,3 +84,11 @@ def test_doctor_reports_a_broken_config_beside_what_works(lab, home):
     status, found = notes(lab, "--context", "reader")
     assert status == 1 and "did you mean 'host'" in found[0][2]
     assert ("context reader", "ok") in [note[:2] for note in found]
+
+
+@pytest.mark.parametrize("name", ["catalog.yaml", "policy.yaml", "gate.yaml", "actions.yaml"])
+def test_doctor_names_a_rule_file_that_cannot_be_read(tmp_path, name):
+    assert examine_rule_files(tmp_path) == []
+    (tmp_path / name).write_text("misspelt: 1")
+    [note] = examine_rule_files(tmp_path)
+    assert (note.name, note.status) == (name, "fail") and "misspelt" in note.detail

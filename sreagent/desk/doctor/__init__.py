@@ -4,7 +4,13 @@ from pathlib import Path
 
 from sreagent.config import Config
 from sreagent.desk.doctor.clusters import examine_clusters
-from sreagent.desk.doctor.local import examine_config, examine_hooks, examine_model, examine_state
+from sreagent.desk.doctor.local import (
+    examine_config,
+    examine_hooks,
+    examine_model,
+    examine_rule_files,
+    examine_state,
+)
 from sreagent.desk.doctor.monitoring import examine_monitoring
 from sreagent.desk.doctor.note import Health, Note
 
@@ -15,7 +21,7 @@ def examine(home: Path, only_context: str = "") -> list[Note]:
     loaded, note = examine_config(home)
     config = loaded or Config()
     contexts, cluster_notes = examine_clusters(config, only_context)
-    notes = [note, examine_state(home), *cluster_notes]
+    notes = [note, *examine_rule_files(home), examine_state(home), *cluster_notes]
     if loaded is None:
         return [*notes, Note("the rest", Health.OFF, "sources, hooks and model wait for a readable config")]
     return [*notes, *examine_monitoring(config, contexts), examine_hooks(home), examine_model(config)]

@@ -1,18 +1,24 @@
 """What lives on this machine: the config, the state, the hooks and the model's login."""
 
 import json
+import os
 import shlex
 import sqlite3
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from sreagent.config import CONFIG_FILE, Config, load_config
 from sreagent.contracts.errors import SreagentError
-from sreagent.contracts.session import HostName
+from sreagent.contracts.session import Environment, HostName
 from sreagent.desk.doctor.note import Health, Note
+from sreagent.guard.gate.loading import load_rulebook
 from sreagent.harness.hosts.base import HostUnavailable
+from sreagent.library.catalog import load_catalog
 from sreagent.paths import bundled
+from sreagent.policy.outside import read_outside
+from sreagent.policy.table import Policy
 from sreagent.sources import process
 from sreagent.store.database import Database
 
@@ -24,6 +30,12 @@ _TRIALS = (
     ("k8s-gate.sh", "kubectl delete namespace shop", 2),
     ("phase-lock.sh", "kubectl get pods", 0),
 )
+_RULE_FILES: dict[str, Callable[[Path], object]] = {
+    "catalog.yaml": load_catalog,
+    "policy.yaml": lambda home: Policy(home, Environment.PROD),
+    "gate.yaml": load_rulebook,
+    "actions.yaml": read_outside,
+}
 
 
 def examine_config(home: Path) -> tuple[Config | None, Note]:
@@ -39,6 +51,22 @@ def examine_config(home: Path) -> tuple[Config | None, Note]:
     return config, Note(
         "config", Health.OFF, "none, so every cluster counts as production", "run `sreagent init`"
     )
+
+
+def examine_rule_files(home: Path) -> list[Note]:
+    """Each fails closed, so it is better found broken now than during an incident."""
+    notes = []
+    for name, read in _RULE_FILES.items():
+        if not os.path.lexists(home / name):
+            continue
+        try:
+            read(home)
+            notes.append(Note(name, Health.OK, "readable"))
+        except (SreagentError, OSError) as error:
+            notes.append(
+                Note(name, Health.FAIL, str(error), "correct it; until then what it governs is refused")
+            )
+    return notes
 
 
 def examine_state(home: Path) -> Note:
