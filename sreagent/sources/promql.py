@@ -78,7 +78,8 @@ def _tree(expression: str) -> ast.Expr:
         expression,
     )
     try:
-        return ast.parse(plain)
+        # It knows this function only by its name in Prometheus 3.
+        return ast.parse(re.sub(r"\bholt_winters(?=\s*\()", "double_exponential_smoothing", plain))
     except (ValueError, OverflowError) as error:
         raise Trouble(f"not valid PromQL: {error}") from None
 

@@ -1,9 +1,13 @@
 import json
 import os
+import pty
+import re
 import signal
 import sqlite3
 import subprocess
+import sys
 import zlib
+from contextlib import suppress
 
 import pytest
 
@@ -12,6 +16,17 @@ from tests.support.fake_services import FakeSlack, serving
 
 OOM = {"cause": "oom-killed", "object": {"scope": "workload", "name": "checkout"}}
 JSON = ("--output-format", "json")
+KILLED_MIDWAY = """
+import os, sys
+from sreagent.desk.triage import TriageRequest, triage
+from sreagent.desk.workspace import open_workspace
+
+def listen(event):
+    if event.kind == "check":
+        os.kill(os.getpid(), 9)
+
+triage(open_workspace(), TriageRequest(sys.argv[1]), listen)
+"""
 
 
 def diagnosis(process):
@@ -164,3 +179,30 @@ def test_a_reply_that_slack_refuses_does_not_cost_the_result(case, home):
         process = sreagent("triage", slack.permalink, "--snapshot", case, "--post", *JSON, CHAT=slack.token)
     result = json.loads(process.stdout)
     assert (process.returncode, result["verdict"]) == (1, "fault") and "chat:write" in result["error"]
+
+
+@pytest.mark.parametrize(("command", "asks"), [("triage", True), ("-p", False)])
+def test_a_narrow_terminal_without_colour_and_whether_it_asks(case, command, asks):
+    keyboard, terminal = pty.openpty()
+    environment = os.environ | {"NO_COLOR": "1", "COLUMNS": "80", "TERM": "xterm"}
+    streams = {"stdin": terminal, "stdout": terminal, "stderr": subprocess.DEVNULL}
+    os.write(keyboard, b"n\n")
+    with subprocess.Popen([SREAGENT, command, case], env=environment, **streams) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(keyboard, 65536):
+                shown += chunk
+    os.close(keyboard)
+
+    assert (process.returncode, b"[y/N]" in shown) == (0, asks)
+    assert set(re.findall(rb"\x1b\[([\d;]*)m", shown)) <= {b"0", b"1", b"2"}
+    lines = re.sub(r"\x1b\[[\d;]*m", "", shown.decode()).splitlines()
+    # A path stays whole, so that it can be copied.
+    assert max(len(line) for line in lines if not line.startswith("Report")) <= 80
+
+
+def test_resume_finishes_what_a_kill_cut_short(case):
+    with subprocess.Popen([sys.executable, "-c", KILLED_MIDWAY, case]) as process:
+        assert process.wait() == -signal.SIGKILL
+    assert diagnosis(sreagent("resume", *JSON)) == OOM

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from sreagent.config import Cluster, Config, Endpoint
+from sreagent.config import Cluster, Config, Endpoint, parse_config
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.reading import Completeness
 from sreagent.contracts.target import Window
@@ -211,3 +211,11 @@ def test_unconfigured_sources_say_what_to_add():
     readings = [bare.query("up", WINDOW), bare.topology(), bare.alerts(), bare.search_logs("{}", WINDOW, 1)]
     assert {one.completeness for one in readings} == {Completeness.NOT_CONFIGURED}
     assert readings[0].reason == "add `prometheus` to config.yaml"
+
+
+def test_a_source_is_contacted_only_when_it_is_read():
+    with serving(lambda _: Reply([])) as server:
+        settings = "".join(f"{key}: {server.url}\n" for key in ("prometheus", "alertmanager", "loki"))
+        live = LiveSource(parse_config(settings, "config"), "here")
+        assert live.alerts().value == []
+    assert [request.path for request in server.requests] == ["/api/v2/alerts"]

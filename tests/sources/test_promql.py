@@ -96,3 +96,7 @@ def test_what_is_not_promql_is_never_sent(query):
 def test_logql_is_scoped_outside_strings_only():
     before, after = marked('{¶app="a}"} |= `{x="y"}` | line_format "{{.msg}}" # {note}')
     assert scope_logql(before, {"c": "eu"}) == after
+
+
+def test_a_function_that_only_prometheus_2_has_is_sent_as_it_is():
+    assert scope_promql("holt_winters(x[5m], 0.5, 0.5)", {"a": "b"}) == 'holt_winters(x{a="b"}[5m], 0.5, 0.5)'
