@@ -35,7 +35,10 @@ FORMAT = 1
 LOG_START = "==== START logs for container {container} of pod {namespace}/{pod} ===="
 LOG_END = "==== END logs for container {container} of pod {namespace}/{pod} ===="
 NAMED_FILE = "named-objects.json"
+# What a dump has in place of a log that it could not get.
+_NOT_DUMPED = ("Request log error: ", "unable to retrieve container logs for ")
 _TIMESTAMP = re.compile(r'(?:Timestamp|Time|At)"?: *"([0-9]{4}-[0-9T:.+Z-]+)"')
+_DAMAGE = (msgspec.MsgspecError, UsageError, AttributeError, LookupError, TypeError, ValueError)
 _SELECTOR = re.compile(r'\s*([\w:]+)\s*(?:\{((?:\s*\w+\s*=\s*"[^"\\]*"\s*,?)*)\s*\})?\s*')
 
 
@@ -47,7 +50,7 @@ class Shortfall:
 
 @dataclass(frozen=True)
 class Manifest:
-    format: int = FORMAT
+    format: int | None = FORMAT
     context: str | None = None
     captured_at: str | None = None
     gaps: tuple[str, ...] | None = None
@@ -81,7 +84,7 @@ class SnapshotSource:
                 f"{folder} is not a snapshot: it has no snapshot.json, nodes.json or */pods.json"
             )
         self._manifest = manifest.value or Manifest()
-        if self._manifest.format > FORMAT:
+        if (self._manifest.format or FORMAT) > FORMAT:
             raise UsageError(f"{folder} has format {self._manifest.format}; upgrade sreagent to open it")
         self.context = self._manifest.context or "snapshot"
         self.known_gaps = self._manifest.gaps or ()
@@ -104,8 +107,10 @@ class SnapshotSource:
         return bool(self._manifest.captured_at)
 
     def namespaces(self) -> Reading[list[str]]:
-        listed = [item["metadata"]["name"] for item in self._list("", "namespaces").value or []]
-        return Reading(sorted({*listed, *(path.name for path in self.root.iterdir() if path.is_dir())}))
+        listed = [item["metadata"].get("name") for item in self._list("", "namespaces").value or []]
+        # Archivers and version control leave folders such as __MACOSX and .git.
+        folders = [path.name for path in self.root.glob("[!._]*") if path.is_dir()]
+        return Reading(sorted(set(filter(None, [*listed, *folders]))))
 
     def objects(self, kind: str, namespace: str) -> Reading[list[KubeObject]]:
         listed = self._list(namespace, kind)
@@ -128,18 +133,22 @@ class SnapshotSource:
         return listed if alone is None else Reading([*filter(self._existed_at_capture, alone)])
 
     def custom_kinds(self, namespace: str) -> Reading[list[str]]:
-        return Reading(sorted(path.stem for path in (self.root / namespace).glob("*.*.json")))
+        return Reading(sorted(path.stem for path in (self.root / namespace).glob("[!.]*.*.json")))
 
     def logs(self, namespace: str, pod: str, container: str, previous: bool, lines: int) -> Reading[str]:
         path = self._existing(namespace, pod, "logs.previous.txt" if previous else "logs.txt")
         if path is None:
             return missing(Completeness.NOT_RECORDED)
         text = path.read_text(encoding="utf-8-sig", errors="replace")
+        if text.startswith("\ufffd\ufffd"):
+            return missing(Completeness.FAILED, f"{pod}/{path.name} is not UTF-8 text; save it as UTF-8")
         names = {"container": container, "namespace": namespace, "pod": pod}
         _, started, rest = text.partition(LOG_START.format(**names) + "\n")
         if not started and "==== START logs for container " in text:
             return missing(Completeness.NOT_RECORDED)
         section = rest.partition(LOG_END.format(**names))[0] if started else text
+        if section.startswith(_NOT_DUMPED):
+            return missing(Completeness.NOT_RECORDED)
         return Reading("\n".join(section.rsplit("\n", lines + 1)[-lines - 1 :]))
 
     def search_logs(self, expression: str, window: Window, lines: int) -> Reading[list[LogStream]]:
@@ -217,7 +226,7 @@ class SnapshotSource:
             if path.suffix == ".yaml":
                 return Reading(build(msgspec.convert(parse_yaml(text, path), shape)))
             return Reading(build(msgspec.json.decode(text, type=shape, strict=False)))
-        except (msgspec.MsgspecError, UsageError, LookupError, TypeError, ValueError) as error:
+        except _DAMAGE as error:
             return missing(Completeness.FAILED, f"{name} in the snapshot is damaged ({error})")
 
     def _existing(self, *parts: str) -> Path | None:

@@ -90,3 +90,20 @@ def test_a_bad_manifest_is_refused(folder, manifest, message):
 def test_any_other_folder_is_refused(tmp_path):
     with pytest.raises(UsageError, match="is not a snapshot"):
         SnapshotSource(tmp_path)
+
+
+def test_a_dump_as_people_hand_it_over(tmp_path):
+    for name in ("shop/web-1", "shop/web-2", "__MACOSX", ".git"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "snapshot.json").write_text('{"format": null}')
+    (tmp_path / "namespaces.json").write_text('{"items": [{"metadata": {}}]}')
+    (tmp_path / "shop/pods.json").write_text('{"items": [{"metadata": null}]}')
+    (tmp_path / "shop/._pods.json").write_bytes(b"\0\5")
+    (tmp_path / "shop/web-1/logs.txt").write_bytes("\ufeffpanic\r\n".encode("utf-16-le"))
+    (tmp_path / "shop/web-2/logs.txt").write_text("Request log error: the server rejected our request\n")
+    source = SnapshotSource(tmp_path)
+
+    assert (source.namespaces().value, source.custom_kinds("shop").value) == (["shop"], [])
+    assert "shop/pods.json in the snapshot is damaged" in source.objects("pods", "shop").reason
+    assert "not UTF-8" in source.logs("shop", "web-1", "web", False, 9).reason
+    assert source.logs("shop", "web-2", "web", False, 9).completeness is Completeness.NOT_RECORDED
