@@ -168,4 +168,7 @@ def test_a_crashing_sidecar_with_no_log_and_no_declared_port(sidecar, cause):
 def test_kills_that_no_probe_asked_for_point_to_the_memory_limit():
     limited = [container(resources={"limits": {"memory": "32Mi"}})]
     assert diagnose(*app("web", crashing(137), containers=limited)).top == ("oom-killed", "web", "medium")
+    assert (
+        "oom-killed" not in diagnose(*app("web", crashing(137), containers=limited), unseen=["events"]).causes
+    )
     assert diagnose(*app("web", crashing(137))).causes == ["container-crashing"]

@@ -82,7 +82,8 @@ def _is_killed_unasked(view: View, suspect: Suspect, container: Container) -> bo
         return False
     asked = with_reason(container.own(suspect.events), "Killing", "Unhealthy")
     probed = any(probe.ended_last_run for probe in probes_of(container, suspect.events))
-    return is_looping(view, container) and not asked and not probed
+    seen = view.objects("events", suspect.workload.namespace) is not None
+    return is_looping(view, container) and seen and not asked and not probed
 
 
 def _memory_sign(view: View, suspect: Suspect, container: Container) -> tuple[str, str] | None:

@@ -175,8 +175,9 @@ def _finding(view: View, node: str, noisy: _Retransmitting | None, slowness: _Sl
     fault = "packet loss" if lossy else "delay"
     signs = [f"retransmits{rate}"] if noisy else []
     if slowness.origins:
+        slowed = (*slowness.origins, *sorted(slowness.slow & residents(view, node)))
         by = f" by up to {millis(slowness.added_ms)}" if slowness.added_ms else ""
-        signs.append(f"carries the traffic of {listing(each.name for each in slowness.origins)}, slowed{by}")
+        signs.append(f"carries the traffic of {listing(each.name for each in slowed)}, slowed{by}")
     return Finding(
         Subject.node(node),
         Stance.FOR,
