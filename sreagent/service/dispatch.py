@@ -106,4 +106,4 @@ class Dispatcher:
         metrics.JOB_SECONDS.labels(job.cell).observe(
             (utc_now() - (group.due_at or utc_now())).total_seconds()
         )
-        log.info("%s %s %s", group.incident, ending, findings.error)
+        log.info("%s %s%s", group.incident, ending, findings.error and f": {findings.error}")

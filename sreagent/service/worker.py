@@ -1,6 +1,7 @@
 """`sreagent worker`: takes one cell's jobs from Temporal, with the credentials of the machine it is on."""
 
 import asyncio
+import logging
 import signal
 from datetime import timedelta
 from pathlib import Path
@@ -40,11 +41,16 @@ async def work(home: Path, cell: Cell) -> None:
             while not running.done():
                 activity.heartbeat()
                 await asyncio.wait([running], timeout=HEARTBEAT.total_seconds())
-        finally:
+        except asyncio.CancelledError:
+            log.info("%s stopped", job.name)
             running.cancel()
+            await asyncio.wait([running])
+            raise
         log.info("%s finished", job.name)
         return running.result()
 
+    # It would print a traceback for each job that is stopped.
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
     worker = Worker(
         await connection.client(),
         task_queue=queue_of(cell),

@@ -76,7 +76,7 @@ def test_an_unreachable_or_ambiguous_cluster_is_stated_in_the_incident(home, tmp
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait() == 143 and "Traceback" not in server.log
     assert unreachable.target.context == "east" and "refused" in unreachable.conclusion.judgement.headline
-    assert "'north' matches no context" in sreagent("show", ambiguous.id).stdout
+    assert "'north' matches no context; add it to" in sreagent("show", ambiguous.id).stdout
     assert "'north' matches no context" in sreagent("resume", ambiguous.id).stderr
 
 

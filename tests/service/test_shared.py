@@ -144,6 +144,21 @@ def test_a_second_approver_takes_part_from_another_laptop(site, lab):
     assert done["state"] == "SUCCEEDED" and not lab.api.items("persistentvolumeclaims", namespace)
 
 
+def test_a_laptop_asks_about_a_shared_incident_and_has_a_failed_triage_repeated(site):
+    assert "1.5.0" in site.laptop("confined", "ask", site.ids[0], "which image").stdout
+    config = site.server.home / "config.yaml"
+    sound = config.read_text()
+    config.write_text("clusters: {dev-1: {env: dev, labels: [west]}}")
+    incident = site.server.send(
+        webhook(alert(cluster="east", namespace=site.namespaces[0], deployment="web"))
+    )
+    assert site.server.triaged(incident).conclusion.outcome == "failure"
+    # Its namespace may be one of the same name in another cluster.
+    assert "that confined may see" in site.call("confined", "show", id=incident)["error"]
+    config.write_text(sound)
+    assert parsed(site.laptop("admin", "resume", incident, *JSON))["verdict"] == "fault"
+
+
 def test_a_service_account_or_a_master_of_one_cluster_is_nobody_in_another(
     lab, lab_env, tmp_path, monkeypatch
 ):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import SreagentError, UsageError
-from sreagent.contracts.incident import Incident
+from sreagent.contracts.incident import Incident, IncidentState
 from sreagent.desk.incidents import Row, newest, only_open, row_of
 from sreagent.desk.remote.client import DECIDE_SECONDS, Client
 from sreagent.desk.team.calls import ALL_READINGS, Ask, Copy, Listing
@@ -99,7 +99,9 @@ class SharedIncidents:
         # It becomes a folder's name.
         checked_name(incident.id, "incident")
         if incident.conclusion is None:
-            raise UsageError(f"{incident.id} ({incident.page.title}) is waiting for its triage on the server")
+            closed = incident.state is IncidentState.CLOSED
+            why = "was closed before its triage" if closed else "is waiting for its triage on the server"
+            raise UsageError(f"{incident.id} ({incident.page.title}) {why}")
         copies = Workspace.open(own.home, own.state / "shared")
         copies = replace(copies, audit=own.audit, revocations=own.revocations)
         with copies.db.transaction():

@@ -1,5 +1,6 @@
 """A worker's side of a job. It triages in a store of its own, so a triage that dies leaves no half."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,13 +24,18 @@ from sreagent.paths import private_folder
 from sreagent.policy.redaction import redact_text
 from sreagent.store.audit import AuditLog
 
+# Nobody can add an option to a webhook.
+_TERMINAL_ADVICE = re.compile(
+    r"pass --context \([^)]*\), or |; pass --context(?!.*, or ).*|, or triage a recording.*"
+)
+
 
 def carry_out(home: Path, scratch: Path, job: Job) -> Findings:
     try:
         return _triage(home, scratch, job, job.incident) if job.incident else _patrol(home, job)
     except Exception as error:
         cause = str(error) if isinstance(error, SreagentError) else f"{type(error).__name__}: {error}"
-        return Findings(error=one_line(redact_text(cause), 600))
+        return Findings(error=one_line(redact_text(_TERMINAL_ADVICE.sub("", cause)), 600))
 
 
 def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
