@@ -126,6 +126,9 @@ class Story:
             return ""
         if incident.state is IncidentState.INVESTIGATING:
             return f"sreagent resume {incident.id}"
+        ways_in = (gap.command for gap in self.conclusion.gaps if gap.command.startswith("sreagent grant "))
+        if self.judgement.verdict is Verdict.UNKNOWN and (way_in := next(ways_in, "")):
+            return way_in
         if self.open_operation:
             return self.open_operation.next_command
         for last in [one for one in self.operations if not one.diagnostic][-1:]:

@@ -18,6 +18,7 @@ from sreagent.contracts.operation import (
 )
 from sreagent.gateway.scrub import scrub
 from sreagent.operations.control import resumed, run_of, withdraw
+from sreagent.operations.effects import effects_of
 from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.machines import machine_of
@@ -25,6 +26,7 @@ from sreagent.operations.parameters import actions
 from sreagent.operations.plan import Plan, Request
 from sreagent.operations.review import review
 from sreagent.operations.site import Site
+from sreagent.operations.steps import Effect
 from sreagent.operations.workflows import DIAGNOSTICS
 from sreagent.sources.trouble import Trouble
 
@@ -65,7 +67,12 @@ def refresh(site: Site, kube: Kube, operation: Operation) -> tuple[Operation, Pl
         withdraw(site, operation.id, "it expired")
         raise Refused(f"{operation.id} is more than a day old and has expired; propose it again")
     request = Request(operation.workflow, operation.target, operation.parameters, operation.created_at)
-    plan, found = review(site, kube, request, operation.incident)
+    try:
+        plan, found = review(site, kube, request, operation.incident)
+    except Refused:
+        if set(effects_of(kube, site.journal.plan(operation.id))) == {Effect.APPLIED} and operation.is_open:
+            raise Refused(f"someone has already made this change; `sreagent verify {operation.id}`") from None
+        raise
     _require_no_rival(site, operation, plan)
     return _stored(site, operation.id, plan, found), plan
 

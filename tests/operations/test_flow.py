@@ -20,6 +20,7 @@ from sreagent.contracts.session import HostName
 from sreagent.desk import confirm, incidents
 from sreagent.desk import operations as desk
 from sreagent.desk.triage import TriageRequest, triage
+from sreagent.harness.story import Story
 from tests.support.hooks import hook_json, run_hook
 from tests.support.monitoring import alertmanager
 from tests.support.operations import DEV, alert_file, states
@@ -98,6 +99,21 @@ def test_a_rollout_that_was_undone_since_the_triage_is_not_rolled_back_again(ana
         ana.approve(operation)
 
 
+def test_a_diagnostics_summary_becomes_evidence_of_its_incident(ana, container):
+    ana.web()
+    incident = triage(
+        ana.workspace, TriageRequest(None, context="dev-1", namespace=ana.namespace), quiet
+    ).incident
+
+    done = ana.do(f"process-list {ana.pod()} seconds=30")
+
+    [kept] = [one for one in Story.of(ana.workspace, incident).evidence.values() if one.origin == done.id]
+    assert kept.summary.endswith(done.outcome) and "java 200Mi" in kept.summary
+    assert {one.fields["incident"] for one in ana.workspace.audit.records() if "operation" in one.fields} == {
+        incident.id
+    }
+
+
 def test_with_no_terminal_it_shows_everything_and_asks_for_the_digest(ana, lab):
     ana.web()
     proposed = lab.sreagent(
@@ -140,6 +156,8 @@ def test_on_production_the_person_runs_the_command_unless_the_workflow_is_admitt
 
     [command] = approved.review.commands
     subprocess.run(command, shell=True, env=lab.env, check=True)
+    with pytest.raises(Refused, match="already made this change"):
+        ana.approve(approved)
     done = desk.verify(ana.workspace, "")
     assert done.by_hand and states(done) == [
         "PENDING_APPROVAL",

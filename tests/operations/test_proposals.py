@@ -15,6 +15,7 @@ from sreagent.contracts.session import Environment
 from sreagent.contracts.target import Subject
 from sreagent.desk import confirm
 from sreagent.desk import operations as desk
+from sreagent.evaluation.cases import find_cases
 from sreagent.guard import review_change
 from sreagent.guard.gate.hook import decide as gate
 from sreagent.guard.hook import parse_call
@@ -23,6 +24,7 @@ from sreagent.harness.runner import investigate
 from sreagent.operations import remedies
 from sreagent.operations.parameters import actions, checked_call, parse_parameters, split_target
 from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
+from sreagent.paths import bundled
 from sreagent.sources.kubectl import Kubectl
 from sreagent.store.operations import Operations
 from tests.support.cases import opened
@@ -103,6 +105,23 @@ def test_a_cause_and_its_facts_give_a_call_that_the_registry_takes(cause, facts,
     kinds, name = split_target(remedy.workflow, remedy.target)
     checked_call(remedy.workflow, Ref(kinds[0], name), parameters)
     assert (remedy.workflow, *parameters.values()) == call
+
+
+@pytest.mark.parametrize(
+    ("cause", "workflow"),
+    [
+        ("readiness-probe-wrong-port", "set-probe"),
+        ("service-wrong-target-port", "set-port"),
+        ("service-selector-unmatched", "set-selector"),
+        ("image-not-found", "rollback"),
+    ],
+)
+def test_the_checks_give_the_facts_that_the_remedies_need(workspace, cause, workflow):
+    case = next(one for one in find_cases(bundled("evals")) if one.label and one.label.cause == cause)
+    story = investigate(workspace, opened(workspace, case.folder).id)
+    findings = [found.finding for found in story.evidence.values() if found.finding]
+    subject = next(one.subject for one in findings if (one.cause, one.stance) == (cause, Stance.FOR))
+    assert remedies.remedy_for(cause, subject, findings).workflow == workflow
 
 
 def test_on_a_snapshot_confirm_proposes_nothing_and_says_why(workspace, case):

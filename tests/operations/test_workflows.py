@@ -26,13 +26,11 @@ def confirmed(ana, folder, alertname, **labels):
     return story.operations[0]
 
 
-def test_confirm_mends_a_probe(ana, lab, tmp_path):
-    lab.create(ana.namespace, deployment("web", livenessProbe=http_probe(9090)), service("web"))
-    lab.wait_reason(ana.namespace, "CrashLoopBackOff")
+def test_a_probe_is_mended(ana, lab):
+    lab.create(ana.namespace, deployment("web", readinessProbe=http_probe(9090)))
     lab.wait_event(ana.namespace, "Unhealthy")
-    operation = confirmed(ana, tmp_path, "KubePodCrashLooping", pod=ana.pod())
-    assert operation.workflow == "set-probe"
-    assert ana.approve(operation).state is State.SUCCEEDED and ana.changes() == [[8080]]
+    assert ana.do("set-probe web probe=readiness port=8080").state is State.SUCCEEDED
+    assert ana.changes() == [[8080]]
 
 
 def test_confirm_raises_a_memory_limit(ana, lab, tmp_path):
