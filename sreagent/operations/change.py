@@ -81,6 +81,10 @@ class Change(Run):
                 return Reply(Answer.ACCEPTED)
             if effect is not Effect.UNTOUCHED or current is None:
                 return Reply(Answer.NO_EFFECT, outsider(step, current))
+            # Nothing is sent that the audit log has not taken.
+            self.journal.audit.append(
+                "operation.sending", operation=self.id, incident=self.operation.incident, target=str(step.ref)
+            )
             result = self.kube.run(step.command(version_of(current) if isinstance(step, Fenced) else ""))
             if result.ok:
                 return Reply(Answer.ACCEPTED)

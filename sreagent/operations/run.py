@@ -81,6 +81,10 @@ class Run(ABC):
             raise Overruled(f"{self.id} is {operation.state}")
         if revoked := self._authority.revocations.covering(operation.incident, self.action.id):
             return f"{revoked.by} revoked {revoked.scope}"
+        try:
+            self._authority.policy.approvers_needed(self.action, operation.target.namespace)
+        except Refused as refusal:
+            return str(refusal)
         return f"{operation.stopped_by} stopped it" if operation.stopped_by else ""
 
     def wait_out(self, since: datetime | None, seconds: float) -> None:
