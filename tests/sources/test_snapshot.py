@@ -92,7 +92,8 @@ def test_any_other_folder_is_refused(tmp_path):
         SnapshotSource(tmp_path)
 
 
-def test_a_dump_as_people_hand_it_over(tmp_path):
+def test_a_dump_as_people_hand_it_over(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("dump")
     for name in ("shop/web-1", "shop/web-2", "__MACOSX", ".git"):
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "snapshot.json").write_text('{"format": null}')
