@@ -3,12 +3,13 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 DEMO_CASE := evals/cases/bad-rollout-crash
 
-.PHONY: demo test lint eval lab lab-install cases
+.PHONY: demo test lint eval docs lab lab-install cases
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q sreagent
 	touch $@
 
 # The scratch home stays, so that the report and the next commands on the screen still work.
@@ -28,6 +29,10 @@ lint: $(INSTALLED)
 
 eval: $(INSTALLED)
 	@export SREAGENT_HOME="$$(mktemp -d)"; trap 'rm -rf "$$SREAGENT_HOME"' EXIT; $(BIN)/sreagent eval $(ARGS)
+
+docs: $(INSTALLED)
+	$(BIN)/cog -I . -r docs/commands.md
+	$(BIN)/python tools/picture.py
 
 lab-install:
 	lab/install.sh
