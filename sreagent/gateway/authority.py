@@ -24,12 +24,13 @@ QUERIES = ("metrics.query", "logs.search")
 
 
 @functools.cache
-def checked_registry() -> dict[str, Action]:
-    schema = Draft202012Validator(json.loads(ACTIONS.with_name("action.schema.json").read_bytes()))
+def checked_action(action_id: str) -> Action:
+    """An entry meets the registry's schema before its first call. Checking all would slow every start."""
+    schema = json.loads(ACTIONS.with_name("action.schema.json").read_bytes())
     for entry in registry_entries():
-        if error := best_match(schema.iter_errors(entry)):
-            raise SreagentError(f"action {entry.get('id')} is wrongly registered: {error.message}")
-    return load_registry()
+        if entry["id"] == action_id and (problem := mismatch(schema, entry)):
+            raise SreagentError(f"action {action_id} is wrongly registered: {problem}")
+    return load_registry()[action_id]
 
 
 def mismatch(schema: Mapping[str, Any], value: object) -> str:
@@ -76,7 +77,7 @@ class Authority:
         return action
 
     def _decide(self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int) -> Action:
-        action = checked_registry().get(action_id) or self.outside.get(action_id)
+        action = checked_action(action_id) if action_id in load_registry() else self.outside.get(action_id)
         if action is None or grant.caller not in action.callers:
             raise Refused(f"{one_line(action_id, 80)} is not an action that a {grant.caller} may call")
         if revoked := self.revocations.covering(self.incident_id, action.id):

@@ -16,7 +16,7 @@ def policy(home):
 
 
 def test_every_registered_action_has_a_policy_and_only_people_get_more_than_reads(policy):
-    for action in authority.checked_registry().values():
+    for action in map(authority.checked_action, load_registry()):
         needed = policy.approvers_needed(action, "")
         assert (needed == 0) == (action.capability is CapabilityClass.READ)
         assert needed == 0 or action.callers == {Caller.PERSON}
@@ -37,7 +37,7 @@ def test_a_wrongly_registered_action_stops_the_gateway(monkeypatch, change):
     entry = next(entry for entry in registry_entries() if entry["id"] == "k8s.list")
     monkeypatch.setattr(authority, "registry_entries", lambda: [entry | change])
     with pytest.raises(SreagentError, match=r"k8s\.list is wrongly registered"):
-        authority.checked_registry.__wrapped__()
+        authority.checked_action.__wrapped__("k8s.list")
 
 
 def test_capability_classes_cannot_be_ordered():

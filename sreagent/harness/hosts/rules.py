@@ -4,7 +4,6 @@ from sreagent.analysis.recheck import still_firing
 from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.incident import Draft
 from sreagent.contracts.session import Phase
-from sreagent.harness.drafts import runbook_drafts
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.objections import fixed_objections
 from sreagent.harness.precedent import follow_precedent, verified
@@ -44,6 +43,8 @@ class RulesHost:
         return fixed_objections(run)
 
     def draft(self, run: Investigation) -> list[Draft]:
+        from sreagent.harness.drafts import runbook_drafts
+
         return runbook_drafts(run)
 
     def answer(self, run: Investigation, question: str) -> str:
