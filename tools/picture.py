@@ -39,7 +39,9 @@ def screen() -> str:
 
 def main() -> None:
     console = Console(record=True, width=COLUMNS)
-    console.print(Text(f"$ sreagent triage {CASE}", style="bold"), Text.from_ansi(screen().rstrip()), sep="\n")
+    console.print(
+        Text(f"$ sreagent triage {CASE}", style="bold"), Text.from_ansi(screen().rstrip()), sep="\n"
+    )
     picture = console.export_svg(title="sreagent", unique_id="triage")
     # The reader's own monospace font will do, and needs no download.
     picture = re.sub(r"(?s)\s*@font-face \{.*?\}|\s*<!--.*?-->", "", picture)

@@ -1,0 +1,79 @@
+"""The manual stays true: its links lead somewhere, its tests exist, and its commands run."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lab import images
+from lab.manifests import deployment
+from tests.support.shared import CHECKOUT
+
+PAGES = {path: path.read_text() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]}
+README = PAGES[CHECKOUT / "README.md"]
+
+
+def readme_commands(program):
+    lines = (line for block in re.findall(r"(?s)```sh\n(.*?)```", README) for line in block.splitlines())
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(f"{program} ")]
+
+
+def anchors(page):
+    titles = re.findall(r"(?m)^#+ (.+)", page.read_text())
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    broken = []
+    for page, text in PAGES.items():
+        for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", text):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+    assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"(docs/{page.name})" not in README] == []
+
+
+def test_the_tests_that_the_safety_page_names_exist():
+    named = re.findall(r"`([\w/]+\.py)?(?:::(\w+))?`", PAGES[CHECKOUT / "docs/safety.md"])
+    missing, file = [], ""
+    for path, test in named:
+        file = path or file
+        source = CHECKOUT / "tests" / file
+        if not source.exists() or (test and f"def {test}(" not in source.read_text()):
+            missing.append(f"{file}::{test}")
+    assert named and missing == []
+
+
+def test_the_command_reference_has_not_drifted():
+    argv = [sys.executable, "-m", "cogapp", "-I", ".", "--check", "--diff", "docs/commands.md"]
+    done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0, f"run `make docs`\n{done.stdout}{done.stderr}"
+
+
+def test_the_readmes_demo_finds_its_cause():
+    assert readme_commands("make") == [["demo"], ["test"]]
+    # The environment that runs this test stands in for the one that make would install.
+    argv = ["make", "demo", "INSTALLED=", f"BIN={Path(sys.executable).parent}"]
+    done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
+    assert done.returncode == 0 and "bad-rollout on rentals/booking" in done.stdout
+
+
+@pytest.mark.lab
+def test_the_readmes_commands_mend_a_live_fault(lab):
+    shop = lab.namespace("shop")
+    lab.create(shop, deployment("checkout", images.WEB_HUNGRY, memory="512Mi"))
+    lab.wait_reason(shop, "OOMKilled")
+
+    for words in readme_commands("sreagent"):
+        done = lab.sreagent(*(shop if word == "shop" else word for word in words))
+        if words == ["approve"]:
+            # With no terminal to ask on, it wants the digest of what it showed.
+            assert lab.audit(shop, writes=True) == []
+            done = lab.sreagent("approve", "--digest", re.findall(r"--digest (\w+)", done.stdout)[-1])
+        assert done.returncode == 0, f"{words}\n{done.stdout}{done.stderr}"
+
+    assert lab.api.get("deployments", "checkout", shop)["status"]["readyReplicas"] == 1
