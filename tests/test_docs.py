@@ -38,7 +38,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_tests_that_the_safety_page_names_exist():
-    named = re.findall(r"`([\w/]+\.py)?(?:::(\w+))?`", PAGES[CHECKOUT / "docs/safety.md"])
+    named = re.findall(r"`([\w/]+\.py)?(?:::(test_\w+))?`", PAGES[CHECKOUT / "docs/safety.md"])
     missing, file = [], ""
     for path, test in named:
         file = path or file
@@ -73,7 +73,7 @@ def test_the_readmes_commands_mend_a_live_fault(lab):
         if words == ["approve"]:
             # With no terminal to ask on, it wants the digest of what it showed.
             assert lab.audit(shop, writes=True) == []
-            done = lab.sreagent("approve", "--digest", re.findall(r"--digest (\w+)", done.stdout)[-1])
+            done = lab.sreagent("approve", "--digest", done.stderr.split()[-1])
         assert done.returncode == 0, f"{words}\n{done.stdout}{done.stderr}"
 
     assert lab.api.get("deployments", "checkout", shop)["status"]["readyReplicas"] == 1
