@@ -94,7 +94,10 @@ class Investigation:
                 except UsageError as error:
                     self.broken_packs[name] = str(error)
         packs = [loaded.pack for loaded in self.packs.values()]
-        library = self.workspace.library.narrowed(packs, self.incident.environment)
+        # The grant is looked up late, since `connect` replaces it.
+        library = self.workspace.library.narrowed(
+            packs, self.incident.environment, lambda namespace: self.grant.covers(namespace)
+        )
         self.workspace = replace(self.workspace, library=library)
 
     def drop_withdrawn_packs(self) -> None:

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -53,6 +53,8 @@ class Manifest:
     format: int | None = FORMAT
     context: str | None = None
     captured_at: str | None = None
+    # How far back from the capture the recorded triage looked.
+    window_seconds: Annotated[int, msgspec.Meta(ge=0, le=10**9)] | None = None
     gaps: tuple[str, ...] | None = None
     # Lists that were refused or cut short, by `list_key`. A replay meets the same.
     incomplete: dict[str, Shortfall] | None = None
@@ -87,6 +89,7 @@ class SnapshotSource:
         if (self._manifest.format or FORMAT) > FORMAT:
             raise UsageError(f"{folder} has format {self._manifest.format}; upgrade sreagent to open it")
         self.context = self._manifest.context or "snapshot"
+        self.since = timedelta(seconds=self._manifest.window_seconds or 0)
         self.known_gaps = self._manifest.gaps or ()
 
     @cached_property

@@ -116,6 +116,13 @@ def test_a_confirmed_cause_is_the_label_and_reads_after_the_triage_stay_out(work
     assert not [path for path in recorded.rglob("*.*") if PLANTED_PASSWORD in path.read_text()]
 
 
+def test_a_case_looks_as_far_back_as_its_incident_did(workspace, case, tmp_path):
+    incident = begin(workspace, TriageRequest(str(case), since="3d"), HostName.RULES)
+    investigate(workspace, incident.id)
+    snapshot_incident(workspace, incident.id, tmp_path / "recorded")
+    assert opened(workspace, tmp_path / "recorded").target.window == incident.target.window
+
+
 def test_a_model_run_is_kept_and_scored_again_with_no_key(workspace, tmp_path, home, scripted, monkeypatch):
     def script(request):
         if request.turn == 0:

@@ -10,11 +10,19 @@ from sreagent.contracts.clock import utc_now
 from sreagent.contracts.conclusion import Outcome, Status
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.evidence import EvidenceKind
+from sreagent.contracts.session import Phase
 from sreagent.desk import grants
+from sreagent.desk.confirm import confirm
 from sreagent.desk.incidents import close
+from sreagent.desk.knowledge_promotion import Trial, promote
+from sreagent.desk.learn import learn
+from sreagent.desk.snapshot import snapshot_incident
+from sreagent.evaluation.cases import find_cases
+from sreagent.evaluation.replay import replay
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.runner import running
 from sreagent.library.catalog import load_catalog
+from sreagent.library.knowledge.index import search
 from sreagent.paths import bundled
 from sreagent.policy.identity import system_identity
 from tests.support.cases import sreagent, write_case
@@ -160,6 +168,35 @@ def test_a_grant_needs_the_dependency_an_approver_and_an_end(
     with pytest.raises((Refused, UsageError), match=words):
         grants.grant(workspace, namespace, incident.id, duration, "x", quiet)
     assert workspace.grants.standing() == []
+
+
+def test_an_incident_that_had_a_grant_replays_to_its_verdict(workspace, case, tmp_path):
+    catalog(workspace)
+    closed = triaged(workspace, case).incident
+    snapshot_incident(workspace, closed.id, tmp_path / "cases/closed")
+    grants.grant(workspace, "payments", closed.id, "1h", "it calls the ledger", quiet)
+    snapshot_incident(workspace, closed.id, tmp_path / "cases/granted")
+
+    closed, granted = replay(find_cases(tmp_path / "cases"), workspace.home, jobs=1)
+
+    assert (closed.answer.status, granted.got) == (Status.INSUFFICIENT_EVIDENCE, "oom-killed on ledger")
+
+
+def test_a_case_learned_under_a_grant_is_closed_to_an_incident_without_one(workspace, case):
+    catalog(workspace)
+    first = grants.grant(workspace, "payments", triaged(workspace, case).incident.id, "1h", "why", quiet)
+    confirm(workspace, first.incident, "bad-rollout", "basket", quiet)
+    draft = learn(workspace, first.incident.id, THEIRS)[1][0].draft
+    promote(workspace, draft, Trial())
+
+    def seen_by(incident):
+        with running(workspace, incident.id, quiet) as run:
+            library = run.workspace.library
+            hits = search(library, THEIRS, Phase.DECIDE, 50)
+            return draft.path in [hit.path for hit in hits], bool(library.read(draft.path))
+
+    assert seen_by(first.incident) == (True, True)
+    assert seen_by(triaged(workspace, case).incident) == (False, False)
 
 
 def test_the_owners_summary_brings_the_cause_and_none_of_the_data(workspace, case):
