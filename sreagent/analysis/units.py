@@ -27,10 +27,6 @@ def unit_states(view: View, *names: str) -> list[Unit]:
     return [unit for unit in view.derived(_units) if unit.name.removesuffix(".service") in names]
 
 
-def stopped_units(view: View, *names: str) -> list[Unit]:
-    return [unit for unit in unit_states(view, *names) if not unit.active]
-
-
 def _units(view: View) -> list[Unit]:
     fresh_after = view.now.timestamp() - 60 * view.thresholds["unit_sample_stale_minutes"]
     units = {}

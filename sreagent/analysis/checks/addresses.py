@@ -9,6 +9,7 @@ from sreagent.analysis.dependencies import call_graph, dependents, in_scope, rea
 from sreagent.analysis.inventory import Workload, dig, inventory
 from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.ports import declared_ports
+from sreagent.analysis.kube.quotas import unless_refused
 from sreagent.analysis.kube.wording import blame, listing, strength
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
 from sreagent.analysis.network.lookalikes import forsaken_service, meant_service
@@ -23,6 +24,7 @@ from sreagent.analysis.signals.wordings import Engine, Trouble, dialled, mention
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.finding import Finding, Stance
 
+_WRONG_ADDRESS, _NO_SERVICE = "dependency-wrong-address", "service-missing"
 _LOOPBACK = re.compile(r"(?:\w+://)?(localhost|127\.0\.0\.1):(\d+)/?")
 
 
@@ -59,7 +61,7 @@ def _of_client(view: View, client: Workload) -> Iterator[Finding]:
         )
         if found:
             done.add(where.service)
-            yield found
+            yield from unless_refused(view, found, "Service") if found.cause == _NO_SERVICE else [found]
             yield from _symptom(client, address, told)
 
 
@@ -71,9 +73,8 @@ def _outside(view: View, client: Workload) -> Iterator[Finding]:
         told = [hit for hit in hits if mentions(hit.line, address.host)]
         failing = persistent(view, told) and destination(view, client.namespace, address.host) is None
         if failing and (meant := meant_service(view, client, address, address.host, client.namespace)):
-            summary = f"{_dials(client, address, address.setting)} in vain; the Service for that is {meant}."
-            cause = "dependency-wrong-address"
-            yield _blame(view, client, address.setting, cause, summary, told, address=address, expected=meant)
+            why = f" in vain; the Service for that is {meant}."
+            yield _misaddressed(view, client, address, why, meant, told)
 
 
 def _diverted(view: View, client: Workload) -> Iterator[Finding]:
@@ -90,20 +91,8 @@ def _diverted(view: View, client: Workload) -> Iterator[Finding]:
         outside = address.host == "localhost" or destination(view, client.namespace, address.host) is None
         meant = forsaken_service(view, client, address) if outside else ""
         if meant and stem(address.setting.name) and stem(meant).startswith(stem(address.setting.name)):
-            summary = (
-                f"{_dials(client, address, address.setting)}, but its recorded calls go to Service {meant}."
-            )
-            found = _blame(
-                view,
-                client,
-                address.setting,
-                "dependency-wrong-address",
-                summary,
-                [],
-                address=address,
-                expected=meant,
-            )
-            yield replace(found, strength=strength(False))
+            why = f", but its recorded calls go to Service {meant}."
+            yield _misaddressed(view, client, address, why, meant, direct=False)
 
 
 def _in_no_namespace(view: View, client: Workload) -> Iterator[Finding]:
@@ -117,20 +106,8 @@ def _in_no_namespace(view: View, client: Workload) -> Iterator[Finding]:
         known = by_name(view.branch(), "namespaces")
         if known is None or where.namespace not in known:
             there = "no such namespace exists" if known else f"no namespace {where.namespace} can be seen"
-            summary = (
-                f"{_dials(client, address, address.setting)}, but {there}; {client.namespace} has {name}."
-            )
-            found = _blame(
-                view,
-                client,
-                address.setting,
-                "dependency-wrong-address",
-                summary,
-                [],
-                address=address,
-                expected=name,
-            )
-            yield replace(found, strength=strength(known is not None))
+            why = f", but {there}; {client.namespace} has {name}."
+            yield _misaddressed(view, client, address, why, name, direct=known is not None)
 
 
 def _relayed(view: View, client: Workload, address: Address) -> bool:
@@ -179,6 +156,23 @@ def _blame(
     )
 
 
+def _misaddressed(
+    view: View,
+    client: Workload,
+    address: Address,
+    why: str,
+    meant: str,
+    told: Iterable[Hit] = (),
+    *,
+    direct: bool = True,
+) -> Finding:
+    """`why` completes "The client dials the address"."""
+    setting = address.setting
+    summary = _dials(client, address, setting) + why
+    found = _blame(view, client, setting, _WRONG_ADDRESS, summary, [*told], address=address, expected=meant)
+    return replace(found, strength=strength(direct))
+
+
 def _wrong_port(view: View, client: Workload, address: Address, backed: Backed, told: list[Hit]) -> Finding:
     agreeing = view.derived(_dialling, client.namespace).get((address.host, address.port), ())
     served = {port["containerPort"] for each in backed.workloads for port in declared_ports(each.template)}
@@ -193,7 +187,7 @@ def _wrong_port(view: View, client: Workload, address: Address, backed: Backed, 
     summary = (
         f"{_dials(client, address, setting)}, but Service {backed.name} serves port {listing(backed.ports)}."
     )
-    cause = "database-wrong-port" if database else "dependency-wrong-address"
+    cause = "database-wrong-port" if database else _WRONG_ADDRESS
     expected = f"{address.host}:{backed.ports[0]}"
     return _blame(view, client, setting, cause, summary, told, address=address, expected=expected)
 
@@ -230,14 +224,13 @@ def _no_service(
         return None
     if not there.seen or (not told and dig(client.template, "spec", "dnsConfig", "searches")):
         return None
-    dials = _dials(client, address, address.setting)
     if name in there.workloads and not there.fronts[name]:
         callee = there.workloads[name]
         return Finding(
             callee.subject,
             Stance.FOR,
-            f"{dials}, but {callee.kind} {name} has no Service.",
-            "service-missing",
+            f"{_dials(client, address, address.setting)}, but {callee.kind} {name} has no Service.",
+            _NO_SERVICE,
             strength(bool(told)),
             tuple(hit.proof for hit in told[:1]),
             explains=(client.subject, *dependents(view, client.subject)),
@@ -246,6 +239,5 @@ def _no_service(
     meant = meant_service(view, client, address, name, namespace) or forsaken_service(view, client, address)
     if not meant and not (told and persistent(view, told)):
         return None
-    summary = f"{dials}, but {namespace} has no Service {name}" + (f"; it has {meant}." if meant else ".")
-    cause = "dependency-wrong-address"
-    return _blame(view, client, address.setting, cause, summary, told, address=address, expected=meant)
+    why = f", but {namespace} has no Service {name}" + (f"; it has {meant}." if meant else ".")
+    return _misaddressed(view, client, address, why, meant, told)

@@ -73,11 +73,20 @@ def error_logs(view: View, namespace: str) -> Output:
 
 def _failed_probes(view: View, namespace: str) -> Iterator[Finding]:
     for service, results in probes(view, namespace).items():
-        if not any(probe.succeeded for probe in results):
-            for workload in services(view, namespace).behind(service):
-                yield observed(
-                    workload, Stance.SYMPTOM, f"Service {service} does not answer probes.", results[0].proof
-                )
+        if any(probe.succeeded for probe in results):
+            continue
+        known, summary = services(view, namespace), f"Service {service} does not answer probes"
+        for workload in known.behind(service):
+            yield observed(workload, Stance.SYMPTOM, f"{summary}.", results[0].proof)
+        # Its workload may have been deleted, and then every pod that is left looks well.
+        if service in known.by_name and not known.behind(service):
+            yield Finding(
+                Subject.workload(namespace, service),
+                Stance.SYMPTOM,
+                f"{summary}, and no workload stands behind it.",
+                proof=(results[0].proof,),
+                facts={"kind": "Service"},
+            )
 
 
 def _failing(view: View, workload: Workload, failures: Rise | None) -> Finding | None:

@@ -9,6 +9,7 @@ from sreagent.analysis.kube.events import after, last_message, message_of, with_
 from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.pending import scheduler_message
 from sreagent.analysis.kube.pods import claim_names, node_of
+from sreagent.analysis.kube.quotas import unless_refused
 from sreagent.analysis.kube.trouble import Suspect, diagnose_each, lately, suspects
 from sreagent.analysis.kube.volumes import TAKEN, WRONG_CLASS, class_of, closest_volume
 from sreagent.analysis.kube.wording import blame, proof_lines, quote
@@ -19,6 +20,7 @@ from sreagent.contracts.reading import KubeObject
 from sreagent.contracts.target import Subject
 
 _STATIC = "kubernetes.io/no-provisioner"
+_NO_PLUGIN = "no volume plugin matched"
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"
 # What provisioners and the volume controller say when a claim asks for what they cannot give.
 _REFUSALS = {
@@ -26,7 +28,7 @@ _REFUSALS = {
     r"selector is not supported": "claim-selector-unmatched",
     r"OutOfRange|too small": "claim-capacity-unmatched",
     r"(size|capacity).{0,40}(exceeds|too large|greater than)": "claim-capacity-unmatched",
-    r"storageclass.* not found|no volume plugin matched": WRONG_CLASS,
+    rf"storageclass.* not found|{_NO_PLUGIN}": WRONG_CLASS,
 }
 _MISSING_CONFIG = re.compile(r'(secret|configmap|serviceaccounts) "[^"]+" not found|non-existent \w+ key')
 
@@ -66,7 +68,7 @@ def _unusable_claims(view: View, suspect: Suspect) -> Iterator[Finding]:
         else:
             reason = None
         if reason:
-            yield blame(
+            found = blame(
                 workload,
                 reason.cause,
                 f"{workload.name} waits for its claim {name}, which {reason.why}.",
@@ -75,6 +77,7 @@ def _unusable_claims(view: View, suspect: Suspect) -> Iterator[Finding]:
                 direct=reason.direct,
                 facts={"claim": name, "volume": reason.volume, "storage_class": class_of(claim)},
             )
+            yield from [found] if claim else unless_refused(view, found, "claim")
 
 
 def _why_unbound(view: View, suspect: Suspect, claim: KubeObject, events: list[KubeObject]) -> _Reason | None:
@@ -95,9 +98,10 @@ def _why_unbound(view: View, suspect: Suspect, claim: KubeObject, events: list[K
         return _why_no_match(claim, list(volumes.values()), bool(storage_class))
     # The volumes are hidden from whoever is confined to a namespace.
     mismatch = last_message(events, "VolumeMismatch", "ProvisioningFailed")
-    return (
-        _Reason(_refusal_cause(mismatch), f"gets no volume: {quote(mismatch)}", False) if mismatch else None
-    )
+    # A class with no provisioner says so of every claim that no volume suits, whatever the mismatch.
+    if not mismatch or (storage_class.get("provisioner") == _STATIC and _NO_PLUGIN in mismatch):
+        return None
+    return _Reason(_refusal_cause(mismatch), f"gets no volume: {quote(mismatch)}", False)
 
 
 def _refusal_cause(message: str) -> str:

@@ -54,10 +54,6 @@ def node_of(pod: KubeObject) -> str:
     return str(dig(pod, "spec", "nodeName", default=""))
 
 
-def all_containers(pod: KubeObject) -> list[KubeObject]:
-    return [*dig(pod, "spec", "initContainers", default=[]), *dig(pod, "spec", "containers", default=[])]
-
-
 def lasting_containers(pod: KubeObject) -> list[KubeObject]:
     """Those that run side by side: the main containers and the sidecars among the init containers."""
     sidecars = [item for item in dig(pod, "spec", "initContainers", default=[]) if is_sidecar(item)]

@@ -1,12 +1,16 @@
 """What a ResourceQuota charges for a pod or a claim, and what it has left."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from sreagent.analysis.inventory import dig, name_of
+from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.pods import resources_of
 from sreagent.analysis.kube.quantity import exceeds, parse_quantity
 from sreagent.analysis.kube.selectors import holds
+from sreagent.analysis.view import View
+from sreagent.contracts.finding import Finding, Stance, Strength
 from sreagent.contracts.reading import KubeObject
 
 _CAUSES = {
@@ -95,3 +99,15 @@ def covers(quota: KubeObject, pod: KubeObject) -> bool:
     return all(scope in scopes for scope in dig(quota, "spec", "scopes", default=[])) and all(
         holds({**expression, "key": expression.get("scopeName")}, scopes) for expression in expressions
     )
+
+
+def unless_refused(view: View, absence: Finding, thing: str) -> Iterator[Finding]:
+    """What a quota refused leaves no trace, so with the quotas hidden its absence is only a lead."""
+    namespace = absence.subject.namespace
+    if by_name(view, "resourcequotas", namespace) is not None:
+        yield absence
+        return
+    lead = replace(absence, strength=Strength.CORROBORATING)
+    doubt = f"The quotas of {namespace} cannot be read, and one of them may have refused the {thing}."
+    yield lead
+    yield replace(lead, stance=Stance.AGAINST, summary=doubt, proof=(), explains=())

@@ -1,11 +1,11 @@
 """What each Service's selector really selects."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from sreagent.analysis.inventory import Workload, dig, labels_of, name_of
 from sreagent.analysis.kube.pods import is_live, is_ready
 from sreagent.analysis.network.services import services
+from sreagent.analysis.signals.probes import probes
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.reading import KubeObject
 
@@ -52,12 +52,8 @@ def target_of(port: KubeObject) -> object:
 
 def reachability(view: View, route: Route, port: int | None = None) -> bool | None:
     """Whether any blackbox probe gets through to the Service now; None if there is no probe."""
-    results = view.derived(_probe_results, dig(route.service, "metadata", "namespace", default=""))
-    found = [
-        success
-        for probed, success in results.get(route.name, [])
-        if port is None or probed in ("", str(port))
-    ]
+    results = probes(view, dig(route.service, "metadata", "namespace", default="")).get(route.name, [])
+    found = [probe.succeeded for probe in results if port is None or probe.port in ("", str(port))]
     return any(found) if found else None
 
 
@@ -95,16 +91,3 @@ def _routes(view: View, namespace: str) -> list[Route]:
             )
             found.append(route)
     return found
-
-
-def _probe_results(view: View, namespace: str) -> dict[str, list[tuple[str, bool]]]:
-    # Few Services are probed, and the objects decide without it, so its absence is no gap.
-    aside = view.branch()
-    results = defaultdict(list)
-    for series in aside.signal("probe_success", namespace) or []:
-        if series.points:
-            results[series.labels.get("service", "")].append(
-                (series.labels.get("port", ""), bool(series.points[-1][1]))
-            )
-    view.trail.evidence.update(aside.trail.evidence)
-    return dict(results)

@@ -72,7 +72,7 @@ def diagnose_each(
     seen = set()
     for findings in view.each(lambda suspect: list(diagnose(view, suspect)), suspects(view, namespace)):
         for finding in findings:
-            if (key := (finding.cause, finding.subject)) not in seen:
+            if (key := (finding.stance, finding.cause, finding.subject)) not in seen:
                 seen.add(key)
                 yield finding
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from sreagent.analysis.ranking.claims import LEVELS, Cited, Claim, Depth, cite, group, weaker
-from sreagent.analysis.ranking.health import signs_of_health
+from sreagent.analysis.ranking.health import partly_well, signs_of_health
 from sreagent.analysis.ranking.relations import Relations
 from sreagent.analysis.view import View
 from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Role, Status, Verdict
@@ -74,6 +74,8 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         headline = f"No fault was found: {healthy[0].finding.summary}"
         return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, candidates, _ids(healthy))
     headline = "Nothing that could be seen explains the alert, or shows it to be false."
+    if well := partly_well(view.target, cited):
+        headline += f" This much is well: {well[0].finding.summary}"
     return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates)
 
 

@@ -32,8 +32,7 @@ _TOPICS = [
 
 def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[Cited]:
     """Empty unless every object that the page names is shown well in every respect that it complains of."""
-    healthy = [item for item in cited if item.finding.stance is Stance.HEALTHY and not item.stale]
-    wanted = target.focus or tuple(map(Subject.of_namespace, target.namespaces))
+    healthy, wanted = partly_well(target, cited), _paged(target)
     found: list[Cited] = []
     for topic in dict.fromkeys(map(_topic, page.alerts)):
         for subject in wanted:
@@ -44,6 +43,17 @@ def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[
                 return []
             found += signs
     return found
+
+
+def partly_well(target: Target, cited: Sequence[Cited]) -> list[Cited]:
+    """Every sign of health on the objects that the page names, whether or not it answers the page."""
+    paged = _paged(target)
+    fresh = (item for item in cited if item.finding.stance is Stance.HEALTHY and not item.stale)
+    return [item for item in fresh if item.finding.subject in paged]
+
+
+def _paged(target: Target) -> tuple[Subject, ...]:
+    return target.focus or tuple(map(Subject.of_namespace, target.namespaces))
 
 
 def _answers(finding: Finding, topic: str | None) -> bool:

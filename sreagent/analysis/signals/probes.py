@@ -14,6 +14,7 @@ SIGNAL = "probe_success"
 class Probe:
     # The node that it was sent from, if known.
     node: str
+    port: str
     succeeded: bool
     proof: str
 
@@ -29,6 +30,7 @@ def _probes(view: View, namespace: str) -> dict[str, list[Probe]]:
     for series in current(view, aside.signal(SIGNAL, namespace) or []):
         value = series.points[-1][1]
         proof = f"{SIGNAL}{{{label_text(series.labels)}}} {value:g}"
-        found[series.labels.get("service", "")].append(Probe(series.labels.get("node", ""), value > 0, proof))
+        service, node, port = (series.labels.get(key, "") for key in ("service", "node", "port"))
+        found[service].append(Probe(node, port, value > 0, proof))
     view.trail.evidence.update(aside.trail.evidence)
     return dict(found)
