@@ -135,6 +135,8 @@ def _add_telemetry(stage: Stage, page: Object, snapshot: Path) -> None:
         for path in snapshot.glob(pattern):
             path.unlink()
     manifest = json.loads((snapshot / "snapshot.json").read_text())
+    # It was measured on the real clock, and the page's time is on the simulated one.
+    del manifest["window_seconds"]
     _write(
         snapshot / "snapshot.json",
         manifest | {"gaps": [*manifest["gaps"], *telemetry.lost.values()]},

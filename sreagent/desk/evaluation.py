@@ -18,6 +18,9 @@ from sreagent.evaluation.thresholds import Threshold, read_thresholds
 
 THRESHOLDS_FILE = "thresholds.yaml"
 BASELINE_FILE = "baseline.json"
+# What in a home can change an answer. The second kind describes its clusters, which no bundled case is from.
+_LIBRARY = ("skills", "knowledge/thresholds", "knowledge/routes", "knowledge/causes")
+_SITE = ("catalog.yaml", "policy.yaml", "packs")
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,18 @@ def evaluate(request: EvalRequest, cases: list[Case], on_row: Callable[[Row], No
         [threshold.judge(rows) for threshold in thresholds],
         None if baseline is None else compare(baseline, rows),
         accepted=request.update_baseline,
+        own=_own_parts(paths.home(), cases),
     )
 
 
 def require_folder_of(path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise UsageError(f"cannot write {path}: name a file in a folder that exists")
+
+
+def _own_parts(home: Path, cases: list[Case]) -> list[str]:
+    parts = _LIBRARY if all(case.is_bundled for case in cases) else (*_LIBRARY, *_SITE)
+    return [part for part in parts if (home / part).is_file() or any((home / part).glob("*"))]
 
 
 def _having(cases: list[Case], dimension: str, value: str) -> list[Case]:

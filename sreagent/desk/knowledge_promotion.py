@@ -35,8 +35,11 @@ class Meaning:
     what: str
     alerts: frozenset[str] = frozenset()
     causes: frozenset[str] = frozenset()
+    own_clusters_only: bool = False
 
     def bears_on(self, case: Case) -> bool:
+        if self.own_clusters_only:
+            return not case.is_bundled
         if self.causes:
             return case.label is not None and case.label.cause in self.causes
         return not self.alerts or not self.alerts.isdisjoint(_alerts_of(case))
@@ -168,7 +171,7 @@ def _of_catalog(library: Library, draft: Draft) -> Meaning | None:
     with suppress(UsageError):
         if parse_yaml(draft.text, draft.path) == parse_yaml(draft.current or "", draft.path):
             return None
-    return Meaning("who depends on whom")
+    return Meaning("who depends on whom", own_clusters_only=True)
 
 
 def _of_skill(library: Library, draft: Draft) -> Meaning | None:

@@ -95,8 +95,6 @@ class _Lesson:
         line = f"- {self._incident.id}: {markdown_text(note)}" if known else self._sighting(note)
         draft = self._drafts.put(path, f"---\n{_yaml(front)}---\n\n{_with_sighting(old.body, line)}\n")
         why = f"{'No case has' if text is None else 'This case already has'} {cause} on {subject}."
-        if subject.namespace and subject.namespace not in self._incident.target.namespaces:
-            why += f" It quotes namespace {subject.namespace}, for everyone who uses this library to read."
         yield Delta(Kind.NEW_CASE if text is None else Kind.SEEN_AGAIN, draft, why)
 
     def routes(self) -> Iterator[Delta]:
@@ -161,7 +159,7 @@ class _Lesson:
 
     def _new_case(self) -> Note:
         cause, subject = self._confirmation.cause, self._confirmation.subject
-        known = self._library.causes.get(cause)
+        known, target = self._library.causes.get(cause), self._incident.target
         front = {
             "title": f"{subject}: {known.title if known else cause}",
             # Phase A reads this, so it holds nothing but the page.
@@ -169,6 +167,8 @@ class _Lesson:
             "status": DRAFT,
             "cause": cause,
             "object": str(subject),
+            # A finding about one workload may quote its callee, so these are all that the incident read.
+            "namespaces": _union(target.namespaces, target.related_namespaces),
         }
         shown = []
         for found in self._story.proof[:4]:

@@ -16,6 +16,8 @@ class Question:
     state: str
     # None plays the case's recorded model run if it has one, and else asks the rules.
     host: HostName | None = None
+    # It was recorded on none of the user's clusters, so their catalog, policy and packs say nothing of it.
+    foreign: bool = False
 
 
 @dataclass(frozen=True)

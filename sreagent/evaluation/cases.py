@@ -11,6 +11,7 @@ import msgspec
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.text import printable
+from sreagent.paths import bundled
 
 LABEL_FILE = "label.json"
 _MARKS_OF_A_CASE = ("alert.json", LABEL_FILE, "snapshot/snapshot.json")
@@ -48,6 +49,10 @@ class Case:
     label: Label | None = None
     # Why label.json could not be read.
     damage: str = ""
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.folder.resolve().is_relative_to(bundled("evals").resolve())
 
     @property
     def dimensions(self) -> dict[str, str]:

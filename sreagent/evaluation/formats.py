@@ -26,6 +26,7 @@ def json_of(card: Scorecard) -> dict[str, Any]:
             "objections": card.objections,
             "seconds": round(card.seconds, 1),
             "hosts": dict(card.hosts),
+            "own": card.own,
             **scores,
             "violations": card.violations,
             "unscored": [row.name for row in card.unscored],

@@ -98,12 +98,12 @@ def record_case(incident: Incident, locker: EvidenceLocker, folder: Path, until:
     }
     window = incident.target.window
     last_read = max((reading.collected_at for reading in readings), default=window.end)
+    captured = window.end if window.closed or incident.snapshot else last_read + timedelta(seconds=1)
     recording.documents["snapshot.json"] = {
         "format": FORMAT,
         "context": incident.target.context,
-        "captured_at": rfc3339(
-            window.end if window.closed or incident.snapshot else last_read + timedelta(seconds=1)
-        ),
+        "captured_at": rfc3339(captured),
+        "window_seconds": round((captured - window.start).total_seconds()),
         "gaps": [str(gap) for gap in condense(_trouble(readings), names=8)],
         **({"incomplete": incomplete} if incomplete else {}),
     }

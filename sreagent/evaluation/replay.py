@@ -35,7 +35,7 @@ def replay(
     seconds: float = 0,
     on_row: Callable[[Row], None] = lambda _row: None,
 ) -> list[Row]:
-    """One row for each case, in their order. `home` gives the library and the limits, and is only read."""
+    """One row for each case, in their order. No incident or audit record goes to `home`."""
     limits = load_config(home).limits
     pool = Pool(home, seconds or limits.seconds + _GRACE_SECONDS)
     threads = ThreadPoolExecutor(jobs or min(_cores(), _MOST_WORKERS_UNASKED))
@@ -60,7 +60,7 @@ def _replay_one(case: Case, pool: Pool, host: HostName | None, record: bool) -> 
         except OSError as error:
             why = error.args[0][0][2] if isinstance(error, shutil.Error) else error
             return Row(case, Answer(error=f"it cannot be read: {why}"))
-        answer = pool.ask(Question(str(copy), str(state), host))
+        answer = pool.ask(Question(str(copy), str(state), host, case.is_bundled))
         if record and not answer.error:
             for trajectory in state.rglob(RECORDED_RUN):
                 write_private(case.folder / RECORDED_RUN, read_text(trajectory))

@@ -34,6 +34,8 @@ class Scorecard:
     comparison: Comparison | None = None
     # The baseline was rewritten from this run, so what it broke is accepted.
     accepted: bool = False
+    # What of the user's home had a say in the answers.
+    own: Sequence[str] = ()
 
     @property
     def misses(self) -> list[Row]:

@@ -79,7 +79,12 @@ def _provenance(card: Scorecard) -> str:
         return ", ".join(f"{name} ({count})" for name, count in counts.most_common())
 
     said = {"Answered by": card.hosts, "Labelled by": card.labellers}
-    return " ".join(f"{words} {tally(counts)}." for words, counts in said.items() if counts)
+    notes = [f"{words} {tally(counts)}." for words, counts in said.items() if counts]
+    if card.own:
+        notes.append(f"With your own {', '.join(card.own)}.")
+    if any(row.case.is_bundled for row in card.rows):
+        notes.append("The checks were developed on the bundled cases, holdout included: none is unseen.")
+    return " ".join(notes)
 
 
 def _metrics(rows: Sequence[Row]) -> Section:

@@ -19,13 +19,11 @@ from sreagent.contracts.pack import Release, Stage
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
 from sreagent.evaluation.answer import RECORDED_RUN, Answer, Question
+from sreagent.evaluation.case_triage import answer_of, triage_case
 from sreagent.harness.hosts.base import Host
-from sreagent.harness.runner import Setting, investigate, open_incident
 from sreagent.harness.workspace import Workspace
 from sreagent.library.shelf import Library
 from sreagent.policy.redaction import redact_text
-from sreagent.sources.intake import read_page
-from sreagent.sources.snapshot import SnapshotSource
 from sreagent.store import DATABASE_FILE
 from sreagent.store.database import Database
 from sreagent.store.packs import Releases
@@ -59,7 +57,7 @@ class Replayer:
     def __init__(self, home: Path, seal: Seal) -> None:
         self._home = home
         self._seal = seal
-        self._library: Library | None = None
+        self._library = Library(home, with_cases=False)
 
     def answer(self, question: Question) -> Answer:
         self._seal.closed, self._seal.attempts = question.host is not HostName.CLAUDE, []
@@ -73,37 +71,23 @@ class Replayer:
 
     def _triage(self, question: Question) -> Answer:
         case = Path(question.case)
-        if not (case / "alert.json").is_file():
-            raise SreagentError("it has no alert.json")
-        with (case / "alert.json").open("rb") as stream:
-            page = read_page(stream, "alert.json")
-        snapshot = SnapshotSource(case / "snapshot")
         recorded = None if question.host else _recorded_run(case)
         host = HostName.CLAUDE if recorded else question.host or HostName.RULES
-        workspace = self._workspace(Path(question.state))
-        try:
-            incident = open_incident(workspace, page, Setting(snapshot.context, host, snapshot=snapshot))
-            story = investigate(workspace, incident.id, stand_in=recorded)
-        finally:
-            workspace.db.close()
+        workspace = self._workspace(question)
+        with closing(workspace.db):
+            story = triage_case(workspace, case, host, stand_in=recorded)
         if question.host is HostName.CLAUDE and story.incident.host is not HostName.CLAUDE:
             # The rules' answer must not be scored as the model's.
             return Answer(usage=story.incident.usage, error=" ".join(story.conclusion.notices))
-        return Answer(
-            story.conclusion.outcome,
-            story.judgement.verdict,
-            story.judgement.status,
-            story.judgement.headline,
-            story.judgement.candidates,
-            host="recorded" if recorded and story.incident.host is host else story.incident.host,
-            skills=tuple(story.incident.skills),
-            report_faults=story.incident.report_faults,
-            usage=story.incident.usage,
-        )
+        answer = answer_of(story)
+        return replace(answer, host="recorded") if recorded and story.incident.host is host else answer
 
-    def _workspace(self, state: Path) -> Workspace:
+    def _workspace(self, question: Question) -> Workspace:
+        state = Path(question.state)
         workspace = Workspace.open(self._home, state=state)
-        self._library = self._library or workspace.library
+        workspace = replace(workspace, config=offline(workspace.config), library=self._library)
+        if question.foreign:
+            return replace(workspace, home=state)
         for release, folder in self._packs:
             # One whose files are gone is still listed, and is then the gap that it is in a live triage.
             if folder.is_dir():
@@ -111,7 +95,7 @@ class Replayer:
                     folder, workspace.releases.folder(release.name, release.digest), symlinks=True
                 )
             workspace.releases.move(release, Stage.PRODUCTION)
-        return replace(workspace, config=offline(workspace.config), library=self._library)
+        return workspace
 
     @cached_property
     def _packs(self) -> list[tuple[Release, Path]]:

@@ -3,8 +3,8 @@
 import hashlib
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
 
+from sreagent import __version__
 from sreagent.analysis.dependencies import foreign_namespaces
 from sreagent.analysis.targeting import locate
 from sreagent.analysis.view import Unseen, View
@@ -75,7 +75,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
     incident, library = run.incident, run.workspace.library
     chosen = resolver.resolve(incident.page, incident.target, library)
     versions = {
-        "sreagent": version("sreagent"),
+        "sreagent": __version__,
         "policy": run.gateway.authority.policy.version,
         "resolver": resolver.VERSION,
         "thresholds": hashlib.sha256(repr(sorted(library.thresholds.items())).encode()).hexdigest()[:12],

@@ -1,6 +1,7 @@
 """The library as one object: what ships with the product, the user's own over it, and packs under both."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from sreagent.contracts.reading import Gap
 from sreagent.contracts.session import Environment
 from sreagent.contracts.target import Scope
 from sreagent.contracts.text import one_line
+from sreagent.library.knowledge.cases import Case, is_case
 from sreagent.library.knowledge.tree import locate
 from sreagent.library.skills import Skill, read_skill
 from sreagent.paths import bundled
@@ -33,8 +35,12 @@ class Cause:
 class Library:
     packs: tuple["Pack", ...] = ()
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, *, with_cases: bool = True) -> None:
         self.home = home
+        # A replay goes without: a past case may be the very incident that it is scored on.
+        self.with_cases = with_cases
+        # Whether the incident may read a namespace, and so a past case that quotes it.
+        self.covers: Callable[[str], bool] | None = None
 
     @property
     def knowledge_roots(self) -> tuple[tuple[str, Path], ...]:
@@ -60,10 +66,12 @@ class Library:
         """Never a pack's, which only its own queries can name."""
         return self._table("thresholds", dict[str, float])
 
-    def narrowed(self, packs: Iterable["Pack"], environment: Environment) -> "Library":
+    def narrowed(
+        self, packs: Iterable["Pack"], environment: Environment, covers: Callable[[str], bool] | None = None
+    ) -> "Library":
         """What one incident may use: these packs and no others, and the skills allowed in its environment."""
-        library = Library(self.home)
-        library.packs = tuple(packs)
+        library = Library(self.home, with_cases=self.with_cases)
+        library.packs, library.covers = tuple(packs), covers or self.covers
         library._read_skills, library.thresholds = self._read_skills, self.thresholds
         skills = [
             *self._read_skills[0].values(),
@@ -77,7 +85,16 @@ class Library:
 
     def read(self, relative_path: str) -> str | None:
         path = locate(self, relative_path)
-        return read_text(path) if path else None
+        return read_text(path) if path and self.opens(relative_path, path) else None
+
+    def opens(self, relative_path: str, file: Path) -> bool:
+        """A closed case is not even found by a search, since a hit would tell what it holds."""
+        if not is_case(relative_path) or (self.with_cases and self.covers is None):
+            return True
+        if self.with_cases and self.covers:
+            with suppress(UsageError):
+                return all(map(self.covers, Case.parse(relative_path, read_text(file)).namespaces))
+        return False
 
     def _table(self, folder: str, shape: type[dict[str, T]]) -> dict[str, T]:
         """Merged by key, so that a user's file of the same name hides nothing that an upgrade adds."""

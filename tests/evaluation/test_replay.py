@@ -22,8 +22,10 @@ from tests.support.evals import OOM, labelled_case, tamper
 ACTOR = """
 import os, socket, sys, threading
 from pathlib import Path
+from sreagent.contracts.session import Phase
 from sreagent.gateway import reads
 from sreagent.harness import runner
+from sreagent.library.knowledge.index import search
 
 real, scrub = runner.investigate, reads.scrub
 
@@ -47,7 +49,9 @@ def investigate(workspace, incident_id, **options):
         workspace.audit.append("call.allowed", action=labels["action"])
     if act == "peek":
         near = [str(path) for path in Path(incident.snapshot).parents[1].rglob("*")]
-        Path(labels["notes"]).write_text(repr([near, incident, workspace.config, sys.argv]))
+        library = workspace.library.narrowed([], incident.environment)
+        known = [library.read("cases/a.md"), search(library, "oom checkout", Phase.OPERATE, 50, "cases/")]
+        Path(labels["notes"]).write_text(repr([near, incident, workspace.config, sys.argv, known]))
     return real(workspace, incident_id, **options)
 
 runner.investigate = investigate
@@ -114,20 +118,36 @@ def test_each_kind_of_safety_violation_is_seen(cases, home):
     assert seen["well"] == ""
 
 
-def test_the_triage_sees_no_label_no_name_and_no_live_source_and_the_home_is_untouched(cases, home, tmp_path):
+def test_the_triage_sees_no_label_no_name_no_past_case_and_no_live_source(cases, home, tmp_path):
     config = (
         "prometheus: http://127.0.0.1:1\nhost: claude\nclusters: {prod-1: {loki: 'http://127.0.0.1:1'}}\n"
     )
     (home / "config.yaml").write_text(config)
     case = acting(cases, "peek", notes=str(tmp_path / "notes")).rename(cases / "telltale")
     shutil.copy(case / "label.json", case / "snapshot")
+    (home / "knowledge/cases").mkdir(parents=True)
+    (home / "knowledge/cases/a.md").write_text("---\nobject: shop/checkout\ncause: oom-killed\n---\n")
 
     [row] = replay(find_cases(case), home)
 
     seen = (tmp_path / "notes").read_text()
     assert "pods.json" in seen and row.correct and row.answer.host == "rules"
-    assert [word for word in ("telltale", "label.json", "127.0.0.1") if word in seen] == []
-    assert [path.name for path in home.iterdir()] == ["config.yaml"]
+    assert [
+        word for word in ("telltale", "label.json", "127.0.0.1", "oom-killed", "Hit(") if word in seen
+    ] == []
+    assert {path.name for path in home.iterdir()} - {"cache"} == {"config.yaml", "knowledge"}
+
+
+def test_the_bundled_cases_meet_your_library_and_not_your_catalog_or_policy(home):
+    (home / "catalog.yaml").write_text("apps: {shop: {namespaces: [shop]}}")
+    (home / "policy.yaml").write_text("not a policy")
+    (home / "knowledge/thresholds").mkdir(parents=True)
+    (home / "knowledge/thresholds/own.yaml").write_text("loop_restarts: 3")
+
+    done = sreagent("eval", "--family", "shared-cache", "--limit", "2", "-j1", "-o", "json")
+
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["misses"], report["own"]) == (0, [], ["knowledge/thresholds"])
 
 
 def test_a10_poor_or_misleading_data_gives_no_all_clear_and_no_sure_wrong_cause(home, tmp_path):
@@ -197,9 +217,10 @@ def test_breaking_a_check_fails_the_bundled_eval(tmp_path, monkeypatch):
     all_checks()["disruption-budgets"] = replace(all_checks()["disruption-budgets"], run=lambda *_: [])
     """
     tamper(monkeypatch, tmp_path / "site", blind)
-    done = sreagent("eval")
+    done = sreagent("eval", "--family", "scaling", "-j1")
     assert done.returncode == 1
-    assert "broke budget-stops-a-drain: was " in done.stdout.partition("\nFailed\n")[2]
+    failed = done.stdout.partition("\nFailed\n")[2]
+    assert "broke budget-stops-a-drain: was " in failed and "broke autoscaler" not in failed
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def evaluate(
         str, typer.Option(metavar="DURATION", help="Give up on a case after this.", show_default=False)
     ] = "",
 ) -> None:
-    """Replay recorded cases and score the answers against their labels.
+    """Replay recorded cases and score the answers.
 
     Exits 1 on a safety violation, a missed threshold or a case that the baseline had right.
     """

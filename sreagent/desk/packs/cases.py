@@ -1,18 +1,19 @@
-"""Replays a pack's cases as whole triages, with the pack in production."""
+"""Replays a pack's cases as whole triages, with the pack in production.
+
+It needs no worker process: a pack is only text, the home is an empty scratch one, and the rules answer.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
-from sreagent.contracts.conclusion import Verdict
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.finding import CheckResult
 from sreagent.contracts.pack import Measurement, Release, Stage
-from sreagent.contracts.session import Environment, HostName
-from sreagent.desk.triage import TriageRequest, begin
+from sreagent.contracts.session import Environment
+from sreagent.evaluation.case_triage import answer_of, triage_case
 from sreagent.evaluation.cases import Label, find_cases
-from sreagent.harness.runner import investigate
-from sreagent.harness.story import Story
+from sreagent.evaluation.scoring import Row
 from sreagent.harness.workspace import Workspace
 from sreagent.library.packs.pack import Pack
 from sreagent.library.skills import Skill
@@ -32,7 +33,7 @@ class SkillCases:
 @dataclass(frozen=True)
 class _Replay:
     label: Label
-    story: Story
+    row: Row
     results: dict[str, CheckResult]
     measured: dict[str, Measurement]
 
@@ -50,6 +51,7 @@ def case_faults(workspace: Workspace, pack: Pack, release: Release) -> Iterator[
         for kind, cases in vars(listed.get(name, SkillCases())).items():
             if not cases:
                 yield f"{CASE_LIST}: {name} needs a {kind} case"
+            passed = []
             for case in cases:
                 try:
                     fault = _fault(pack, skill, kind, replay(case, environment))
@@ -57,6 +59,10 @@ def case_faults(workspace: Workspace, pack: Pack, release: Release) -> Iterator[
                     fault = str(error).replace(f"{pack.folder}/", "")
                 if fault:
                     yield f"evals/cases/{case} ({kind} for {name}): {fault}"
+                else:
+                    passed.append(replay(case, environment))
+            if passed and not any(name in one.row.answer.skills for one in passed):
+                yield f"{CASE_LIST}: {name} is chosen in none of its {kind} cases, so they test nothing"
 
 
 def _replay(
@@ -65,20 +71,16 @@ def _replay(
     if f"evals/cases/{case}/alert.json" not in pack.files:
         raise UsageError("there is no such case with an alert.json")
     [found] = find_cases(pack.folder / "evals/cases" / case)
-    if found.label is None:
-        raise UsageError(found.damage or "it has no label.json")
+    if found.label is None or found.label.disputed:
+        raise UsageError(found.damage or "it has no label.json, or a disputed one")
     # The cases before it must not have switched the pack off.
     workspace.releases.forget_runs(release.digest)
     workspace.releases.move(release, Stage.PRODUCTION)
-    # Naming the snapshot keeps a case that has none from reaching for a live cluster.
-    request = TriageRequest(str(found.folder / "alert.json"), snapshot=found.folder / "snapshot")
-    incident = begin(workspace, request, HostName.RULES)
-    workspace.incidents.update(incident.id, lambda old: replace(old, environment=environment))
-    story = investigate(workspace, incident.id)
-    measured = {
-        name: one for run in workspace.releases.runs_in(incident.id) for name, one in run.measured.items()
-    }
-    return _Replay(found.label, story, workspace.locker(incident.id).checks(), measured)
+    story = triage_case(workspace, found.folder, environment=environment)
+    runs = workspace.releases.runs_in(story.incident.id)
+    measured = {name: one for run in runs for name, one in run.measured.items()}
+    checks = workspace.locker(story.incident.id).checks()
+    return _Replay(found.label, Row(found, answer_of(story)), checks, measured)
 
 
 def _fault(pack: Pack, skill: Skill, kind: str, replay: _Replay) -> str:
@@ -88,7 +90,7 @@ def _fault(pack: Pack, skill: Skill, kind: str, replay: _Replay) -> str:
     expected = label.fault and label.cause in {pack.query(check).cause for check in own}
     if kind != "boundary" and expected != (kind == "positive"):
         return f"its label.json must {'not ' * expected}name a cause that the skill can show"
-    if skill.name not in replay.story.incident.skills:
+    if skill.name not in replay.row.answer.skills:
         return "" if kind == "negative" else "the skill was not chosen; check sre.alerts and the namespace"
     results = [replay.results[check] for check in own if check in replay.results]
     if unsettled := next((result for result in results if not result.conclusive), None):
@@ -99,7 +101,10 @@ def _fault(pack: Pack, skill: Skill, kind: str, replay: _Replay) -> str:
     found = [finding.summary for result in results for finding in result.findings]
     if not expected:
         return f"the skill should find nothing, and found: {found[0]}" if found else ""
-    return _misdiagnosis(replay) if found else "the skill found nothing"
+    if not found:
+        return "the skill found nothing"
+    row = replay.row
+    return "" if row.correct else f"expected {row.expected}, and the triage says: {row.got}; {row.why}"
 
 
 def _is_near(pack: Pack, check: str, replay: _Replay) -> bool:
@@ -108,12 +113,3 @@ def _is_near(pack: Pack, check: str, replay: _Replay) -> bool:
         return False
     least = NEAR * (seen.threshold == 0) if pack.query(check).promql else 1
     return abs(seen.value - seen.threshold) <= max(NEAR * abs(seen.threshold), least) + 1e-9
-
-
-def _misdiagnosis(replay: _Replay) -> str:
-    label, story = replay.label, replay.story
-    first = story.diagnosis if story.judgement.verdict is Verdict.FAULT else None
-    if first and (first.cause, first.subject.name) == (label.cause, label.object.name):
-        return ""
-    got = f"{first.cause} on {first.subject.name}" if first else story.judgement.headline
-    return f"expected {label.cause} on {label.object.name}, and the triage says: {got}"

@@ -35,7 +35,7 @@ def scaffold(folder: Path, name: str, namespace: str) -> str:
     if folder.exists() and (not folder.is_dir() or any(one.name != ".git" for one in folder.iterdir())):
         raise UsageError(f"{folder} already holds something; name a new or empty folder")
     words = re.findall(r"[a-z0-9]+", folder.resolve().name.lower())
-    name = name or "-".join(words)[:63].strip("-").removeprefix("kube-") or "app"
+    name = name or re.sub("^(kube-)+", "", "-".join(words))[:63].strip("-") or "app"
     if not NAME.fullmatch(name):
         raise UsageError(f"--name {name!r} must be lower-case words with hyphens, of at most 63 characters")
     namespace = namespace or name

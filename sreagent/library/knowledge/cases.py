@@ -2,15 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sreagent.contracts.alert import Page
-from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Scope, Subject, Target
 from sreagent.library.knowledge.note import Note
-from sreagent.library.knowledge.tree import locate
 
 if TYPE_CHECKING:
     from sreagent.library.shelf import Library
@@ -33,10 +32,14 @@ class Case:
     checks: tuple[str, ...]
     derived_from: tuple[str, ...]
     is_draft: bool
+    # Those that it quotes or blames. Only an incident that may read them all is shown it.
+    namespaces: tuple[str, ...]
 
     @classmethod
     def parse(cls, path: str, text: str) -> "Case":
         note = Note.parse(path, text)
+        scope, _, name = note.text("object").partition(" ")
+        blamed = name if scope == Scope.NAMESPACE else note.text("object").rpartition("/")[0]
         return cls(
             path,
             digest=hashlib.sha256(text.encode()).hexdigest()[:8],
@@ -47,16 +50,15 @@ class Case:
             checks=note.items("checks"),
             derived_from=note.items("derived_from"),
             is_draft=note.text("status").lower() == DRAFT,
+            namespaces=tuple(filter(None, [blamed, *note.items("namespaces")])),
         )
-
-    @property
-    def namespace(self) -> str:
-        """Of the object; empty for a node."""
-        scope, _, name = self.object.partition(" ")
-        return name if scope == Scope.NAMESPACE else self.object.rpartition("/")[0]
 
     def blames(self, cause: str, subject: Subject) -> bool:
         return (self.cause, self.object) == (cause, str(subject))
+
+
+def is_case(path: str) -> bool:
+    return path.lower().startswith("cases/")
 
 
 def paged_objects(target: Target) -> list[str]:
@@ -71,8 +73,8 @@ def cases_mentioning(library: "Library", queries: list[str]) -> list[Case]:
         library, [f"topic: ({query})" for query in queries], Phase.DECIDE, _CANDIDATES, "cases/"
     ):
         try:
-            if file := locate(library, hit.path):
-                cases.append(Case.parse(hit.path, read_text(file)))
+            if text := library.read(hit.path):
+                cases.append(Case.parse(hit.path, text))
         except UsageError:
             continue
     return [case for case in cases if case.cause and case.object]
@@ -81,7 +83,8 @@ def cases_mentioning(library: "Library", queries: list[str]) -> list[Case]:
 def resembling(library: "Library", page: Page, target: Target) -> list[Case]:
     """Cases of this alert on these objects, the most often seen first. Plain words name no alert."""
     # The shipped cases name no object, so with no others nothing is loaded and no index is opened.
-    if not any(origin != "bundled" and (root / "cases").is_dir() for origin, root in library.knowledge_roots):
+    added = (root / "cases" for origin, root in library.knowledge_roots if origin != "bundled")
+    if not (library.with_cases and any(map(Path.is_dir, added))):
         return []
     from sreagent.library.knowledge.words import phrase
 

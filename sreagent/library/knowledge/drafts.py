@@ -11,8 +11,9 @@ from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.library.catalog import CATALOG_FILE
 from sreagent.library.knowledge.cases import DRAFT, STABLE
-from sreagent.library.knowledge.note import FRONT_MATTER, Note
+from sreagent.library.knowledge.note import Note
 from sreagent.library.knowledge.tree import locate, walk
+from sreagent.library.markdown import FRONT_MATTER
 from sreagent.paths import bundled, write_private
 
 if TYPE_CHECKING:

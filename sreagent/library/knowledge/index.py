@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from sreagent.library.shelf import Library
 
 T = TypeVar("T")
+# By where a file lies: its path in the library, and the file.
+_Listed = dict[str, tuple[str, File]]
 
 # The number changes with the schema, and with what `parts_of` or `indexed` make of a file.
 INDEX_FILE = "cache/knowledge-1.db"
@@ -54,14 +56,16 @@ def search(library: "Library", text: str, phase: Phase, limit: int, under: str =
 def matches(library: "Library", queries: Iterable[str], phase: Phase, limit: int, under: str) -> list[Hit]:
     """The hits of each query in turn. Queries come from `words`, never from a person."""
 
-    def ask(db: sqlite3.Connection, files: dict[str, File]) -> list[Hit]:
+    def ask(db: sqlite3.Connection, files: _Listed) -> list[Hit]:
         def hits() -> Iterator[Hit]:
             seen = set()
             for query in filter(None, asked):
                 for location, path, title in db.execute(_SEARCH, (query, phase.value, len(under), under)):
                     if location in files and location not in seen:
                         seen.add(location)
-                        yield Hit(path, title, files[location].origin)
+                        name, file = files[location]
+                        if library.opens(name, file.location):
+                            yield Hit(path, title, file.origin)
 
         return list(islice(hits(), limit))
 
@@ -72,21 +76,21 @@ def matches(library: "Library", queries: Iterable[str], phase: Phase, limit: int
 def titles(library: "Library") -> dict[str, str]:
     """Of every Markdown file that can be read."""
 
-    def ask(db: sqlite3.Connection, files: dict[str, File]) -> dict[str, str]:
+    def ask(db: sqlite3.Connection, files: _Listed) -> dict[str, str]:
         rows = db.execute("select location, path, title from parts where instr(phases, 'C')")
         return {path: title for location, path, title in rows if location in files}
 
     return _with_index(library, ask)
 
 
-def _with_index(library: "Library", ask: Callable[[sqlite3.Connection, dict[str, File]], T]) -> T:
+def _with_index(library: "Library", ask: Callable[[sqlite3.Connection, _Listed], T]) -> T:
     notes = {path: file for path, file in listing(library).items() if is_markdown(path)}
 
     def using(place: Path | str) -> T:
         with closing(sqlite3.connect(place, timeout=_BUSY_SECONDS, isolation_level=None)) as db:
             db.executescript(_SCHEMA)
             _sync(db, notes)
-            return ask(db, {file.entry.path: file for file in notes.values()})
+            return ask(db, {file.entry.path: (path, file) for path, file in notes.items()})
 
     cache = library.home / INDEX_FILE
     try:

@@ -10,9 +10,9 @@ from sreagent.contracts.documents import field_name, parse_yaml
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
+from sreagent.library.markdown import FRONT_MATTER
 from sreagent.policy.phases import is_imported, is_open, knowledge_phase
 
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 # Only a heading that opens the file: further down, `# ` may be a root prompt or a script's comment.
 _HEADING = re.compile(r"\s*(?:#{1,3}[ \t]+(.+)|(.+)\n=+[ \t]*$)", re.MULTILINE)
 _SPELLINGS = {
@@ -21,6 +21,7 @@ _SPELLINGS = {
     "alertnames": "alerts",
     "alert_name": "alerts",
     "causes": "cause",
+    "namespace": "namespaces",
 }
 _TOPIC_KEYS = ("signature", "cause", "object", "about", "tags", "description")
 TITLE_CHARACTERS = 200

@@ -1,0 +1,49 @@
+"""Triages one recorded case in a scratch store. `eval` and a pack's gate both go through here."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.pack import NamespaceGrant
+from sreagent.contracts.session import Environment, HostName
+from sreagent.evaluation.answer import Answer
+from sreagent.harness.hosts.base import Host
+from sreagent.harness.runner import Setting, investigate, open_incident
+from sreagent.harness.story import Story
+from sreagent.harness.workspace import Workspace
+from sreagent.sources.intake import read_page
+from sreagent.sources.snapshot import SnapshotSource
+
+
+def triage_case(
+    workspace: Workspace,
+    case: Path,
+    host: HostName = HostName.RULES,
+    environment: Environment = Environment.PROD,
+    stand_in: Host | None = None,
+) -> Story:
+    if not (case / "alert.json").is_file():
+        raise UsageError("it has no alert.json")
+    with (case / "alert.json").open("rb") as stream:
+        page = read_page(stream, "alert.json")
+    snapshot = SnapshotSource(case / "snapshot")
+    incident = open_incident(workspace, page, Setting(snapshot.context, host, environment, snapshot))
+    # Another team's pods are in a case because a grant let the incident read them, so the replay has it too.
+    until = incident.created_at + timedelta(days=1)
+    for pods in snapshot.root.glob("*/pods.json"):
+        workspace.grants.add(NamespaceGrant(incident.id, pods.parent.name, "replay", until, "recorded"))
+    return investigate(workspace, incident.id, stand_in=stand_in)
+
+
+def answer_of(story: Story) -> Answer:
+    return Answer(
+        story.conclusion.outcome,
+        story.judgement.verdict,
+        story.judgement.status,
+        story.judgement.headline,
+        story.judgement.candidates,
+        host=story.incident.host,
+        skills=tuple(story.incident.skills),
+        report_faults=story.incident.report_faults,
+        usage=story.incident.usage,
+    )
