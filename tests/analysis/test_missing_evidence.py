@@ -53,3 +53,12 @@ def test_ready_pods_are_reported_even_where_they_do_not_answer_the_page():
     judgement = diagnose(*objects.app("web"), alert=Alert("", annotations={"summary": "it is odd"})).judgement
     assert judgement.verdict == "unknown"
     assert "This much is well: shop has 1 of 1 wanted pods ready" in judgement.headline
+
+
+@pytest.mark.parametrize(("up_for", "blamed"), [(20, True), (200, False)])
+def test_a_loop_with_no_readiness_probe_is_read_from_its_previous_log(up_for, blamed):
+    between_crashes = objects.running(age=up_for, restarts=3, last=objects.exited(age=up_for + 10, ran=40))
+    last_words = "FATAL: password authentication failed for user x"
+    logs = {objects.pod_name("web"): "starting", (objects.pod_name("web"), "previous"): last_words}
+    found = diagnose(*objects.app("web", between_crashes), logs=logs)
+    assert (found.causes[0] == "database-auth-failed") is blamed

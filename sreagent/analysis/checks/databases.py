@@ -16,7 +16,7 @@ from sreagent.analysis.signals.complaints import (
     Hit,
     any_complaints,
     began,
-    is_failing,
+    has_failing_pod,
     persistent,
 )
 from sreagent.analysis.signals.phrases import facts, observed, secrets_of, where_to_look
@@ -63,9 +63,7 @@ def database_login(view: View, namespace: str) -> Output:
     own = {client.name: hits for client, hits in complaining_clients(view, namespace, Trouble.LOGIN_REFUSED)}
     for client in inventory(view, namespace).workloads:
         hits, confirmed = own.get(client.name, []), on_servers.get(client.name, [])
-        if not hits and not (
-            confirmed and (any(map(is_failing, client.pods)) or persistent(view, confirmed))
-        ):
+        if not hits and not (confirmed and (has_failing_pod(view, client) or persistent(view, confirmed))):
             continue
         newest = (hits or confirmed)[0]
         engine = _engine(newest)
@@ -192,7 +190,7 @@ def _turning_away(
     )
     for hit in newest:
         client = hit.log.workload
-        if not any(map(is_failing, client.pods)):
+        if not has_failing_pod(view, client):
             summary = f"{client.name} is up, but logs that its {engine} server {refusal.does}."
             yield observed(client, Stance.SYMPTOM, summary, hit.proof)
 

@@ -11,7 +11,7 @@ from sreagent.analysis.signals.complaints import (
     any_complaints,
     began,
     complaints,
-    is_failing,
+    has_failing_pod,
     persistent,
 )
 from sreagent.analysis.signals.phrases import facts, secrets_of
@@ -63,7 +63,7 @@ def _existed(view: View, hit: Hit) -> bool:
 def _uses_cluster_names(view: View, workload: Workload) -> bool:
     """A Secret may hold such a name, unseen, which counts once the pods fail."""
     hosts = (address.host for address in addresses(view, workload.namespace)[workload.name])
-    failing, own = any(map(is_failing, workload.pods)), dig(workload.template, "spec", "dnsPolicy") == "None"
+    failing, own = has_failing_pod(view, workload), dig(workload.template, "spec", "dnsPolicy") == "None"
     if own and (workload.subject in call_graph(view) or (failing and secrets_of(view, workload))):
         return True
     return failing and any(service_at(view, destination(view, workload.namespace, host)) for host in hosts)
@@ -99,7 +99,7 @@ def _misconfigured(view: View, workload: Workload, setting: str, hits: list[Hit]
         strength(bool(host and destination(view, workload.namespace, host))),
         (setting, *(hit.proof for hit in hits[:1])),
         began(hits) if hits else None,
-        dependents(view, workload.subject) if hits or any(map(is_failing, workload.pods)) else (),
+        dependents(view, workload.subject) if hits or has_failing_pod(view, workload) else (),
         facts(workload, host=host),
     )
 

@@ -11,7 +11,9 @@ from datetime import datetime
 
 from sreagent.analysis.dependencies import call_graph, callers, reachable
 from sreagent.analysis.inventory import Workload, dig, inventory, name_of
+from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.pods import changed_at, condition, is_ready
+from sreagent.analysis.kube.trouble import is_looping, seconds_since
 from sreagent.analysis.kube.wording import listing
 from sreagent.analysis.network.databases import databases
 from sreagent.analysis.signals.logscan import Complaint, Run, Scan, scan
@@ -36,7 +38,7 @@ class Log:
 class Hit:
     log: Log
     complaint: Complaint
-    # The pod is not ready, so that what it said last still stands.
+    # The pod is failing, so that what it said last still stands.
     failing: bool
     # That, or it was said again lately. A hiccup at start-up is neither.
     ongoing: bool
@@ -110,9 +112,18 @@ def _is_unusual(view: View, logs: Complaints, hit: Hit) -> bool:
     return complaint.count * before >= view.thresholds["log_error_ratio"] * complaint.earlier * since
 
 
-def is_failing(pod: KubeObject) -> bool:
-    ending = dig(pod, "status", "phase") == "Succeeded" or dig(pod, "metadata", "deletionTimestamp")
-    return not ending and not is_ready(pod)
+def is_failing(view: View, pod: KubeObject) -> bool:
+    """With no readiness probe, a pod is ready between two crashes."""
+    if dig(pod, "status", "phase") == "Succeeded" or dig(pod, "metadata", "deletionTimestamp"):
+        return False
+    return not is_ready(pod) or any(
+        is_looping(view, item) and seconds_since(view, item.running_since) <= (item.last_run_seconds or 0)
+        for item in containers_of(pod)
+    )
+
+
+def has_failing_pod(view: View, workload: Workload) -> bool:
+    return any(is_failing(view, pod) for pod in workload.pods)
 
 
 def _gather(view: View, namespace: str) -> Complaints:
@@ -146,7 +157,7 @@ def _hits(view: View, scans: list[tuple[Log, Scan]]) -> list[Hit]:
     hits = [
         Hit(log, complaint, failing, failing or _goes_on(view, log, whole, complaint))
         for log, whole in scans
-        for failing in [is_failing(log.pod)]
+        for failing in [is_failing(view, log.pod)]
         for complaint in whole.complaints
     ]
     return sorted(hits, key=lambda hit: hit.complaint.last, reverse=True)
@@ -170,12 +181,14 @@ def _chosen_pods(view: View, namespace: str) -> list[tuple[Workload, KubeObject]
     servers = {database.workload.name for database in databases(view, namespace)}
     ranked = []
     for workload in inventory(view, namespace).workloads:
-        pods = sorted(filter(_has_run, workload.pods), key=lambda pod: (not is_failing(pod), name_of(pod)))
+        pods = sorted(
+            filter(_has_run, workload.pods), key=lambda pod: (not is_failing(view, pod), name_of(pod))
+        )
         server = workload.name in servers
         limit = view.thresholds["log_pods_per_database" if server else "log_pods_per_workload"]
         for place, pod in enumerate(pods[: int(limit)]):
             subject = workload.subject
-            order = (subject not in focus, place, not is_failing(pod), subject not in near, not server)
+            order = (subject not in focus, place, not is_failing(view, pod), subject not in near, not server)
             ranked.append((order, workload, pod))
     ranked.sort(key=lambda entry: entry[0])
     chosen = ranked[: int(view.thresholds["log_pods_per_namespace"])]
@@ -203,7 +216,7 @@ def _logs_of(view: View, workload: Workload, pod: KubeObject, cut: datetime) -> 
     def run(state: KubeObject) -> Run:
         return Run(parse_time(state.get("startedAt")), parse_time(state.get("finishedAt")) or view.now)
 
-    failing = is_failing(pod)
+    failing = is_failing(view, pod)
     for status in _statuses(pod):
         name, current = status["name"], _last_run(status)
         done = dig(status, "state", "terminated", "exitCode") == 0 and not status.get("restartCount")
