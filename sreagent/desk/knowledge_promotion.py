@@ -21,6 +21,7 @@ from sreagent.library.knowledge.drafts import SKILLS, Draft, Drafts, destination
 from sreagent.library.knowledge.routes import parse_route
 from sreagent.library.knowledge.tree import LARGEST_FILE, is_markdown
 from sreagent.library.markdown import split_front_matter
+from sreagent.library.packs.skill_rules import tree_faults
 from sreagent.library.shelf import Cause, Library
 from sreagent.library.skills import Skill, read_skill
 from sreagent.paths import bundled, write_private
@@ -178,6 +179,8 @@ def _of_skill(library: Library, draft: Draft) -> Meaning | None:
     if not draft.path.endswith("/SKILL.md"):
         return None
     new = read_skill(Drafts(library).folder / draft.path)
+    for fault in tree_faults(new):
+        raise UsageError(f"{draft.path}: {fault}")
     old = library.skills.get(new.name)
     if old and _criteria(old) == _criteria(new):
         return None

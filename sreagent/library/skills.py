@@ -11,6 +11,7 @@ from sreagent.contracts.session import Environment
 from sreagent.library.markdown import split_front_matter
 
 _TREE = re.compile(r"^## Debug tree\s*$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL)
+_ITEM = re.compile(r"^(?:\d+[.)] |[-*] +`).*", re.MULTILINE)
 _STEP = re.compile(r"^\d+\. +`([\w-]+)`: +(.*?)(?=^\d+\. |^\s*$|\Z)", re.MULTILINE | re.DOTALL)
 
 
@@ -40,6 +41,12 @@ class Skill:
 
     def listed(self, key: str) -> list[str]:
         return _listed(self.metadata.get(key, ""))
+
+    @property
+    def misshapen_steps(self) -> list[str]:
+        """List items of the debug tree that are not read as steps."""
+        tree = _TREE.search(self.body)
+        return [item for item in _ITEM.findall(tree[1] if tree else "") if not _STEP.match(item)]
 
     def is_allowed_in(self, environment: Environment) -> bool:
         """A triage only reads, so it loads no skill that says it does more."""

@@ -155,6 +155,11 @@ def test_a_draft_neither_undoes_a_later_edit_nor_differs_from_its_diff(home, wor
         ("catalog.yaml", "apps: {shop: {namespace: [shop]}}", "did you mean 'namespaces'"),
         ("routes/a.yaml", "alert: A\nskills: [crashloop]", "did you mean 'crash-loop'"),
         ("cases/a.md", "---\nchecks: [out-of-memroy]\n---\n", "did you mean 'out-of-memory'"),
+        (
+            "skills/a/SKILL.md",
+            "---\nname: a\ndescription: b\n---\n## Debug tree\n1. `crashs`: c",
+            "'crashes'",
+        ),
         ("runbooks/a/commands.yaml", "- {intent: a, command: echo $(date)}", "names no fact"),
     ],
 )

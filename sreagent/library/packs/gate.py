@@ -1,6 +1,7 @@
 """The release gate's rules that need no replay. Each yields what is wrong, naming the file."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from sreagent.analysis.clues import NAMESPACE_NAME
 from sreagent.analysis.registry import all_checks
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
-from sreagent.library.knowledge.tree import locate
+from sreagent.library.knowledge.tree import is_markdown, locate
 from sreagent.library.packs.files import EVALS
 from sreagent.library.packs.pack import API, MANIFEST, NAME, Pack
 from sreagent.library.packs.planted import planted
@@ -20,7 +21,7 @@ from sreagent.library.packs.skill_rules import (
     format_faults,
     reference_faults,
 )
-from sreagent.library.shelf import Library
+from sreagent.library.shelf import Cause, Library
 from sreagent.library.skills import read_skill
 
 MAX_CALLS = 500
@@ -29,7 +30,7 @@ _VERSION = re.compile(r"[0-9]{1,6}(\.[0-9]{1,6}){2}(-[0-9A-Za-z.]{1,20})?")
 _LAYOUT = re.compile(
     r"""package\.yaml | (README|LICENSE|CHANGELOG|CODEOWNERS)(\.md|\.txt)?
     | skills/[^/]+/(SKILL|skill)\.md | (queries|topology|knowledge/causes|knowledge/thresholds)/[^/]+\.ya?ml
-    | knowledge/.+\.(?i:md|markdown) | evals/.+\.(json|ya?ml|txt|md)""",
+    | knowledge/.+\.(?i:md|markdown) | evals/[^/]+\.(json|ya?ml|md) | evals/cases/.+\.(json|ya?ml|txt|md)""",
     re.VERBOSE,
 )
 
@@ -71,7 +72,7 @@ def check_skills(folders: Iterable[Path]) -> list[Verdict]:
             *format_faults(read_skill(path)),
         ],
         "capabilities": lambda path: capability_faults(read_skill(path)),
-        "planted instructions": lambda path: planted(path.name, read_text(path), skill=True),
+        "planted instructions": lambda path: planted(path.name, read_text(path)),
     }
     paths = [path for folder in folders for path in sorted(folder.glob("*/SKILL.md"))]
     return [
@@ -98,7 +99,8 @@ def _manifest(pack: Pack, _: Surroundings) -> Iterator[str]:
 def _only_text(pack: Pack, _: Surroundings) -> Iterator[str]:
     for path, text in pack.files.items():
         if not _LAYOUT.fullmatch(path) or text.startswith("#!"):
-            yield f"{path} has no place in a pack, which holds no scripts, hooks or commands"
+            why = "notes go in knowledge/" if is_markdown(path) else "it holds no scripts, hooks or commands"
+            yield f"{path} has no place in a pack; {why}"
 
 
 def _skills(pack: Pack, _: Surroundings) -> Iterator[str]:
@@ -156,8 +158,12 @@ def _queries(pack: Pack, around: Surroundings) -> Iterator[str]:
             yield f"{path}: its name must be lower-case words with hyphens, and no built-in check's"
         elif name not in used:
             yield f"{path}: no skill's debug tree names it"
-    for name in (name for name in pack.causes if not NAME.fullmatch(name)):
-        yield f"knowledge/causes: {name!r} must be lower-case words with hyphens"
+    for name, cause in pack.causes.items():
+        if not NAME.fullmatch(name):
+            yield f"knowledge/causes: {name!r} must be lower-case words with hyphens"
+        readme = f"runbooks/{cause.runbook}/README.md"
+        if cause.runbook and f"knowledge/{readme}" not in pack.files and not locate(around.shipped, readme):
+            yield f"knowledge/causes: {name} names a runbook, and there is no knowledge/{readme}"
 
 
 def _conflicts(pack: Pack, around: Surroundings) -> Iterator[str]:
@@ -175,6 +181,12 @@ def _conflicts(pack: Pack, around: Surroundings) -> Iterator[str]:
                 yield f"{path}: {name} is {value:g} here, but {stands[name][0]:g} in {stands[name][1]}"
             stands.setdefault(name, (value, path))
     yield from _rival_queries([*neighbours, pack], around)
+    causes = (
+        name for path in pack.tables("knowledge/causes") for name in pack.document(path, dict[str, Cause])
+    )
+    queries = (Path(path).stem for path in pack.tables("queries"))
+    for folder, names in {"knowledge/causes": causes, "queries": queries}.items():
+        yield from (f"{folder}: two files define {name}" for name, n in Counter(names).items() if n > 1)
     for name in sorted(pack.causes.keys() & around.library.causes.keys()):
         yield f"knowledge/causes: the library already has the cause {name}"
     for path in pack.paths(r"knowledge/.+\.(?i:md|markdown)"):
@@ -201,7 +213,7 @@ def _planted(pack: Pack, _: Surroundings) -> Iterator[str]:
     """A recording may hold any log line, so the cases are left out."""
     for path, text in pack.files.items():
         if not path.startswith(EVALS):
-            yield from planted(path, text, skill=path.startswith("skills/"))
+            yield from planted(path, text)
 
 
 def _in(where: object, faults: Iterable[str]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from sreagent.policy.registry import CapabilityClass, load_registry
 READ = CapabilityClass.READ.value
 MAX_BODY_TOKENS = 5000
 MAX_BODY_LINES = 500
+_STEP_FORM = "1. `check`: Hypothesis. Settled by: what."
 _NEEDED = ("sre.version", "sre.capability-classes")
 _NEEDED_IN_A_PACK = ("sre.owner", "sre.scope", "sre.data-sensitivity-max", "sre.output-forms")
 _KEYS = (*_NEEDED, *_NEEDED_IN_A_PACK, "sre.alerts", "sre.sweep", "sre.env", "sre.intent")
@@ -49,8 +50,16 @@ def format_faults(skill: Skill, own_checks: Collection[str] = ()) -> Iterator[st
             yield f"{key} cannot be {word!r}; {suggestion(word, words)}"
     if count_tokens(skill.body) > MAX_BODY_TOKENS or skill.body.count("\n") > MAX_BODY_LINES:
         yield f"it is over {MAX_BODY_TOKENS} tokens or {MAX_BODY_LINES} lines; move the detail to knowledge/"
+    for alert in sorted(alert for alert in skill.alerts if "*" in alert):
+        yield f"sre.alerts takes whole names, not {alert!r}; sre.sweep runs it for every alert"
+    yield from tree_faults(skill, own_checks)
+
+
+def tree_faults(skill: Skill, own_checks: Collection[str] = ()) -> Iterator[str]:
     if not skill.steps:
-        yield "it needs a `## Debug tree` with steps like: 1. `check`: Hypothesis. Settled by: what."
+        yield f"it needs a `## Debug tree` with steps like: {_STEP_FORM}"
+    for item in skill.misshapen_steps:
+        yield f"{one_line(item, 40)!r} would never run; write a step like: {_STEP_FORM}"
     known = [*all_checks(), *(name.partition("/")[2] for name in own_checks)]
     for step in skill.steps:
         if step.check not in all_checks() and step.check not in own_checks:
