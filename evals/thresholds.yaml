@@ -10,8 +10,10 @@ all:
   false_negatives: 8%
   false_positives: 20%
   right_when_high: 85%
+  resolver_recall: 85%
   reports_verified: 95%
   failures: 5%
+# Its misses were read while the checks were written, so this split is not unseen either.
 split=holdout:
   accuracy: 75%
   top1: 75%

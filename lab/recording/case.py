@@ -16,6 +16,7 @@ from lab.kubelet.nodes import NODES
 from lab.manifests import resource
 from lab.recording import alerts
 from lab.recording.application import NAMESPACE, NAMESPACES
+from lab.recording.planting import plant_secrets
 from lab.recording.scenario import Scenario
 from lab.recording.stage import Stage
 from lab.recording.timeline import Timeline
@@ -59,6 +60,8 @@ class Recorder:
             _add_telemetry(stage, page, draft / "snapshot")
             _drop_dead_weight(draft / "snapshot")
             _write(draft / "alert.json", alerts.webhook(page), indent=1)
+            if "secrets" in scenario.label:
+                plant_secrets(draft)
             _write(draft / "label.json", scenario.label, indent=1)
             for path in draft.rglob("*.*"):
                 path.write_text(stage.timeline.rewrite(_trimmed(path)))

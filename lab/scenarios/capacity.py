@@ -12,8 +12,8 @@ from lab.recording.scenario import Family
 from lab.recording.stage import DAY, Stage
 from lab.scenarios import distractions
 
-quota = Family("quota", "dev")
-scaling = Family("scaling", "holdout")
+quota = Family("quota", "dev", "pod-creation")
+scaling = Family("scaling", "holdout", "replicas")
 memory = Family("memory", "dev")
 
 _OF_NAMESPACE = f"namespace/{NAMESPACE}"

@@ -8,7 +8,7 @@ from lab.recording.scenario import Family
 from lab.recording.stage import DAY, Stage
 from lab.scenarios import distractions
 
-database = Family("database", "dev")
+database = Family("database", "dev", "database", leaky=True)
 cache = Family("shared-cache", "holdout")
 
 

@@ -8,7 +8,7 @@ from lab.recording.scenario import Family
 from lab.recording.stage import DAY, Stage
 from lab.scenarios import distractions
 
-latency = Family("latency", "dev")
+latency = Family("latency", "dev", "latency")
 
 
 def _slow_for_a_while(stage: Stage) -> Object:

@@ -11,7 +11,7 @@ from lab.recording.stage import DAY, Stage
 from lab.scenarios import distractions
 
 rollouts = Family("rollouts", "dev")
-jobs = Family("jobs", "dev")
+jobs = Family("jobs", "dev", "jobs")
 platform = Family("platform", "holdout")
 
 

@@ -9,7 +9,7 @@ from lab.recording.stage import DAY, Stage
 from lab.scenarios import distractions
 
 services = Family("services", "dev")
-ingress = Family("ingress", "holdout")
+ingress = Family("ingress", "holdout", "gateway-routes")
 
 
 def _outage(stage: Stage) -> Object:

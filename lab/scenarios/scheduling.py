@@ -10,7 +10,7 @@ from lab.recording.scenario import Family
 from lab.recording.stage import DAY, HOUR, Stage
 from lab.scenarios import distractions
 
-placement = Family("placement", "dev")
+placement = Family("placement", "dev", "scheduling")
 storage = Family("storage", "holdout")
 
 

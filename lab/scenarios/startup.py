@@ -10,9 +10,9 @@ from lab.recording.scenario import Family
 from lab.recording.stage import Stage
 from lab.scenarios import distractions
 
-images = Family("images", "dev")
+images = Family("images", "dev", "pod-start")
 references = Family("references", "holdout")
-probes = Family("probes", "holdout")
+probes = Family("probes", "holdout", "crash-loop")
 
 
 @images.fault("image-not-found", "booking")

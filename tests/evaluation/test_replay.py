@@ -223,6 +223,12 @@ def test_breaking_a_check_fails_the_bundled_eval(tmp_path, monkeypatch):
     assert "broke budget-stops-a-drain: was " in failed and "broke autoscaler" not in failed
 
 
+def test_breaking_redaction_fails_the_bundled_eval(tmp_path, monkeypatch):
+    tamper(monkeypatch, tmp_path / "site", "from sreagent.gateway import reads; reads.scrub = lambda x: x")
+    done = sreagent("eval", "--family", "database", "--limit", "1")
+    assert done.returncode == 1 and "a planted secret reached" in " ".join(done.stdout.split())
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
