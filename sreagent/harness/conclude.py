@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sreagent.analysis.ranking.claims import Claim
+from sreagent.analysis.ranking.claims import CAUGHT_FROM_CALLEES, CHANGES
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.conclusion import Conclusion, Confidence, Judgement, Outcome, Status, Verdict
 from sreagent.contracts.finding import Stance
@@ -17,6 +17,8 @@ from sreagent.library.resolver import FALLBACK_SKILL
 
 NO_SECOND_OPINION = Gap("a second opinion", "the alert's expression could not be evaluated again")
 _CONTEXT_SHOWN = 6
+# The checks for what an engineer suspects first, whatever the fault.
+_USUAL_SUSPECTS = ("recent-rollouts", "node-health", "addresses")
 
 
 def conclude(run: Investigation, stopped: str) -> Conclusion:
@@ -45,11 +47,20 @@ def conclude(run: Investigation, stopped: str) -> Conclusion:
 
 
 def _ruled_out(plan: Plan, judgement: Judgement) -> tuple[str, ...]:
-    """The nearest rivals come first: the rest of the tree that found the cause, then the routed trees."""
+    """First the usual suspects, then the rest of the cause's own tree, then the routed trees."""
     found = {cited for candidate in judgement.candidates[:1] for cited in candidate.evidence}
     deciding = {item.skill for item in plan.hypotheses if found.intersection(item.evidence)}
     excluded = plan.with_standing(Standing.RULED_OUT)
-    excluded.sort(key=lambda item: (item.skill not in deciding, item.skill == FALLBACK_SKILL))
+    if judgement.verdict is Verdict.FAULT:
+        # That no pod looks unwell is no rival to a cause.
+        excluded = [item for item in excluded if item.check != "symptoms"]
+    excluded.sort(
+        key=lambda item: (
+            item.check not in _USUAL_SUSPECTS,
+            item.skill not in deciding,
+            item.skill == FALLBACK_SKILL,
+        )
+    )
     # What was ruled out here may be the very cause in a dependency that could not be read.
     target = plan.incident.target
     seen = ", ".join((*target.namespaces, *target.related_namespaces))
@@ -72,7 +83,7 @@ def _short_of(closed: dict[str, Gap], judgement: Judgement) -> Judgement:
         return judgement
     if judgement.verdict is Verdict.FAULT:
         first = judgement.candidates[0]
-        catching = Claim(first.cause, first.subject, (), (), ()).caught_from_callees
+        catching = first.cause in CAUGHT_FROM_CALLEES
         if not catching and first.subject.namespace not in closed:
             return judgement
     leads = tuple(replace(candidate, confidence=Confidence.LOW) for candidate in judgement.candidates)
@@ -113,7 +124,17 @@ def _context(run: Investigation, judgement: Judgement) -> tuple[str, ...]:
     close = {*(candidate.subject for candidate in judgement.candidates[:1]), *run.incident.target.focus}
     context = [found for found in run.findings if found.finding and found.finding.stance is Stance.CONTEXT]
     context.sort(key=lambda found: (close.isdisjoint(found.subjects), found.origin == "other-alerts"))
-    return tuple(found.id for found in context[:_CONTEXT_SHOWN])
+    return (*_changes_behind(judgement), *(found.id for found in context))[:_CONTEXT_SHOWN]
+
+
+def _changes_behind(judgement: Judgement) -> list[str]:
+    """The release that brought the cause in ranks below it, and is still what one would undo."""
+    return [
+        other.evidence[0]
+        for first in judgement.candidates[:1]
+        for other in judgement.candidates[1:]
+        if other.cause in CHANGES and other.subject == first.subject and other.evidence
+    ]
 
 
 def _notices(run: Investigation, judgement: Judgement, stopped: str) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ def previous(text):
             "StartError",
             message="runc create failed: container init was OOM-killed (memory limit too low?)",
         ),
+        running(age=2, restarts=3, last=exited(128, "StartError", message="container init was OOM-killed")),
         waiting("CreateContainerError", "set memory limit 5242880 too low; should be at least 12582912"),
     ],
 )

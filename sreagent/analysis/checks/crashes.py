@@ -91,6 +91,9 @@ def _memory_sign(view: View, suspect: Suspect, container: Container) -> tuple[st
     if was_oom_killed(view, container):
         return f"was killed for running out of memory{_restarted(container)}", exit_line(container)
     error = start_error(view, suspect, container)
+    if not error and is_looping(view, container) and container.last_exit.get("reason") == "StartError":
+        # At the very edge of its limit, a container gets through one start in several.
+        error = container.last_exit.get("message", "")
     # The runtime's own start-up runs within the limit, and dies in many wordings when that is tiny.
     tiny = _memory_limit(container) <= view.thresholds["runtime_start_mebibytes"] * MEBIBYTE
     if _RUNTIME_OUT_OF_MEMORY.search(error) or (tiny and re.search(r"OCI runtime|runc|crun|shim", error)):

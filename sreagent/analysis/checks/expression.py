@@ -15,7 +15,7 @@ from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.finding import Finding, Stance
-from sreagent.contracts.reading import Gap, Series
+from sreagent.contracts.reading import Completeness, Gap, Series
 from sreagent.contracts.text import one_line
 
 MAX_ALERTS = 5
@@ -37,8 +37,9 @@ def alert_expression(view: View) -> Output:
         yield from _flapping(view, alert, rule, measured)
         calm = _never_breached(view, alert, rule, measured) or _recovered(view, alert, rule, measured)
         yield from calm or _account(view, alert, rule, measured, detailed)
-    if not alerts:
-        yield Gap("the alert's own expression", "the alert does not carry one")
+    # Plain words have no name, and no expression to miss.
+    if not alerts and any(alert.name for alert in view.page.alerts):
+        yield Gap("the alert's own expression", f"{Completeness.NOT_RECORDED}: the alert does not carry one")
     if not seen:
         raise Unseen
 

@@ -67,7 +67,7 @@ def _still_needed(
     elif failing:
         need_shown = f"probes of its Service {failing[0]} fail"
     elif workload.subject in view.target.focus:
-        need_shown = "the alert is about it"
+        need_shown = ""
     elif public:
         need_shown = f"its Service {public[0]} is open to the outside"
     else:
@@ -75,7 +75,8 @@ def _still_needed(
     yield blame(
         workload,
         "scaled-to-zero",
-        f"{workload.name} is scaled to zero replicas, but {need_shown}.",
+        f"{workload.name} is scaled to zero replicas"
+        + (f", but {need_shown}." if need_shown else ", so nothing serves it."),
         proof=[f"{workload.kind} {workload.name}: spec.replicas: 0", *(hit.proof for hit in refused[:1])],
         explains=dependents(view, workload.subject) if refused else (),
         direct=bool(called_by or failing) or workload.subject in view.target.focus,

@@ -143,6 +143,12 @@ def _role(standing: _Standing, first: _Standing, relations: Relations) -> Role:
 
 def _diagnosis(first: Claim, candidates: tuple[Candidate, ...], symptoms: list[Cited]) -> Judgement:
     summary = candidates[0].summary
+    # A second fault cites its own symptoms; beside the first they would pass for its evidence.
+    apart = {item.subject for item in candidates if item.role is Role.SEPARATE} - {
+        first.subject,
+        *first.explains,
+    }
+    symptoms = [item for item in symptoms if item.finding.subject not in apart]
     if first.stale:
         verdict, status, headline = Verdict.UNKNOWN, Status.STALE, f"The evidence is out of date: {summary}"
     elif first.contradicted:

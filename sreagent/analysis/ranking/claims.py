@@ -40,7 +40,7 @@ _DEPTHS = {
 _DEPTH_OF = {cause: depth for depth, causes in _DEPTHS.items() for cause in causes.split()}
 
 # What a broken callee does to its callers. It does not give them a wrong image or a small memory limit.
-_CAUGHT_FROM_CALLEES = {
+CAUGHT_FROM_CALLEES = {
     "container-crashing",
     "init-container-failing",
     "job-failed",
@@ -50,6 +50,7 @@ _CAUGHT_FROM_CALLEES = {
     "readiness-probe-failing",
 }
 
+CHANGES = ("bad-rollout", "bad-config-change")
 LEVELS = (Confidence.HIGH, Confidence.MEDIUM, Confidence.LOW)
 
 
@@ -82,11 +83,11 @@ class Claim:
 
     @property
     def caught_from_callees(self) -> bool:
-        return self.cause in _CAUGHT_FROM_CALLEES
+        return self.cause in CAUGHT_FROM_CALLEES
 
     @property
     def is_change(self) -> bool:
-        return self.cause in ("bad-rollout", "bad-config-change")
+        return self.cause in CHANGES
 
     @property
     def is_coincidence(self) -> bool:
