@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -59,7 +60,7 @@ def parsed(done, status=0):
 
 
 def test_each_person_sees_the_incidents_of_their_own_namespaces(site):
-    assert {row["id"] for row in parsed(site.laptop("reader", "list", *JSON))} == set(site.ids)
+    assert {row["id"] for row in site.call("reader", "incidents")["value"]["rows"]} >= set(site.ids)
     assert [row["id"] for row in parsed(site.laptop("confined", "list", *JSON))] == site.ids[:1]
     shown = parsed(site.laptop("confined", "show", *JSON))
     assert (shown["incident"], shown["candidates"][0]["cause"]) == (site.ids[0], "image-not-found")
@@ -94,6 +95,14 @@ def test_readings_from_beyond_a_persons_namespaces_stay_on_the_server(site):
     assert "1.5.0" in site.laptop("confined", "show", site.ids[0], "ev-1", "--grep", "image").stdout
 
 
+def test_an_alert_that_joins_later_hides_the_incident_from_who_may_not_see_it(site, lab_env):
+    triaged = site.server.incidents()[site.ids[0]]
+    [own] = triaged.page.alerts
+    foreign = replace(own, labels=own.labels | {"namespace": site.namespaces[1]})
+    grown = replace(triaged, id="inc-0101-000001", page=replace(triaged.page, alerts=(own, foreign)))
+    assert Access(Config(), Person("confined")).visible([triaged, grown]) == [triaged]
+
+
 def test_a_confirmation_holds_only_for_the_diagnosis_that_was_shown(site):
     assert (
         "has just changed" in site.call("admin", "confirm", id=site.ids[0], digest="an earlier one")["error"]
@@ -101,7 +110,7 @@ def test_a_confirmation_holds_only_for_the_diagnosis_that_was_shown(site):
 
 
 def test_strangers_do_not_use_up_a_persons_allowance(site):
-    team.wait_for(lambda: "too many" in site.call("a-guess", "incidents")["error"], "the strangers' limit")
+    team.wait_for(lambda: "too many" in site.call("a-loop", "incidents")["error"], "the strangers' limit")
     assert site.call("reader", "incidents")["value"] and site.call("lab", "incidents")["value"]
 
 

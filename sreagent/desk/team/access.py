@@ -48,11 +48,16 @@ class Access:
         self.unasked: dict[str, str] = {}
 
     def visible(self, incidents: Sequence[Incident]) -> list[Incident]:
-        self.prepare(SEE, [place for incident in incidents for place in self._places(incident)])
-        return [incident for incident in incidents if self.on_incident(SEE, incident)]
+        places = {incident.id: self._places(incident) for incident in incidents}
+        self.prepare(SEE, [place for some in places.values() for place in some])
+        return [one for one in incidents if any(self.allows(SEE, place) for place in places[one.id])]
 
     def on_incident(self, rights: Sequence[Right], incident: Incident) -> bool:
         return any(self.allows(rights, place) for place in self._places(incident, rights is SEE))
+
+    def judge_of(self, incident: Incident) -> str:
+        """The cluster that says who may see its evidence."""
+        return incident.target.context if incident.skills and not incident.snapshot else self._login.name
 
     def allows(self, rights: Sequence[Right], place: Place) -> bool:
         self.prepare(rights, [place])
@@ -82,10 +87,12 @@ class Access:
         target = incident.target
         if incident.snapshot:
             return [(self._login.name, ())]
-        if incident.skills:
-            return [(target.context, (*target.namespaces, *(target.related_namespaces if seeing else ())))]
-        # It has not been triaged, so it holds only alerts, and its cluster may be unknown or down.
+        # Alerts go on joining after the triage, and may name more namespaces than it looked at.
         named = {clues_of(alert).namespace for alert in incident.page.alerts}
+        if incident.skills:
+            quoted = (*target.related_namespaces, *filter(None, named)) if seeing else ()
+            return [(target.context, target.namespaces and (*target.namespaces, *quoted))]
+        # It has not been triaged, so it holds only alerts, and its cluster may be unknown or down.
         unlabelled = not incident.page.label_values(self._config.cluster_label)
         context = target.context or (self._login.name if unlabelled else "")
         own = [(context, tuple(named))] if context and "" not in named else []

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NoReturn
 
 from sreagent.contracts.errors import Refused, SreagentError, UsageError
-from sreagent.contracts.evidence import Evidence, EvidenceKind
+from sreagent.contracts.evidence import EvidenceKind
 from sreagent.contracts.incident import Incident, IncidentState
 from sreagent.contracts.operation import Operation, Person
-from sreagent.contracts.reading import Completeness
 from sreagent.contracts.text import one_line
 from sreagent.desk import confirm, incidents
 from sreagent.desk.incidents import Row, row_of
@@ -17,6 +15,7 @@ from sreagent.desk.team import ledger
 from sreagent.desk.team.access import DECIDE, SEE, Access, Place, place_of
 from sreagent.desk.team.calls import ALL_READINGS, Ask, Copy, Listing
 from sreagent.desk.team.transfer import gather
+from sreagent.desk.team.veil import BEYOND, Sees, veil, veil_incident, veiled_ids
 from sreagent.harness.workspace import Workspace
 from sreagent.policy.redaction import redact_text
 from sreagent.sources.logins import Right
@@ -35,7 +34,7 @@ class Counter:
 
     def incidents(self, _: Ask) -> Listing:
         visible = self._access.visible(self._workspace.incidents.newest_first())
-        return Listing(tuple(map(row_of, visible)), self._access.unasked)
+        return Listing(tuple(row_of(self._as_shown(one)) for one in visible), self._access.unasked)
 
     def show(self, ask: Ask) -> Copy:
         incident = self._incident(ask.id)
@@ -43,7 +42,11 @@ class Counter:
         return self._copy(incident.id, ask.evidence)
 
     def objections(self, ask: Ask) -> list[str]:
-        return confirm.objections(self._workspace, self._incident(ask.id, DECIDE), lambda _: None)
+        incident = self._incident(ask.id, DECIDE)
+        raised = confirm.objections(self._workspace, incident, lambda _: None)
+        if raised and self._as_shown(incident) != incident:
+            return [f"There are objections, and {BEYOND}."]
+        return raised
 
     def confirm(self, ask: Ask) -> Copy:
         incident = self._incident(ask.id, DECIDE)
@@ -65,7 +68,7 @@ class Counter:
 
     def close(self, ask: Ask) -> Row:
         incident = self._incident(ask.id, DECIDE)
-        return row_of(incidents.close(self._workspace, incident.id, self._person.name))
+        return row_of(self._as_shown(incidents.close(self._workspace, incident.id, self._person.name)))
 
     def _incident(self, incident_id: str, rights: Sequence[Right] = ()) -> Incident:
         try:
@@ -79,25 +82,25 @@ class Counter:
         return incident
 
     def _copy(self, incident_id: str, wanted: Sequence[str]) -> Copy:
-        """A triage also reads beyond its namespaces. Such a reading goes only to those who may look there."""
-        workspace = self._workspace
-        locker, context = workspace.locker(incident_id), workspace.incidents.get(incident_id).target.context
-        behind = {name for one in wanted if (found := locker.get(one)) for name in (one, *found.based_on)}
-        places = {
-            reading.id: (context, tuple(filter(None, [reading.query.get("namespace")])))
-            for reading in locker.all(EvidenceKind.READING)
-            if reading.id in behind or ALL_READINGS in wanted
-        }
-        self._access.prepare(SEE, places.values())
-        withheld = {name for name, place in places.items() if not self._access.allows(SEE, place)}
+        workspace, locker = self._workspace, self._workspace.locker(incident_id)
         with workspace.db.transaction():
             incident = workspace.incidents.get(incident_id)
-            # A new triage may have given the ids to other readings while the cluster was being asked.
-            same = (name for name, place in places.items() if _lies_in(locker.get(name), place[1]))
-            findings = gather(workspace, incident, (name for name in same if name not in withheld))
-        evidence = tuple(_withheld(item) if item.id in withheld else item for item in findings.evidence)
+            named = locker.all(EvidenceKind.READING) if ALL_READINGS in wanted else map(locker.get, wanted)
+            behind = [name for found in named if found for name in (found.id, *found.based_on)]
+            findings = gather(workspace, incident, behind)
         operations = [one for one in self._operations.of_incident(incident_id) if self._sees(one)]
-        return Copy(replace(findings, evidence=evidence), tuple(operations), _diagnosis_digest(incident))
+        return Copy(veil(findings, self._sight(incident)), tuple(operations), _diagnosis_digest(incident))
+
+    def _as_shown(self, incident: Incident) -> Incident:
+        sees, locker = self._sight(incident), self._workspace.locker(incident.id)
+        if sees(""):
+            return incident
+        evidence = [item for kind in EvidenceKind for item in locker.all(kind)]
+        return veil_incident(incident, veiled_ids(evidence, sees))
+
+    def _sight(self, incident: Incident) -> Sees:
+        context = self._access.judge_of(incident)
+        return lambda namespace: self._access.allows(SEE, (context, (namespace,) if namespace else ()))
 
     def _sees(self, operation: Operation) -> bool:
         return self._access.allows(SEE, place_of(operation))
@@ -124,14 +127,6 @@ class Counter:
     def _record_refusal(self, name: str, reason: str) -> None:
         asked = one_line(redact_text(name), 60)
         self._workspace.audit.append("access.refused", by=self._person.name, asked=asked, reason=reason)
-
-
-def _lies_in(reading: Evidence | None, namespaces: tuple[str, ...]) -> bool:
-    return reading is not None and tuple(filter(None, [reading.query.get("namespace")])) == namespaces
-
-
-def _withheld(reading: Evidence) -> Evidence:
-    return replace(reading, completeness=Completeness.DENIED, reason="it lies outside your namespaces")
 
 
 def _diagnosis_digest(incident: Incident) -> str:

@@ -1,0 +1,46 @@
+"""What a person who may read only the incident's namespaces is sent of a real triage."""
+
+from dataclasses import replace
+
+import msgspec
+
+from sreagent.contracts.evidence import EvidenceKind
+from sreagent.desk.team.transfer import gather, lay_down
+from sreagent.desk.team.veil import BEYOND, veil
+from sreagent.harness.runner import publish, running
+from sreagent.harness.workspace import Workspace
+from sreagent.paths import bundled
+from tests.support.packs import triaged
+
+
+def whole(workspace, incident):
+    return gather(workspace, incident, [one.id for one in workspace.locker(incident.id).all("rd")])
+
+
+def test_a_cause_beyond_their_namespaces_is_named_and_not_quoted(workspace, tmp_path):
+    story = triaged(workspace, bundled("evals", "cases", "kube-proxy-stopped"))
+    incident, [proof, *_] = story.incident, story.proof
+    with running(workspace, incident.id, print) as run:
+        nodes = next(one for one in run.locker.all(EvidenceKind.READING) if one.query.get("kind") == "nodes")
+        note = run.note("fork", "A model's words about another team's pods.", (), [nodes.id])
+    findings = whole(workspace, incident)
+
+    sent = veil(findings, lambda namespace: namespace in incident.target.namespaces)
+
+    quoted = [msgspec.json.encode(text)[1:-1] for text in (proof.summary, *proof.finding.proof, note.summary)]
+    assert all(text in msgspec.json.encode(findings) for text in quoted)
+    assert not [text for text in quoted if text in msgspec.json.encode(sent)]
+    assert sent.payloads and nodes.id not in sent.payloads
+    laptop = Workspace.open(workspace.home, tmp_path / "laptop")
+    laptop.incidents.add(sent.incident)
+    lay_down(laptop, incident.id, sent)
+    shown = publish(laptop, incident.id)
+    assert replace(shown.diagnosis, summary="") == replace(story.diagnosis, summary="")
+    assert BEYOND in shown.judgement.headline and not shown.incident.report_faults
+    assert veil(findings, lambda _: True) == findings
+
+
+def test_a_cause_within_their_namespaces_comes_whole(workspace, case):
+    story = triaged(workspace, case)
+    sent = veil(whole(workspace, story.incident), lambda namespace: namespace == "shop")
+    assert sent.incident == story.incident and all(found in sent.evidence for found in story.proof)
