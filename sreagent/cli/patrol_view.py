@@ -10,7 +10,7 @@ from sreagent.contracts.patrol import Outlook, PatrolReport, Problem
 from sreagent.contracts.text import one_line
 
 _GAPS_SHOWN = 6
-_LABELS = {Outlook.BROKEN: "broken  ", Outlook.AHEAD: "ahead   "}
+_LABELS = {Outlook.BROKEN: "broken  ", Outlook.AHEAD: "ahead   ", Outlook.LEAD: "lead    "}
 
 
 def show_patrol(report: PatrolReport, snapshot: Path | None) -> None:
@@ -20,6 +20,7 @@ def show_patrol(report: PatrolReport, snapshot: Path | None) -> None:
         ("Still there", report.still, "first"),
         ("Gone", report.gone, "last"),
         ("Not seen this time, so perhaps still there", report.unseen, "last"),
+        ("Unproven, or hurting nothing that can be seen", report.leads, ""),
     )
     for title, problems, dated in sections:
         if problems:
@@ -53,6 +54,7 @@ def _show_problem(report: PatrolReport, problem: Problem, dated: str) -> None:
 
 def patrol_json(report: PatrolReport) -> dict[str, Any]:
     groups = {"new": report.new, "still": report.still, "gone": report.gone, "unseen": report.unseen}
+    groups["leads"] = report.leads
     return {
         "context": report.context,
         "at": report.at,

@@ -15,6 +15,8 @@ class Outlook(StrEnum):
     BROKEN = "broken"
     # It works today, and is running out of something.
     AHEAD = "ahead"
+    # What a triage would call only a lead. It is listed each time, and not remembered.
+    LEAD = "lead"
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,12 @@ class PatrolReport:
     gaps: tuple[Gap, ...]
     # Whether a source failed or a namespace stayed closed, as against being absent by design.
     hindered: bool
+    leads: tuple[Problem, ...] = ()
 
     @property
     def headline(self) -> str:
         parts = {"new": self.new, "still there": self.still, "gone": self.gone, "not seen": self.unseen}
+        parts["unproven"] = self.leads
         counts = ", ".join(f"{len(found)} {word}" for word, found in parts.items() if found)
         scope = self.namespaces[0] if len(self.namespaces) == 1 else f"{len(self.namespaces)} namespaces"
         caveat = "; not everything could be seen" if self.hindered else ""

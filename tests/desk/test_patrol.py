@@ -10,11 +10,13 @@ from lab import images
 from lab.manifests import deployment, resource
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.pack import Stage
 from sreagent.contracts.target import Window
 from sreagent.desk.patrol import PatrolRequest, patrol
 from sreagent.desk.revoke import lift, revoke
 from tests.support import monitoring
 from tests.support.cases import PLANTED_PASSWORD, ago, sreagent, workload, write_case
+from tests.support.packs import CAUSE, SKILL, install, starter, written
 from tests.support.views import NOW
 
 
@@ -130,6 +132,29 @@ def test_a_certificate_and_a_quota_are_foreseen(look):
     }
     expired = look(certificate(-10), oom=False, extra=[quota])
     assert (told(expired), expired.new[0].outlook) == ({"new": ["shop-tls"], "still": ["shop"]}, "broken")
+
+
+def test_a_cause_with_low_confidence_is_listed_as_a_lead_every_time(look):
+    log = f"{ago(1)} ERROR password authentication failed for user app\n" * 3
+    for _ in range(2):
+        report = look(oom=False, log=log)
+        assert {lead.subject.name for lead in report.leads} == {"catalog", "checkout"}
+        assert (told(report), report.exit_status) == ({}, 0) and "2 unproven" in report.headline
+    assert [lead.subject.name for lead in look(log=log).leads] == ["catalog"]
+
+
+def test_a_packs_sweeping_skills_run_while_it_is_in_production(workspace, tmp_path):
+    files = starter((SKILL, "  sre.alerts:", '  sre.sweep: "true"\n  sre.alerts:'))
+    [recording] = written(tmp_path / "pack", files).glob("evals/cases/pool-full/snapshot")
+
+    def causes():
+        report = patrol(workspace, PatrolRequest(snapshot=recording))
+        return {cause for one in (*report.new, *report.still) for cause in one.causes}
+
+    release = install(workspace, files, Stage.SHADOW)
+    assert CAUSE not in causes()
+    workspace.releases.move(release, Stage.PRODUCTION)
+    assert CAUSE in causes() and not workspace.releases.runs(release.digest)
 
 
 def test_a_namespace_that_vanishes_meanwhile_costs_the_others_nothing(workspace, tmp_path):

@@ -32,7 +32,7 @@ def patrol(
     ] = False,
     output: OutputFormat = Format.TEXT,
 ) -> None:
-    """Report what is broken, or soon will be, and what is new since last time.
+    """Report what is broken or soon will be, and what is new.
 
     Exit status: 0 nothing new, 4 something new, 3 nothing new but not all could be seen.
     """

@@ -13,11 +13,12 @@ from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import parse_duration, utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import Event
+from sreagent.contracts.pack import Stage
 from sreagent.contracts.patrol import PatrolReport
 from sreagent.contracts.reading import Completeness, Gap
 from sreagent.contracts.session import HostName
 from sreagent.desk.pages import take_in
-from sreagent.desk.patrol.changes import compare
+from sreagent.desk.patrol.changes import compare, leads_of
 from sreagent.desk.patrol.sweep import Sweep, sum_up
 from sreagent.desk.triage import cluster_of
 from sreagent.harness.gaps import condense
@@ -29,6 +30,7 @@ from sreagent.policy.identity import system_identity
 from sreagent.sources.kubectl import checked_name
 from sreagent.store.database import Database
 from sreagent.store.incidents import Incidents
+from sreagent.store.packs import Releases
 from sreagent.store.patrols import PatrolMemory
 
 _NEVER_RUN_PODS = ("kube-public", "kube-node-lease")
@@ -43,7 +45,13 @@ class PatrolRequest:
     since: str = ""
 
 
-def patrol(workspace: Workspace, request: PatrolRequest, listener: Listener = lambda _: None) -> PatrolReport:
+def patrol(
+    workspace: Workspace,
+    request: PatrolRequest,
+    listener: Listener = lambda _: None,
+    packs: Releases | None = None,
+) -> PatrolReport:
+    """`packs` stands in for the workspace's own, on a worker that gets them with its job."""
     page, setting = _prepared(workspace, request)
     namespaces = tuple(dict.fromkeys(checked_name(name, "namespace") for name in request.namespaces))
     # A recording of a cluster says nothing of how that cluster is now.
@@ -58,6 +66,7 @@ def patrol(workspace: Workspace, request: PatrolRequest, listener: Listener = la
                 namespaces, gaps = _all_namespaces(run)
         for number, name in enumerate(namespaces, start=1):
             listener(Event(utc_now(), "patrol", f"Looking at {name} ({number} of {len(namespaces)})"))
+            _lend(packs or workspace.releases, scratch.releases)
             volumes = any(old.found_in == name and "volume-space" in old.checks for old in earlier)
             try:
                 with _passing_incident(scratch, page, replace(setting, namespace=name), sweep=True) as run:
@@ -82,6 +91,7 @@ def patrol(workspace: Workspace, request: PatrolRequest, listener: Listener = la
             hindered=bool(gaps)
             or any(sweep.hindered for sweep in sweeps.values())
             or not any(sweep.saw_workloads for sweep in sweeps.values()),
+            leads=leads_of(sweeps),
         )
         workspace.audit.append(
             "patrol.finished", by=system_identity(), context=setting.context, result=report.headline
@@ -116,6 +126,17 @@ def _scratch(workspace: Workspace, place: str) -> Iterator[Workspace]:
                 yield replace(workspace, db=db, incidents=Incidents(db))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _lend(packs: Releases, scratch: Releases) -> None:
+    """Those in production at this moment. No person judges a patrol, so it adds to no track record."""
+    for release in scratch.all():
+        scratch.remove(release)
+    for release in (release for release in packs.serving() if release.stage is Stage.PRODUCTION):
+        source, copy = (side.folder(release.name, release.digest) for side in (packs, scratch))
+        if source.exists() and not copy.exists():
+            shutil.copytree(source, copy, symlinks=True)
+        scratch.move(release, release.stage)
 
 
 @contextmanager

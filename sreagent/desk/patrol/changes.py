@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sreagent.contracts.patrol import Outlook, Problem
+from sreagent.contracts.target import Subject
 from sreagent.desk.patrol.sweep import Sweep
 
 
@@ -43,6 +44,15 @@ def compare(earlier: Sequence[Problem], sweeps: Mapping[str, Sweep], absent_is_d
         else:
             changes.unseen.append(old)
     return changes
+
+
+def leads_of(sweeps: Mapping[str, Sweep]) -> tuple[Problem, ...]:
+    """The best for each object that has no firm cause."""
+    explained = {one.subject for one in _current(sweeps) if one.outlook is Outlook.BROKEN and one.causes}
+    best: dict[Subject, Problem] = {}
+    for lead in (lead for sweep in sweeps.values() for lead in sweep.leads if lead.subject not in explained):
+        best.setdefault(lead.subject, lead)
+    return tuple(best.values())
 
 
 def _current(sweeps: Mapping[str, Sweep]) -> list[Problem]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sreagent.analysis.inventory import name_of
 from sreagent.analysis.view import View
-from sreagent.contracts.conclusion import Confidence, Judgement, Role
+from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Role
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import CheckResult, Finding, Stance
 from sreagent.contracts.patrol import Outlook, Problem
@@ -37,6 +37,7 @@ class Sweep:
     gaps: tuple[Gap, ...]
     # Claims that exist and have no series, which no check counts as a gap.
     unmeasured: frozenset[str]
+    leads: tuple[Problem, ...] = ()
 
     def blind_spots(self, checks: Iterable[str]) -> set[str]:
         spots = set()
@@ -104,18 +105,32 @@ def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
         *(_problem(sweep, namespace, found, Outlook.BROKEN) for found in broken),
         *(_problem(sweep, namespace, found, Outlook.AHEAD) for found in filter(_is_ahead, findings.values())),
     ]
-    return replace(sweep, problems=tuple(problems))
+    leads = (
+        _problem(sweep, namespace, support, Outlook.LEAD)
+        for candidate, support in _supported(conclusion.judgement, findings)
+        if _is_lead(candidate, support)
+    )
+    return replace(sweep, problems=tuple(problems), leads=tuple(leads))
+
+
+def _supported(
+    judgement: Judgement, findings: Mapping[str, Evidence]
+) -> Iterator[tuple[Candidate, Evidence]]:
+    for candidate in judgement.candidates:
+        if (support := findings.get(candidate.evidence[0])) and not _is_ahead(support):
+            yield candidate, support
+
+
+def _is_lead(candidate: Candidate, support: Evidence) -> bool:
+    """The ranking doubts what hurts no one that it can see. Having run out is a fact all the same."""
+    return candidate.confidence is Confidence.LOW and not _is_about_running_out(support)
 
 
 def _broken(judgement: Judgement, findings: Mapping[str, Evidence]) -> Iterator[Evidence]:
     """The firm causes, best first, and then the symptoms that none of them accounts for."""
     explained: set[Subject] = set()
-    for candidate in judgement.candidates:
-        support = findings.get(candidate.evidence[0])
-        if support is None or _is_ahead(support):
-            continue
-        # The ranking doubts what hurts no one that it can see. Having run out is a fact all the same.
-        if candidate.confidence is Confidence.LOW and not _is_about_running_out(support):
+    for candidate, support in _supported(judgement, findings):
+        if _is_lead(candidate, support):
             continue
         if candidate.role is not Role.CONSEQUENCE or candidate.subject not in explained:
             yield support
