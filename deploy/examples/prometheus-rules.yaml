@@ -13,6 +13,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A triage has waited ten minutes. Look at the workers and at Temporal.
+      - alert: SreagentTriagesFail
+        expr: sum(increase(sreagent_jobs_total{ending="failed"}[15m])) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: Triages fail, so pages stay with whoever was paged. `sreagent list` gives the cause.
       - alert: SreagentRefusesWebhooks
         expr: sum(increase(sreagent_requests_total{door="alerts", status!="200"}[10m])) > 0
         for: 15m

@@ -52,6 +52,10 @@ class Dispatcher:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._woken.wait(), TICK_SECONDS)
 
+    async def declare_late(self) -> None:
+        for incident_id in await asyncio.to_thread(ledger.declare_late, self._workspace):
+            log.warning("%s is late, and stays with whoever was paged", incident_id)
+
     async def post_replies(self) -> None:
         for group in await asyncio.to_thread(self._groups.unposted):
             try:

@@ -1,13 +1,13 @@
 """`sreagent mcp`: the visitor's tools over the Model Context Protocol, on standard input and output."""
 
 import asyncio
-from importlib.metadata import version
 from typing import Any
 
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from sreagent import __version__
 from sreagent.desk.visitor import Visitor
 from sreagent.harness.fork import start
 
@@ -46,7 +46,7 @@ async def _serve(visitor: Visitor) -> None:
 
     server = Server(
         "sreagent",
-        version=version("sreagent"),
+        version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

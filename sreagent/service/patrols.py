@@ -9,7 +9,7 @@ from sreagent.contracts.cell import Cell
 from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.patrol import PatrolReport
 from sreagent.desk.team.jobs import Job
-from sreagent.desk.team.ledger import Ending
+from sreagent.desk.team.ledger import Ending, patrol_job
 from sreagent.harness.reply import quoted
 from sreagent.harness.workspace import Workspace
 from sreagent.service import metrics
@@ -31,8 +31,8 @@ async def keep_patrolling(workspace: Workspace, pool: Pool) -> NoReturn:
     async def visit(context: str, round_: int) -> None:
         try:
             async with room:
-                if not await asyncio.to_thread(workspace.revocations.covering):
-                    await _patrol(config, pool, Job(f"patrol-{context}-{round_}", Cell.PATROL, context))
+                if job := await asyncio.to_thread(patrol_job, workspace, context, round_):
+                    await _patrol(config, pool, job)
         except Exception as error:
             metrics.JOBS.labels(Cell.PATROL, Ending.FAILED).inc()
             complain(f"the patrol of {context or 'the current context'}", error)

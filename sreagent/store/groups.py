@@ -20,6 +20,8 @@ class Group:
     turn: int = 1
     # Triages in a row that could not read the cluster.
     failures: int = 0
+    # Whether people have been told that the triage is overdue.
+    late: bool = False
     # Since when a reply has been waiting for Slack, what was last said there, and in which thread.
     unposted_at: datetime | None = None
     posted: str = ""

@@ -112,7 +112,20 @@ def test_a_full_incident_lets_resolved_alerts_go_first(workspace, monkeypatch):
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"checkout is slow", b"{", b"[]", b"null", b'{"alerts": []}', b"\xff\xfe\xfd", b"[" * 99_999],
+    [
+        *(
+            b"",
+            b"checkout is slow",
+            b'"checkout is slow"',
+            b'["slow"]',
+            b"{",
+            b"[]",
+            b"null",
+            b'{"alerts": []}',
+        ),
+        *(b"\xff\xfe\xfd", b"[" * 99_999, json.dumps(webhook()).encode() * 2),
+    ],
+    ids=lambda body: repr(body[:20]),
 )
 def test_what_is_no_webhook_is_refused(workspace, body):
     with pytest.raises(UsageError):

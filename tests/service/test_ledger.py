@@ -12,11 +12,12 @@ from sreagent.contracts.evidence import EvidenceKind
 from sreagent.contracts.pack import PackRun, Stage
 from sreagent.desk.confirm import confirm
 from sreagent.desk.incidents import close
-from sreagent.desk.team import ledger, packing, posting
+from sreagent.desk.team import ledger, packing, posting, work
 from sreagent.desk.team.inbox import receive
 from sreagent.desk.team.jobs import LEFT_BEHIND, Findings, pack, pack_within, unpack_findings
 from sreagent.desk.team.ledger import Ending
 from sreagent.desk.team.transfer import gather
+from sreagent.harness.reply import slack_reply
 from sreagent.harness.runner import investigate
 from sreagent.harness.story import Story
 from sreagent.harness.workspace import Workspace
@@ -135,6 +136,41 @@ def test_a_failure_is_stated_and_retried_a_few_times_and_again_on_the_next_notif
     assert owed.groups.due() and owed.settle() is Ending.TRIAGED
 
 
+def test_a18_a_stuck_triage_hands_the_page_back_once_and_stays_owed(owed):
+    assert ledger.declare_late(owed.workspace) == []
+    owed.groups.update(owed.id, lambda group: replace(group, due_at=utc_now() - ledger.LATE_AFTER))
+
+    assert [ledger.declare_late(owed.workspace) for _ in range(2)] == [[owed.id], []]
+
+    assert "stays with whoever was paged: no triage has ended" in slack_reply(owed.story)
+    assert owed.groups.unposted() and owed.groups.due() and not owed.story.incident.report_faults
+    assert owed.settle() is Ending.TRIAGED and owed.story.diagnosis.cause == "oom-killed"
+
+
+def test_a_job_whose_incident_has_expired_is_stopped(owed):
+    job = ledger.job_for(owed.workspace, owed.groups.get(owed.id))
+    owed.workspace.incidents.delete(owed.id)
+    assert ledger.is_overtaken(owed.workspace, job, owed.id)
+
+
+def test_a_patrol_worker_gets_the_servers_revocations_and_packs(workspace, tmp_path, monkeypatch):
+    (workspace.home / "config.yaml").write_text("service: {temporal: 'http://127.0.0.1:7233'}")
+    release = install(workspace, starter())
+    workspace.revocations.add("k8s.logs", "ann", "")
+    job = ledger.patrol_job(Workspace.open(workspace.home), "prod-1", 1)
+    monkeypatch.setattr(
+        work, "patrol", lambda there, _, packs: (there.revocations.covering("k8s.logs").by, packs.serving())
+    )
+    (tmp_path / "scratch").mkdir()
+
+    assert work.carry_out(tmp_path / "elsewhere", tmp_path / "scratch", job) == Findings(
+        patrol=("ann", [release])
+    )
+
+    workspace.revocations.add("all", "ann", "")
+    assert ledger.patrol_job(workspace, "prod-1", 2) is None
+
+
 def test_a_failed_second_triage_keeps_the_first_and_says_so(owed):
     owed.settle()
     owed.settle(Findings(error="no route to the cluster"))
@@ -166,7 +202,7 @@ def test_slack_hears_each_diagnosis_once_even_after_refusing(owed, monkeypatch):
         config = {"slack": {"url": fake.url, "token_env": "SLACK_TOKEN"}}
         config["service"] = {"slack_channel": slack.channel}
         (owed.workspace.home / "config.yaml").write_text(json.dumps(config))
-        owed.settle(Findings(error="<!channel> is down"))
+        owed.settle(Findings(error="<!channel> is down, or its name cannot be resolved"))
         with pytest.raises(Trouble, match="chat:write"):
             post()
         slack.may_post = True

@@ -1,5 +1,6 @@
 """The real `sreagent serve`, with no cluster behind it."""
 
+import asyncio
 import json
 import signal
 import socket
@@ -7,12 +8,19 @@ import ssl
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from lab.credentials import Credentials
 from lab.programs import free_ports
+from sreagent.contracts.cell import Cell
+from sreagent.contracts.errors import UsageError
+from sreagent.desk.incidents import row_of
+from sreagent.desk.revoke import revoke
 from sreagent.service.limits import Allowance
+from sreagent.service.server import Listening, serve
+from sreagent.service.worker import work
 from tests.support import team
 from tests.support.cases import sreagent
 from tests.support.fake_services import Reply, serving
@@ -25,7 +33,7 @@ from tests.support.team import alert, wait_for, webhook
 def server(tmp_path_factory):
     """Everything is revoked, so it spends no time on triages."""
     env = team.environment(tmp_path_factory.mktemp("server"))
-    subprocess.run([*team.SREAGENT, "revoke", "all"], env=env, check=True, capture_output=True)
+    revoke(Path(env["SREAGENT_HOME"]), "all")
     with team.Server(env) as running:
         yield running
 
@@ -39,7 +47,7 @@ def test_alertmanager_pages_while_the_server_is_dead_and_no_alert_is_lost(home, 
         return {"labels": labels, "startsAt": "2020-01-01T00:00:00Z", "endsAt": ends}
 
     def counts():
-        listed = json.loads(sreagent("list", "--output-format", "json").stdout)
+        listed = [row_of(incident).listing for incident in server.incidents().values()]
         return sorted((row["alert"], row["alerts"], row["firing"]) for row in listed)
 
     with (
@@ -57,9 +65,8 @@ def test_alertmanager_pages_while_the_server_is_dead_and_no_alert_is_lost(home, 
         manager.fire([firing("Slow", "api-0", ends="2020-01-01T01:00:00Z")])
         wait_for(lambda: counts() == [("Crashing", 2, 2), ("Slow", 1, 0)], "the resolved alert")
         headlines = [server.triaged(one).conclusion.judgement.headline for one in server.incidents()]
-    assert all(
-        "is stored, but could not be triaged: the kubeconfig has no contexts" in one for one in headlines
-    )
+    assert all("stays with whoever was paged: the kubeconfig has no contexts" in one for one in headlines)
+    assert len(json.loads(sreagent("list", "--output-format", "json").stdout)) == 2
     assert "(resolved) Slow" in sreagent("list").stdout
 
 
@@ -115,7 +122,6 @@ def test_a_bad_or_oversized_body_is_refused_with_its_cause(server):
     assert (
         server.http.post(f"{server.url}/alerts", content=chunks, headers=team.AUTHORIZED).status_code == 413
     )
-    assert server.http.get(f"{server.url}/healthz").json() == {"status": "ok"}
 
 
 def test_an_alert_that_cannot_be_put_on_record_is_to_be_sent_again(server):
@@ -143,19 +149,36 @@ def test_it_serves_tls(home, tmp_path):
         assert server.url.startswith("https://") and server.send(webhook())
 
 
+def test_what_needs_no_token_names_nothing(server):
+    incident = server.send(webhook(alert(namespace="payroll", cluster="vault"), group="open doors"))
+    server.http.post(f"{server.url}/v1/payroll", json={})
+    scraped = server.http.get(f"{server.url}/metrics").text
+
+    assert server.http.get(f"{server.url}/healthz").json() == {"status": "ok"}
+    assert "sreagent_alerts_total" in scraped
+    assert not [
+        name for name in (incident, "payroll", "vault", "KubePod", str(server.home)) if name in scraped
+    ]
+
+
 @pytest.mark.parametrize(
-    ("arguments", "token", "cause"),
+    ("listening", "token", "cause"),
     [
-        (["serve"], " ", "set SREAGENT_WEBHOOK_TOKEN"),
-        (["serve", "--listen", "0.0.0.0"], "x", "must not travel in the clear"),
-        (["serve", "--tls-cert", "missing.pem"], "x", "cannot load --tls-cert"),
-        (["serve", "--port", "0"], "x", "another sreagent serve is using"),
-        (["worker"], "", "Temporal is not set up"),
+        (Listening("127.0.0.1", 0), " ", "set SREAGENT_WEBHOOK_TOKEN"),
+        (Listening("0.0.0.0", 0), "x", "must not travel in the clear"),
+        (Listening("127.0.0.1", 0, Path("missing.pem")), "x", "cannot load --tls-cert"),
+        (Listening("127.0.0.1", 0), "x", "another sreagent serve is using"),
     ],
 )
-def test_a_bad_set_up_is_one_line(server, arguments, token, cause):
-    done = sreagent(*arguments, SREAGENT_WEBHOOK_TOKEN=token, SREAGENT_HOME=str(server.home))
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and cause in done.stderr
+def test_a_bad_set_up_is_refused(server, monkeypatch, listening, token, cause):
+    monkeypatch.setenv("SREAGENT_WEBHOOK_TOKEN", token)
+    with pytest.raises(UsageError, match=cause):
+        asyncio.run(asyncio.wait_for(serve(server.home, listening), 60))
+
+
+def test_a_worker_without_temporal_says_how_to_set_it_up(home):
+    with pytest.raises(UsageError, match="Temporal is not set up"):
+        asyncio.run(work(home, Cell.PRODUCTION))
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,11 @@ from sreagent.store.audit import AuditLog
 from sreagent.store.database import Database
 from sreagent.store.evidence import EvidenceLocker
 from tests.support import team
+from tests.support.claude_host import diagnose, tool
 from tests.support.fake_services import FakeSlack, serving
 from tests.support.lab import require_program
 from tests.support.packs import install, starter
+from tests.support.scripted_model import ScriptedModel, clean_environment, play
 from tests.support.team import alert, wait_for, webhook
 
 pytestmark = pytest.mark.lab
@@ -80,6 +82,27 @@ def test_a_triage_outlives_temporal_being_late_its_worker_and_its_server(
         locker = EvidenceLocker(db, production)
         crossed = b"".join(locker.payload(reading.id) for reading in locker.all("rd"))
     assert b"web:1.5.0" in crossed and b"hunter2" not in crossed
+
+
+def test_the_claude_host_runs_under_serve_with_its_phase_lock(lab, broken, home, tmp_path, enter):
+    namespace = broken()
+
+    def script(request):
+        verify, conclude = diagnose(request, "image-not-found", f"{namespace}/web")
+        history = tool("k8s_history", kind="replicasets", namespace=namespace)
+        return play([history, verify, history, conclude], request)
+
+    model = enter(ScriptedModel(script))
+    env = team.environment(home, lab.kubeconfig, {"host": "claude"})
+    server = enter(team.Server(clean_environment(tmp_path, model.url) | env))
+
+    incident = server.triaged(server.send(webhook(alert(namespace=namespace, deployment="web"))))
+
+    assert incident.host == "claude", incident.conclusion
+    assert incident.conclusion.judgement.candidates[0].cause == "image-not-found"
+    results = max((request.results for request in model.requests), key=len)
+    assert [result.is_error for result in results[:3]] == [True, False, False], results
+    assert team.TOKEN not in "".join(request.text for request in model.requests)
 
 
 def test_closing_an_incident_stops_its_triage(lab, home, tmp_path, enter):

@@ -71,7 +71,10 @@ def _group_of(body: bytes) -> list[object]:
         documents = json_documents(body.decode(json.detect_encoding(body)))
     except (UnicodeDecodeError, UsageError) as error:
         raise UsageError(f"the body must be a JSON webhook: {error}") from None
-    fields = Fields(next(iter(documents), None))
+    # Several would all be filed under the first one's group.
+    if len(documents) != 1 or isinstance(documents[0], str):
+        raise UsageError("the body must be one JSON webhook")
+    fields = Fields(documents[0])
     key, labels = fields.text("groupKey"), sorted(fields.texts("groupLabels").items())
     return [key, labels] if key or labels else []
 

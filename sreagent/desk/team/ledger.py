@@ -26,6 +26,8 @@ from sreagent.store.groups import Group, Groups
 
 # After these, a triage that cannot read its cluster waits for the group's next notification.
 RETRY_AFTER = (timedelta(seconds=20), timedelta(minutes=2), timedelta(minutes=10))
+# A triage that has not ended by then is declared late, so that nobody goes on waiting for it.
+LATE_AFTER = timedelta(minutes=5)
 
 
 class Ending(StrEnum):
@@ -59,11 +61,26 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
     )
 
 
+def patrol_job(workspace: Workspace, context: str, round_: int) -> Job | None:
+    """None while everything is revoked."""
+    if workspace.revocations.covering():
+        return None
+    return Job(
+        f"patrol-{context}-{round_}",
+        Cell.PATROL,
+        context,
+        revocations=tuple(workspace.revocations.all()),
+        confined=workspace.config.service.temporal is not None,
+        packs=packing.parcels(workspace)[0],
+    )
+
+
 def is_overtaken(workspace: Workspace, job: Job, incident_id: str) -> bool:
-    """Whether a running job must stop: a person has decided, or something that it may use is withdrawn."""
+    """Whether a running job must stop: its incident is decided or expired, or something is withdrawn."""
     revoked = set(workspace.revocations.all()) - set(job.revocations)
     return (
-        workspace.incidents.get(incident_id).state not in UNDECIDED
+        Groups(workspace.db).get(incident_id) is None
+        or not _is_undecided(workspace, incident_id)
         or any(not one.scope.startswith("inc-") or one.scope == incident_id for one in revoked)
         or any(workspace.releases.why_withdrawn(parcel.release.digest) for parcel in job.packs)
         or any(grant not in workspace.grants.standing(incident_id) for grant in job.grants)
@@ -107,6 +124,27 @@ def settle(workspace: Workspace, group: Group, job: Job, findings: Findings) -> 
     return ending
 
 
+def declare_late(workspace: Workspace) -> list[str]:
+    """Hands back each page whose triage is stuck, for whatever reason. The triage stays owed."""
+    groups, declared = Groups(workspace.db), []
+    cause = f"no triage has ended within {LATE_AFTER.seconds // 60} minutes; the server keeps trying"
+    for group in groups.due():
+        # A triage that failed has said so already.
+        if group.late or group.failures or not group.due_at or utc_now() - group.due_at < LATE_AFTER:
+            continue
+        with _turn_on(workspace, group.incident), workspace.db.transaction():
+            if groups.get(group.incident) == group and _is_undecided(workspace, group.incident):
+                _store(workspace, group.incident, Findings(), cause)
+                publish(workspace, group.incident)
+                groups.update(group.incident, lambda now: replace(now, late=True, unposted_at=utc_now()))
+                declared.append(group.incident)
+    return declared
+
+
+def _is_undecided(workspace: Workspace, incident_id: str) -> bool:
+    return workspace.incidents.get(incident_id).state in UNDECIDED
+
+
 @contextmanager
 def _turn_on(workspace: Workspace, incident_id: str) -> Iterator[None]:
     """Waits for a person's command, which must not find the evidence replaced beneath it."""
@@ -145,7 +183,7 @@ def _failed(incident: Incident, tried: Incident, cause: str) -> Incident:
         notices = [notice for notice in incident.conclusion.notices if not notice.startswith(stale)]
         conclusion = replace(incident.conclusion, notices=(*notices, f"{stale}: {cause}"))
         return replace(incident, conclusion=conclusion)
-    headline = f"{incident.page.title} is stored, but could not be triaged: {cause}"
+    headline = f"{incident.page.title} was not triaged, and stays with whoever was paged: {cause}"
     return replace(
         incident,
         state=IncidentState.INVESTIGATING,
@@ -157,7 +195,7 @@ def _failed(incident: Incident, tried: Incident, cause: str) -> Incident:
 
 def _after(group: Group, turn: int, failed: bool) -> Group:
     now = utc_now()
-    group = replace(group, unposted_at=group.unposted_at or now)
+    group = replace(group, late=False, unposted_at=group.unposted_at or now)
     if group.turn != turn:
         return group
     if not failed:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from sreagent.contracts.clock import utc_now
+from sreagent.contracts.conclusion import Outcome
 from sreagent.harness.reply import slack_reply
 from sreagent.harness.story import Story
 from sreagent.harness.workspace import Workspace
@@ -20,7 +21,9 @@ def post(workspace: Workspace, group: Group) -> bool:
     channel, diagnosis = workspace.config.service.slack_channel, story.diagnosis
     gist = f"{diagnosis.cause} {diagnosis.subject}" if diagnosis else story.conclusion.outcome.value
     stale = utc_now() - (group.unposted_at or utc_now()) > STALE_AFTER
-    wanted = bool(channel) and gist != group.posted and not stale and not story.incident.report_faults
+    # A failure claims nothing, though the error that it quotes may have a word such as "resolved".
+    sound = not story.incident.report_faults or story.conclusion.outcome is Outcome.FAILURE
+    wanted = bool(channel) and gist != group.posted and not stale and sound
     said, thread = group.posted, group.thread
     if wanted:
         workspace.audit.append("reply.posting", incident=group.incident, channel=channel)

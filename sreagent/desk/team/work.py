@@ -32,18 +32,25 @@ _TERMINAL_ADVICE = re.compile(
 
 def carry_out(home: Path, scratch: Path, job: Job) -> Findings:
     try:
-        return _triage(home, scratch, job, job.incident) if job.incident else _patrol(home, job)
+        return _triage(home, scratch, job, job.incident) if job.incident else _patrol(home, scratch, job)
     except Exception as error:
         cause = str(error) if isinstance(error, SreagentError) else f"{type(error).__name__}: {error}"
         return Findings(error=one_line(redact_text(_TERMINAL_ADVICE.sub("", cause)), 600))
 
 
-def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
-    # Each read is on the lasting record before it is made, whatever becomes of the triage.
+def _equipped(home: Path, scratch: Path, job: Job) -> Workspace:
+    """The job's own store, with the packs and revocations that came with it."""
+    # Each read is on the lasting record before it is made, whatever becomes of the job.
     AuditLog(scratch).path.parent.symlink_to(private_folder(AuditLog(home).path.parent))
     workspace = Workspace.open(home, scratch)
     for revocation in (*job.revocations, *standing(home)):
         workspace.revocations.add(revocation.scope, revocation.by, revocation.reason)
+    unwrap(workspace, job)
+    return workspace
+
+
+def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
+    workspace = _equipped(home, scratch, job)
     context, environment = cluster_of(workspace.config, asked.page, job.context)
     if job.confined and Cell.of(environment) is not job.cell:
         raise Refused(
@@ -54,7 +61,6 @@ def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
     workspace.incidents.add(
         Incident(asked.id, asked.created_at, asked.page, target, workspace.config.host, environment)
     )
-    unwrap(workspace, job)
     for grant in job.grants:
         workspace.grants.add(grant)
     for notice in job.notices:
@@ -68,6 +74,10 @@ def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
     return replace(findings, pack_runs=tuple(workspace.releases.runs_in(asked.id)))
 
 
-def _patrol(home: Path, job: Job) -> Findings:
+def _patrol(home: Path, scratch: Path, job: Job) -> Findings:
     """What a patrol found last time is in the worker's own store."""
-    return Findings(patrol=patrol(open_workspace(home), PatrolRequest(job.context)))
+    workspace, sent = open_workspace(home), _equipped(home, scratch, job)
+    if job.confined:
+        # Without Temporal the store is the server's, in which a revocation holds at once.
+        workspace = replace(workspace, revocations=sent.revocations)
+    return Findings(patrol=patrol(workspace, PatrolRequest(job.context), packs=sent.releases))
