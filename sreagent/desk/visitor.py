@@ -1,5 +1,6 @@
 """What another agent may do here: start a triage and read, as our own model would. It decides nothing."""
 
+import json
 import re
 import threading
 from collections import defaultdict
@@ -37,7 +38,7 @@ _TRIAGE_INPUT: dict[str, Any] = {
     "additionalProperties": False,
     "properties": {
         "alert": {
-            "type": "string",
+            "type": ["string", "object"],
             "description": "The alert's JSON, its name, or plain words. Never a path. Leave out to sweep.",
         },
         "namespace": _TEXT,
@@ -86,6 +87,8 @@ class Visitor:
 
     def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         """The text for the caller, redacted and capped, and whether the call failed."""
+        # Many clients send null for a parameter that they leave out.
+        arguments = {name: value for name, value in arguments.items() if value is not None}
         try:
             text, failed = (self._triage(arguments), False) if tool == TRIAGE else self._read(tool, arguments)
         except SreagentError as error:
@@ -98,7 +101,8 @@ class Visitor:
         context, namespace = (
             self._within(name, arguments.get(name, "")) for name in ("context", "namespace")
         )
-        page = self._page(arguments.get("alert", "").strip(), context, namespace)
+        alert = arguments.get("alert", "")
+        page = self._page(alert.strip() if isinstance(alert, str) else json.dumps(alert), context, namespace)
         setting = Setting(
             context,
             # The caller is a model already, and may not spend on ours.

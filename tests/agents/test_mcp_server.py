@@ -72,6 +72,12 @@ def test_an_alert_is_never_read_from_a_file(workspace, visitor, tmp_path, monkey
     assert visitor.call("triage", {"snapshot": str(tmp_path)})[1]
 
 
+def test_an_alert_may_be_an_object_and_null_means_left_out(case, visitor):
+    alert = json.loads((case / "alert.json").read_text())
+    assert "oom-killed on shop/checkout" in visitor.call("triage", {"alert": alert, "since": None})[0]
+    assert "price cache" in visitor.call("k8s_logs", LOGS | {"incident": None})[0]
+
+
 def test_the_phase_lock_revocation_and_closing_hold(workspace, case, visitor):
     visitor.call("triage", {"namespace": "shop"})
     text, failed = visitor.call("knowledge_read", {"path": "runbooks/any/commands.sh"})

@@ -7,7 +7,7 @@ import pytest
 
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.session import HostName
-from sreagent.desk import outside
+from sreagent.desk import outside, registering
 from sreagent.desk.revoke import revoke
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.runner import investigate, running
@@ -70,12 +70,12 @@ def test_a_draft_is_not_valid_and_holds_none_of_the_servers_words(workspace, reg
 def test_a_changed_input_schema_stops_the_call(workspace, incident, register, calls):
     register("misbehave")
     other = read_outside(workspace.home).bindings["cmdb.misbehave"].schema_digest
-    assert list(outside.check(workspace)) == [("cmdb.misbehave", "")]
+    assert list(registering.check(workspace)) == [("cmdb.misbehave", "")]
     register("owner", schema_digest=other)
 
     with pytest.raises(Refused, match="changed the input schema of owner"):
         owner(workspace)
-    assert "changed the input schema" in dict(outside.check(workspace))["cmdb.owner"]
+    assert "changed the input schema" in dict(registering.check(workspace))["cmdb.owner"]
     assert calls() == []
 
 
