@@ -35,6 +35,7 @@ class Container:
         self.state: Object = {"waiting": {"reason": waiting}}
         self.last_state: Object = {}
         self.runs = 0
+        self._began = 0.0
         self.ready = self.started = False
         self.process: Process | None = None
         # The run that `last_state` describes.
@@ -78,12 +79,11 @@ class Container:
         while True:
             yield from self._pull()
             env = yield from self._configure()
-            began = self.pod.time
             self.finish((yield from self._run(env)))
             if not self._restarts():
                 return
             self.last_state, self.previous = self.state, self.process
-            if self.pod.time - began > 2 * LONGEST_BACKOFF:
+            if self.pod.time - self._began > 2 * LONGEST_BACKOFF:
                 backoff = 0
             yield from self._back_off(backoff)
             backoff = _longer(backoff)
@@ -141,6 +141,7 @@ class Container:
 
     def _start(self, env: dict[str, str]) -> Process:
         self.runs += 1
+        self._began = self.pod.time
         self.event("Normal", "Created", f"Created container: {self.name}")
         self.event("Normal", "Started", f"Started container {self.name}")
         self.state = {"running": {"startedAt": stamp(self.pod.shown_time)}}
@@ -209,7 +210,8 @@ class Container:
         ended = {
             "exitCode": ending.code,
             "reason": {0: "Completed", OOM_CODE: "OOMKilled"}.get(ending.code, "Error"),
-            "startedAt": self.state["running"]["startedAt"],
+            # A run that ended within the head start keeps its length, which tells a kill from a crash.
+            "startedAt": stamp(self._began + (self.pod.shown_time - self.pod.time)),
             "finishedAt": stamp(self.pod.shown_time),
             "containerID": self._id(),
         }
