@@ -12,18 +12,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from sreagent import __version__
 from sreagent.cli import commands
+from sreagent.cli.help import SectionedGroup
 from sreagent.cli.streams import steady_streams
 from sreagent.contracts.errors import SreagentError, UsageError
 
-# What is needed at 3 a.m. leads the help; other areas follow by name.
-_LEADING_AREAS = ("triage", "incident", "operation")
 _INTERRUPTED = 128 + signal.SIGINT
 _WANTS_JSON = re.compile(r"\0(?:--output-format[=\0]|-p?o\0?)(?i:(?:stream-)?json)(?:\0|$)")
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=SectionedGroup,
+        epilog="`sreagent COMMAND -h` says more. An id may be left out when it is obvious.",
         add_completion=False,
         no_args_is_help=True,
         # Rich would double the time that --help takes.
@@ -32,9 +34,8 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    areas = {module.name for module in pkgutil.iter_modules(commands.__path__)}
-    for area in dict.fromkeys([*filter(areas.__contains__, _LEADING_AREAS), *sorted(areas)]):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{area}").app)
+    for area in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{area.name}").app)
     return app
 
 
@@ -59,9 +60,7 @@ def main() -> NoReturn:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"sreagent {version('sreagent')}")
+        print(f"sreagent {__version__}")
         raise typer.Exit
 
 
@@ -100,11 +99,10 @@ def _run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         return _misused(error, arguments)
     except SreagentError as error:
-        return _fail(str(error), error.exit_status, arguments)
+        return _fail(str(error), error.exit_status, arguments, error)
     except OSError as error:
-        return _fail(
-            ": ".join(filter(None, [error.filename and str(error.filename), error.strerror])), 1, arguments
-        )
+        message = ": ".join(filter(None, [error.filename and str(error.filename), error.strerror]))
+        return _fail(message or str(error), 1, arguments, error)
     except Exception as error:
         if os.environ.get("SREAGENT_DEBUG"):
             raise
@@ -124,13 +122,14 @@ def _misused(error: typer.TyperException, arguments: list[str]) -> int:
     return _fail(f"{message.removesuffix('.')} (see `{command} -h`)", error.exit_code, arguments)
 
 
-def _fail(message: str, status: int, arguments: list[str]) -> int:
+def _fail(message: str, status: int, arguments: list[str], error: Exception | None = None) -> int:
+    """An error's notes are the choices or the way on. A script gets them on the same line."""
     from sreagent.contracts.text import one_line
     from sreagent.policy.redaction import redact_text
 
-    line = one_line(redact_text(message), 1200)
-    print(f"sreagent: {line}", file=sys.stderr)
-    _print_failure(line, status, arguments)
+    parts = [one_line(redact_text(part), 1200) for part in (message, *getattr(error, "__notes__", ()))]
+    print("sreagent:", ("\n  " if sys.stderr.isatty() else "; ").join(parts), file=sys.stderr)
+    _print_failure(parts[0], status, arguments)
     return status
 
 
@@ -160,4 +159,6 @@ def _leave(status: int) -> NoReturn:
         os._exit(status or 1)
     if threading.active_count() > 1:
         os._exit(status)
+    # Spares the last collection a walk through a cluster's JSON.
+    gc.freeze()
     sys.exit(status)

@@ -8,7 +8,7 @@ from sreagent.cli.progress import progress
 from sreagent.cli.screen import show_drafts, show_next, show_operations
 from sreagent.contracts.incident import Incident
 from sreagent.desk import confirm as desk
-from sreagent.harness.story import Story
+from sreagent.harness.story import Story, finding_of
 from sreagent.harness.workspace import Workspace
 
 
@@ -27,9 +27,17 @@ def show_objections(objections: list[str]) -> None:
         terminal.say(objection, "yellow", indent=2, label="- ")
 
 
-def agrees() -> bool:
+def agrees(incident: Incident) -> bool:
+    """The cause is named again, since the verdict may have left the screen or never been on it."""
     terminal.say()
-    return typer.confirm("Confirm this cause? Nothing changes in the cluster", default=False)
+    terminal.say(finding_of(incident), "bold")
+    if typer.confirm("Confirm this cause? Nothing changes in the cluster", default=False):
+        return True
+    terminal.say()
+    terminal.say("Not confirmed. Look further, or name the cause yourself:")
+    terminal.say_command(f'sreagent ask {incident.id} "QUESTION"')
+    terminal.say_command(f"sreagent confirm {incident.id} --cause ID --object NAME")
+    return False
 
 
 def show_confirmed(story: Story) -> None:

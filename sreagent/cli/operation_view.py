@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sreagent.cli import terminal
 from sreagent.cli.options import Format
-from sreagent.cli.screen import say_labelled
+from sreagent.cli.screen import offer_learning, say_labelled
 from sreagent.cli.terminal import say, say_command, text
 from sreagent.contracts.clock import short_duration, short_time, utc_now
 from sreagent.contracts.operation import ACHIEVED, APPROVABLE, UNDER_WAY, Operation, Route, State
@@ -52,7 +52,7 @@ def show_outcome(operation: Operation) -> None:
     style = "bold green" if state in ACHIEVED else "bold yellow" if operation.is_open else "bold red"
     say(text(state, style) + text(f"  {operation.id}  {operation.review.intent}", "not bold default"))
     lines = [_MEANINGS.get(state, ""), operation.outcome, operation.compensation]
-    if not operation.outcome or operation.note not in (operation.outcome, operation.compensation):
+    if operation.note not in (operation.outcome, operation.compensation, state.lower()):
         lines.append(operation.note)
     for line in filter(None, [*lines, operation.alert]):
         say(line, indent=2)
@@ -78,11 +78,14 @@ def show_next(operation: Operation) -> None:
         command += f" --digest {operation.review.digest}"
     if operation.state is State.DONE:
         command = f"sreagent unseal {operation.id}"
-    elif operation.state is State.SUCCEEDED and operation.incident and not (command or operation.lapsed):
-        command = f"sreagent close {operation.incident}"
-    if command:
+    mended = operation.state is State.SUCCEEDED and operation.incident and not operation.lapsed
+    commands = list(filter(None, [command, mended and f"sreagent close {operation.incident}"]))
+    if commands:
         say()
-        say_labelled("Next", command)
+    for label, one in zip(("Next", "Then"), commands, strict=False):
+        say_labelled(label, one)
+    if mended and operation.handover:
+        offer_learning(operation.incident)
 
 
 def show_list(operations: list[Operation]) -> None:
@@ -118,8 +121,8 @@ def watching(output: Format) -> Iterator[Callable[[Operation], None]]:
         yield watch
     except BaseException:
         for operation in (one for one in latest if one.state in UNDER_WAY):
-            terminal.warn(
-                f"{operation.id} has not ended, and may have taken effect. Run: {operation.next_command}"
+            terminal.show_way_on(
+                f"{operation.id} has not ended, and may have taken effect. Run:", operation.next_command
             )
         raise
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from sreagent.cli import terminal
 from sreagent.cli.options import Format
+from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.incident import Event
 from sreagent.contracts.text import one_line
 
@@ -14,14 +15,16 @@ started: list[str] = []
 
 @contextmanager
 def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Callable[[Event], None]]:
-    errors = terminal.console(stderr=True)
     with ExitStack() as stack:
-        live = output is Format.TEXT and errors.is_terminal
-        status = stack.enter_context(errors.status(terminal.text(doing, "dim"))) if live else None
+        status = None
+        if output is Format.TEXT and (errors := terminal.console(stderr=True)).is_terminal:
+            status = stack.enter_context(errors.status(terminal.text(doing, "dim")))
+        unconcluded: list[str] = []
 
         def listen(event: Event) -> None:
             if event.kind == "started":
                 started.append(event.text.split()[0])
+                unconcluded[:] = started[-1:]
             if output is Format.STREAM_JSON:
                 terminal.print_json({"event": event.kind, "at": event.at, "text": event.text})
             if event.kind == "notice":
@@ -33,6 +36,10 @@ def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Calla
             yield listen
         except KeyboardInterrupt:
             stack.close()
-            for incident_id in started[-1:]:
-                terminal.warn(f"Stopped. Continue with: sreagent resume {incident_id}")
+            for incident_id in unconcluded:
+                terminal.show_way_on("Stopped. Continue with:", f"sreagent resume {incident_id}")
+            raise
+        except (SreagentError, OSError) as error:
+            for incident_id in () if isinstance(error, UsageError) else unconcluded:
+                error.add_note(f"once that is mended: sreagent resume {incident_id}")
             raise

@@ -8,10 +8,11 @@ from sreagent.cli.terminal import console, heading, say, say_command, text
 from sreagent.contracts.conclusion import Candidate, Role, Verdict
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.operation import State
+from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
 from sreagent.harness.gaps import condense
 from sreagent.harness.sparkline import spark_lines
-from sreagent.harness.story import Story
+from sreagent.harness.story import Story, account_of, grounds_of
 
 _VERDICT_STYLES = {Verdict.FAULT: "bold red", Verdict.NO_FAULT: "bold green", Verdict.UNKNOWN: "bold yellow"}
 _LISTED = 3
@@ -35,10 +36,17 @@ def show_story(story: Story) -> None:
 
 
 def show_next(story: Story) -> None:
+    incident = story.incident
+    for command in story.side_triages[:_LISTED]:
+        say_labelled("Other", command)
     if story.next_command:
         say_labelled("Next", story.next_command)
-    if story.incident.confirmation and story.next_command.startswith("sreagent close"):
-        say_labelled("Then", f'sreagent learn {story.incident.id} --note "WHAT MENDED IT"')
+    if incident.confirmation and story.next_command.startswith("sreagent close"):
+        offer_learning(incident.id)
+
+
+def offer_learning(incident_id: str) -> None:
+    say_labelled("Then", f'sreagent learn {incident_id} --note "WHAT MENDED IT"')
 
 
 def say_labelled(label: str, words: object, style: str = "cyan") -> None:
@@ -51,7 +59,7 @@ def show_operations(story: Story) -> None:
         heading("Operations")
     for operation in story.operations[-_LISTED:]:
         say(f"{operation.state}  {operation.review.intent}", indent=2, label=f"{operation.id}  ")
-        for line in filter(None, [operation.outcome, operation.compensation, operation.alert]):
+        for line in filter(None, account_of(operation)):
             say(line, "dim", indent=4)
     if story.no_operation:
         say(story.no_operation, indent=2)
@@ -77,18 +85,20 @@ def show_proof(evidence: Evidence, context: list[Evidence], lines: int | None, i
 
 def _show_verdict(story: Story) -> None:
     incident, target, diagnosis = story.incident, story.incident.target, story.diagnosis
-    where = f"{target.context} ({'snapshot' if incident.snapshot else incident.environment})"
+    kind = "snapshot" if incident.snapshot else incident.environment
+    where = f"{target.context} ({kind})" if target.context else "snapshot" * bool(incident.snapshot)
     scope = one_line(", ".join(target.namespaces), 60)
-    say(" · ".join(filter(None, [incident.id, one_line(incident.page.title, 80), where, scope])), "dim")
+    host = "with claude" * (incident.host is HostName.CLAUDE)
+    say(" · ".join(filter(None, [incident.id, one_line(incident.page.title, 80), where, scope, host])), "dim")
     if target.inferred:
-        say(target.inferred, "dim")
+        say(target.inferred, "dim", label="Scope: ")
     say()
     verdict = text(story.verdict_words.upper(), _VERDICT_STYLES[story.judgement.verdict])
     if diagnosis:
         verdict += text(f"  {diagnosis.cause} on {diagnosis.subject}", "not bold default")
         verdict += text(f"  {diagnosis.confidence} confidence", "not bold dim default")
     say(verdict)
-    say(story.judgement.headline, "bold")
+    say(story.headline, "bold")
     for notice in (*story.conclusion.notices, *incident.report_faults):
         say(notice, "yellow", label="! ")
 
@@ -111,11 +121,7 @@ def _show_candidates(title: str, candidates: list[Candidate]) -> None:
     if candidates:
         heading(title)
     for candidate in candidates[:_LISTED]:
-        say(
-            f"{candidate.summary} ({', '.join([candidate.confidence, *candidate.evidence[:1]])})",
-            indent=2,
-            label="- ",
-        )
+        say(f"{candidate.summary} ({grounds_of(candidate)})", indent=2, label="- ")
     if len(candidates) > _LISTED:
         say(f"and {len(candidates) - _LISTED} more in the report", "dim", indent=4)
 
@@ -126,7 +132,7 @@ def _show_coverage(story: Story) -> None:
         heading("Ruled out")
         _show_some(list(conclusion.ruled_out), 2)
     if conclusion.open_hypotheses and story.diagnosis is None:
-        heading("Still open")
+        heading(story.open_title)
         _show_some(list(conclusion.open_hypotheses), _LISTED)
     if conclusion.gaps:
         heading("Not seen")

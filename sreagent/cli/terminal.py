@@ -1,28 +1,37 @@
-"""All output passes here, so that text from a cluster or an alert is never markup or an escape."""
+"""All output passes here, so that text from a cluster or an alert is never markup or an escape.
+
+Rich is imported where something is drawn, so that JSON output does not wait for it.
+"""
 
 import functools
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from sreagent.contracts.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
 # In a pipe, lines are left whole for grep.
 _UNWRAPPED = 10_000
 
 
 @functools.cache
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else _UNWRAPPED
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
-def text(words: object, style: str = "") -> Text:
+def text(words: object, style: str = "") -> "Text":
+    from rich.text import Text
+
     return Text(printable(str(words)), style=style)
 
 
@@ -30,6 +39,8 @@ def say(
     words: object = "", style: str = "", *, indent: int = 0, label: str = "", stderr: bool = False
 ) -> None:
     """A paragraph. Wrapped lines hang under the first, to the right of the label."""
+    from rich.text import Text
+
     out = console(stderr=stderr)
     body = words if isinstance(words, Text) else text(words, style)
     margin = indent + len(label)
@@ -54,8 +65,17 @@ def warn(words: object) -> None:
     say(words, "yellow", stderr=True)
 
 
+def show_way_on(what_happened: str, command: str) -> None:
+    """After an interruption or a failure. The command has its own line, clear of the terminal's ^C."""
+    warn(f"\n{what_happened}" if sys.stderr.isatty() else what_happened)
+    console(stderr=True).print(text(f"  {command}", "cyan"), soft_wrap=True)
+
+
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Only the last column wraps; the others hold ids and states that must stay whole."""
+    from rich.table import Table
+    from rich.text import Text
+
     grid = Table(box=None, pad_edge=False, header_style="bold")
     for column in columns:
         grid.add_column(column, no_wrap=column != columns[-1], overflow="fold")

@@ -11,7 +11,9 @@ from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import Event, Incident, IncidentState
+from sreagent.contracts.operation import UNDER_WAY, Operation
 from sreagent.contracts.session import HostName
+from sreagent.contracts.text import one_line
 from sreagent.harness.excerpts import matching, reading_lines
 from sreagent.harness.hosts.base import with_host
 from sreagent.harness.investigation import Listener
@@ -22,8 +24,10 @@ from sreagent.harness.verifier import verify_report
 from sreagent.harness.workspace import Workspace
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
+from sreagent.store.operations import Operations
 
 QUESTION_CHARACTERS = 4000
+_CHOICES = 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Row:
     state: IncidentState
     created_at: datetime
     listing: dict[str, Any]
+
+    @property
+    def what(self) -> str:
+        found = self.listing.get("finding") or self.listing["alert"]
+        return f"{one_line(found, 120)} ({one_line(self.listing['context'], 60)})"
 
 
 T = TypeVar("T", Incident, Row)
@@ -47,9 +56,15 @@ def row_of(incident: Incident) -> Row:
 
 def pick_incident(workspace: Workspace, given: str, prefer: IncidentState | None = None) -> Incident:
     """The one named or else the newest: in the preferred state if there is one, and open before closed."""
-    if given:
-        return workspace.incidents.get(given.strip().lower())
-    return newest(workspace.incidents.newest_first(), prefer)
+    if not given:
+        return newest(workspace.incidents.newest_first(), prefer)
+    wanted = given.strip().lower()
+    if not wanted.startswith("inc-"):
+        # The last part of an id is enough to type.
+        ending = [item for item in workspace.incidents.newest_first() if item.id.endswith(f"-{wanted}")]
+        if len(ending) == 1:
+            return ending[0]
+    return workspace.incidents.get(wanted)
 
 
 def newest(incidents: Sequence[T], prefer: IncidentState | None = None) -> T:
@@ -70,10 +85,16 @@ def only_open(incidents: Sequence[T]) -> T:
     if not unclosed:
         raise UsageError("no incident is open; `sreagent triage ALERT` starts one")
     if len(unclosed) > 1:
-        raise UsageError(
-            f"{len(unclosed)} incidents are open, so name one: {', '.join(item.id for item in unclosed[:4])}"
-        )
+        rows = [item if isinstance(item, Row) else row_of(item) for item in unclosed[:_CHOICES]]
+        error = UsageError(f"{len(unclosed)} incidents are open, so name one")
+        for row in rows:
+            error.add_note(f"{row.id}: {row.what}")
+        raise error
     return unclosed[0]
+
+
+def under_way(workspace: Workspace, incident_id: str) -> list[Operation]:
+    return [one for one in Operations(workspace.db).of_incident(incident_id) if one.state in UNDER_WAY]
 
 
 def evidence_of(workspace: Workspace, incident: Incident, evidence_id: str) -> Evidence:

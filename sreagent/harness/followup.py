@@ -10,6 +10,7 @@ from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
 from sreagent.harness.excerpts import matching, reading_lines
 from sreagent.harness.investigation import Investigation
+from sreagent.harness.story import grounds_of
 from sreagent.library.knowledge import index
 from sreagent.library.knowledge.runbooks import runbooks_for
 from sreagent.library.knowledge.words import is_filler, stem, words_of
@@ -17,6 +18,7 @@ from sreagent.library.knowledge.words import is_filler, stem, words_of
 _WHAT_TO_DO = re.compile(
     r"(?i)\b(?:fix|mend|mitigate|repair|runbooks?|(?:i|we|to) do)\b|怎么办|修复|处理|手册"
 )
+_WHY = re.compile(r"(?i)\b(?:why|caused?|wrong)\b|为什么|原因")
 _NOTHING = "Nothing stored mentions those words. The rules host only searches; `--host claude` reasons."
 _SHOWN = 4
 
@@ -28,6 +30,7 @@ def look_up(run: Investigation, question: str) -> str:
     findings = (f"[{found.id}] {found.summary} ({found.origin})" for found in run.evidence.values())
     hypotheses = (f"{item.standing}: {item.statement} ({item.check})" for item in run.plan.hypotheses)
     sections = {
+        "Causes": _causes(run, words) if _WHY.search(question) else [],
         "Findings": _best(findings, words),
         "Hypotheses": _best(hypotheses, words),
         "In the data that was read": _raw_lines(run, words) if words else [],
@@ -40,6 +43,13 @@ def look_up(run: Investigation, question: str) -> str:
         return "\n\n".join(parts)
     headline = run.incident.conclusion.judgement.headline if run.incident.conclusion else ""
     return f"{headline}\n{_NOTHING}".strip()
+
+
+def _causes(run: Investigation, words: list[str]) -> list[str]:
+    """Those of the object that the question names, or else the first."""
+    candidates = run.incident.conclusion.judgement.candidates if run.incident.conclusion else ()
+    named = [one for one in candidates if stem(one.subject.name.casefold()) in words]
+    return [f"{one.summary} ({grounds_of(one)})" for one in named[:_SHOWN] or candidates[:1]]
 
 
 def _library(run: Investigation, question: str) -> list[str]:
@@ -66,7 +76,6 @@ def _raw_lines(run: Investigation, words: list[str]) -> list[str]:
         # "checkout errors" means errors in checkout's logs, though no line there names it.
         unnamed = [word for word in words if word not in reading.summary.casefold()]
         if unnamed and (found := matching(reading_lines(run.locker, reading.id), unnamed)):
-            lines.append(
-                (len(unnamed), f"[{reading.id}] {one_line(found[-1], 240)} ({len(found)} such lines)")
-            )
+            others = f" ({len(found)} such lines)" if len(found) > 1 else ""
+            lines.append((len(unnamed), f"[{reading.id}] {one_line(found[-1], 240)}{others}"))
     return [line for _, line in sorted(lines, key=lambda pair: pair[0])[:_SHOWN]]

@@ -27,6 +27,8 @@ def condense(gaps: Iterable[Gap], names: int) -> list[Gap]:
 
 
 def _some_of(things: list[str], limit: int) -> str:
+    if len(things) > limit and all(thing.startswith("metric ") for thing in things):
+        return f"{len(things)} metrics"
     rest = f" and {len(things) - limit} more" if len(things) > limit else ""
     # "jobs in shop, pods in shop" reads better as "jobs, pods in shop".
     return re.sub(r"( in [\w-]+)(?=, [\w.]+\1(?:,|$))", "", ", ".join(things[:limit])) + rest

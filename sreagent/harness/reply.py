@@ -1,6 +1,7 @@
 """The reply for the alert's Slack thread. Its wording is only as sure as the evidence."""
 
 from sreagent.contracts.conclusion import Confidence, Role, Verdict
+from sreagent.contracts.operation import Operation, State
 from sreagent.contracts.text import one_line, slack_text
 from sreagent.harness.gaps import is_expected
 from sreagent.harness.story import Story
@@ -10,6 +11,14 @@ _OPENINGS = {
     Confidence.MEDIUM: "Probable cause (medium confidence, awaiting a person's confirmation)",
     Confidence.LOW: "Possible cause (low confidence, needs a person's look)",
 }
+_STANDINGS = {
+    State.PENDING_APPROVAL: "awaits approval",
+    State.APPROVED: "is approved",
+    State.SUCCEEDED: "was made and verified",
+    State.FAILED: "had no effect",
+    State.COMPENSATED: "did not work and was taken back",
+    State.MANUAL: "is in a person's hands",
+}
 
 
 def quoted(text: str) -> str:
@@ -18,7 +27,8 @@ def quoted(text: str) -> str:
 
 def slack_reply(story: Story) -> str:
     incident, diagnosis = story.incident, story.diagnosis
-    lines = [f"*{quoted(incident.page.title)}* on {quoted(incident.target.context)}"]
+    where = f" on {quoted(incident.target.context)}" if incident.target.context else ""
+    lines = [f"*{quoted(incident.page.title)}*{where}"]
     lines += [f"Seen: {quoted(found.summary)}" for found in story.observed[:1]]
     if diagnosis and incident.confirmation:
         lines.append(f"Cause, confirmed by {quoted(incident.confirmation.by)}: {quoted(diagnosis.summary)}")
@@ -32,5 +42,11 @@ def slack_reply(story: Story) -> str:
     lines += [f"Separately: {quoted(other.summary)}" for other in story.others(Role.SEPARATE)[:2]]
     if not all(map(is_expected, story.conclusion.gaps)):
         lines.append("Some data could not be read; the report lists it.")
-    lines.append(f"Triage only reads. Details: `sreagent show {incident.id}`")
+    changes = [one for one in story.operations if not one.diagnostic and one.state is not State.REJECTED]
+    lines += [f"Change {one.id} {_standing(one)}: {quoted(one.review.intent)}" for one in changes[-3:]]
+    lines.append(f"{'' if changes else 'Triage only reads. '}Details: `sreagent show {incident.id}`")
     return "\n".join(lines)
+
+
+def _standing(change: Operation) -> str:
+    return "no longer meets its goal" if change.lapsed else _STANDINGS.get(change.state, "is under way")

@@ -9,7 +9,7 @@ from sreagent.contracts.text import markdown_block, markdown_text, one_line
 from sreagent.harness.gaps import condense
 from sreagent.harness.reply import slack_reply
 from sreagent.harness.sparkline import spark_lines
-from sreagent.harness.story import Story
+from sreagent.harness.story import Story, account_of
 
 REQUIRED_SECTIONS = ("Verdict", "Evidence", "Ruled out", "Not seen", "Timeline", "Next", "Slack reply")
 
@@ -23,7 +23,7 @@ def claim_line(evidence: Evidence) -> str:
 
 
 def verdict_line(story: Story) -> str:
-    return f"**{story.verdict_words}.** {inline(story.judgement.headline)}"
+    return f"**{story.verdict_words}.** {inline(story.headline)}"
 
 
 def render_report(story: Story) -> str:
@@ -37,7 +37,7 @@ def render_report(story: Story) -> str:
         "Follows from it": _candidates(story.others(Role.CONSEQUENCE)),
         "Also broken": _candidates(story.others(Role.SEPARATE)),
         "Ruled out": _bullets(conclusion.ruled_out),
-        "Still open": _bullets(conclusion.open_hypotheses),
+        story.open_title: _bullets(conclusion.open_hypotheses),
         "Not seen": _bullets(condense(conclusion.gaps, names=30)),
         "Timeline": _bullets(f"{rfc3339(at)} {text}" for at, text in story.timeline),
         "Operations": "\n\n".join(_operations(story)),
@@ -98,7 +98,7 @@ def _operations(story: Story) -> Iterator[str]:
         yield f"**{operation.id}, {operation.state}.** {inline(review.intent)}"
         if review.commands:
             yield markdown_block("\n".join([f"# INTENT: {review.intent}", *review.commands])).rstrip()
-        said = (*review.advice, *review.diff, operation.outcome, operation.compensation, operation.alert)
+        said = (*review.advice, *review.diff, *account_of(operation))
         yield _bullets([f"Goal: {review.goal}", *filter(None, said)])
 
 

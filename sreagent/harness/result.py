@@ -9,7 +9,7 @@ from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.incident import Incident
 from sreagent.contracts.operation import Operation
 from sreagent.harness.gaps import condense
-from sreagent.harness.story import Story
+from sreagent.harness.story import Story, finding_of
 
 NO_VERDICT = 3
 
@@ -76,6 +76,7 @@ def listing_of(incident: Incident) -> dict[str, Any]:
         "alert": incident.page.title,
         "verdict": judgement.verdict if judgement else None,
         "headline": judgement.headline if judgement else "",
+        "finding": finding_of(incident),
     }
 
 

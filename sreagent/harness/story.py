@@ -1,5 +1,6 @@
 """An incident arranged for reading: the one account that the screen, the report and the JSON all tell."""
 
+import shlex
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,36 @@ from sreagent.store.operations import Operations
 HANDOVER = "handover"
 _VERDICT_WORDS = {Verdict.FAULT: "Fault", Verdict.NO_FAULT: "No fault found", Verdict.UNKNOWN: "No verdict"}
 _SYMPTOMS_SHOWN = 3
+
+
+def finding_of(incident: Incident) -> str:
+    """What came of it, in a few words. Empty until there is a conclusion."""
+    if incident.conclusion is None:
+        return ""
+    judgement = incident.conclusion.judgement
+    if diagnosis := _diagnosis_in(judgement):
+        return f"{diagnosis.cause} on {diagnosis.subject}"
+    return f"{_VERDICT_WORDS[judgement.verdict].lower()}: {incident.page.title}"
+
+
+def account_of(operation: Operation) -> tuple[str, ...]:
+    """What came of it. A part that does not apply is empty."""
+    if operation.state is State.REJECTED:
+        reason = "" if operation.note == "rejected" else f": {operation.note}"
+        return (f"Turned down by {operation.history[-1].by}{reason}",)
+    return operation.outcome, operation.compensation, operation.alert
+
+
+def grounds_of(candidate: Candidate) -> str:
+    """Confidence is that it explains the alert. Of a separate fault it would read as doubt that it exists."""
+    confidence = [] if candidate.role is Role.SEPARATE else [f"{candidate.confidence} confidence"]
+    return ", ".join([*confidence, *candidate.evidence[:1]]) or candidate.cause
+
+
+def _diagnosis_in(judgement: Judgement) -> Candidate | None:
+    """A separate fault is real, but it is not the answer to the alert."""
+    first = next(iter(judgement.candidates), None)
+    return first if first and first.role is Role.CAUSE else None
 
 
 @dataclass(frozen=True)
@@ -38,8 +69,8 @@ class Story:
             )
         evidence = {found.id: found for found in workspace.locker(incident.id).all(EvidenceKind.DERIVED)}
         events = workspace.incidents.events(incident.id) if incident.confirmation else []
-        first = next(iter(incident.conclusion.judgement.candidates), None)
-        cause = first.cause if first and first.role is Role.CAUSE else ""
+        diagnosis = _diagnosis_in(incident.conclusion.judgement)
+        cause = diagnosis.cause if diagnosis else ""
         return cls(
             incident,
             incident.conclusion,
@@ -60,10 +91,18 @@ class Story:
         return "Confirmed fault" if confirmed else _VERDICT_WORDS[self.judgement.verdict]
 
     @property
+    def headline(self) -> str:
+        """For where the verdict stands beside it."""
+        return self.judgement.headline.removeprefix("No fault was found: ")
+
+    @property
     def diagnosis(self) -> Candidate | None:
-        """A separate fault is real, but it is not the answer to the alert."""
-        first = next(iter(self.judgement.candidates), None)
-        return first if first and first.role is Role.CAUSE else None
+        return _diagnosis_in(self.judgement)
+
+    @property
+    def open_title(self) -> str:
+        """Under "no fault", what is open is only what had no data to test it."""
+        return "No data to test" if self.judgement.verdict is Verdict.NO_FAULT else "Still open"
 
     @property
     def awaits_confirmation(self) -> bool:
@@ -141,6 +180,18 @@ class Story:
         return (
             f"sreagent confirm {incident.id}" if self.diagnosis else f'sreagent ask {incident.id} "QUESTION"'
         )
+
+    @property
+    def side_triages(self) -> list[str]:
+        """A confirmation mends one cause, so each separate fault needs an incident of its own."""
+        if self.incident.snapshot or self.incident.state is IncidentState.CLOSED:
+            return []
+        commands = []
+        for subject in dict.fromkeys(other.subject for other in self.others(Role.SEPARATE)):
+            where = ["--context", self.incident.target.context]
+            where += ["-n", subject.namespace] if subject.namespace else []
+            commands.append(shlex.join(["sreagent", "triage", subject.name, *where]))
+        return commands
 
     def _cited(self, ids: tuple[str, ...]) -> list[Evidence]:
         return [self.evidence[one] for one in dict.fromkeys(ids)]

@@ -15,9 +15,9 @@ def story(workspace, case):
     return investigate(workspace, opened(workspace, case).id)
 
 
-def run(*arguments, status=0):
+def run(*arguments, status=0, typed=None):
     terminal.console.cache_clear()
-    result = CliRunner().invoke(build_app(), [str(word) for word in arguments], catch_exceptions=False)
+    result = CliRunner().invoke(build_app(), list(map(str, arguments)), typed, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.stdout
 
@@ -54,9 +54,31 @@ def test_a_misspelt_cause_gets_a_suggestion(story):
 @pytest.mark.parametrize("command", ["confirm", "close"])
 def test_deciding_needs_an_id_when_several_are_open(story, workspace, case, command):
     second = investigate(workspace, opened(workspace, case).id)
-    with pytest.raises(UsageError, match="2 incidents are open"):
+    with pytest.raises(UsageError, match="2 incidents are open") as refusal:
         run(command)
+    assert f"{story.incident.id}: oom-killed on shop/checkout (prod-1)" in refusal.value.__notes__
     assert as_json("show")["incident"] == second.incident.id
+
+
+def test_the_last_part_of_an_id_is_enough(story, workspace, case):
+    investigate(workspace, opened(workspace, case).id)
+    assert as_json("show", story.incident.id.rpartition("-")[2].upper())["incident"] == story.incident.id
+    with pytest.raises(UsageError, match="there is no incident"):
+        run("close", story.incident.id[-2:])
+
+
+def test_a_cause_is_put_to_the_person_once(story, monkeypatch):
+    monkeypatch.setattr(terminal, "is_interactive", lambda: True)
+    monkeypatch.setattr("sreagent.desk.confirm.objections", lambda *_: ["It may be a leak."])
+
+    declined = run("confirm", typed="n\n", status=1)
+    assert "oom-killed on shop/checkout\nConfirm this cause?" in declined and "--cause ID" in declined
+    assert "Confirmed: " in run("confirm", typed="y\n")
+    assert "Confirm this cause?" not in run("confirm")
+
+
+def test_why_is_answered_with_the_cause(story):
+    assert run("ask", "why is checkout down?").startswith(f"Causes\n  {story.diagnosis.summary}")
 
 
 def test_a_closed_incident_takes_no_confirmation(story):

@@ -1,12 +1,13 @@
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from sreagent.config import load_config
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.target import Window
-from sreagent.desk.doctor.local import examine_rule_files
+from sreagent.desk.doctor.local import examine_rule_files, examine_state
 from tests.support import monitoring
 from tests.support.cases import sreagent
 from tests.support.kubeconfigs import use_kubeconfig
@@ -92,3 +93,11 @@ def test_doctor_names_a_rule_file_that_cannot_be_read(tmp_path, name):
     (tmp_path / name).write_text("misspelt: 1")
     [note] = examine_rule_files(tmp_path)
     assert (note.name, note.status) == (name, "fail") and "misspelt" in note.detail
+
+
+def test_doctor_does_not_take_a_full_disk_for_a_damaged_file(home, monkeypatch):
+    home.mkdir(exist_ok=True)
+    (home / "state.db").write_text("no database" * 100)
+    assert "damaged" in examine_state(home).mend
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    assert examine_state(home).mend == "free some space there"

@@ -148,6 +148,14 @@ def test_help_imports_nothing_heavy():
     assert imported.isdisjoint({"rich", "yaml", "jsonschema", "sqlite_utils", "claude_agent_sdk", "httpx2"})
 
 
+def test_a_triage_for_a_script_imports_nothing_that_it_does_not_use(case):
+    process = sreagent("triage", case, *JSON, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
+    assert diagnosis(process) == OOM and "sreagent.harness.story" in imported
+    unused = {"rich", "sreagent.operations.run", "sreagent.guard.gate", "httpx2", "claude_agent_sdk"}
+    assert imported & unused == set()
+
+
 @pytest.mark.parametrize("option", [["-ojson"], ["--output-format=STREAM-JSON"]])
 def test_a_mistyped_option_still_gives_a_script_its_object(option):
     process = sreagent("-p", "slow", "--host", "bogus", *option)

@@ -8,6 +8,7 @@ import typer
 from sreagent.cli.options import Format, Host, IncidentId, OutputFormat
 
 if TYPE_CHECKING:
+    from sreagent.contracts.incident import Incident
     from sreagent.desk.incidents import Row
 
 app = typer.Typer()
@@ -33,26 +34,29 @@ def confirm(
     from sreagent.desk.workspace import open_workspace
     from sreagent.harness.result import result_of
 
-    def insist(objections: list[str]) -> None:
+    def in_question(chosen: "Incident") -> bool:
+        return not (cause or name or chosen.confirmation)
+
+    def insist(chosen: "Incident", objections: list[str]) -> None:
         asking = objections and not yes and output is Format.TEXT and terminal.is_interactive()
-        if asking and not confirming.agrees():
+        if asking and not confirming.agrees(chosen):
             raise typer.Exit(1)
 
     workspace = open_workspace()
     server, incident = sharing.holder(workspace, incident, deciding=True)
     if server:
         seen = server.fetch(incident)
-        objections = [] if cause or name else server.objections(incident)
+        objections = server.objections(incident) if in_question(seen.incident) else []
         if output is Format.TEXT:
             confirming.show_objections(objections)
-        insist(objections)
+        insist(seen.incident, objections)
         story = server.confirm(seen, cause, name)
         if output is Format.TEXT:
             confirming.show_confirmed(story)
     else:
         chosen = only_open_incident(workspace, incident)
-        objections = [] if cause or name else confirming.hear_objections(workspace, chosen, output)
-        insist(objections)
+        objections = confirming.hear_objections(workspace, chosen, output) if in_question(chosen) else []
+        insist(chosen, objections)
         story = confirming.confirm_cause(workspace, chosen, output, cause, name)
     if output is not Format.TEXT:
         terminal.print_json(result_of(story) | {"objections": objections})
@@ -154,11 +158,9 @@ def list_incidents(
 
 def _cells(row: "Row") -> list[str]:
     from sreagent.contracts.clock import short_duration, utc_now
-    from sreagent.contracts.text import one_line
 
-    what = one_line(row.listing["headline"] or row.listing["alert"], 120)
     ended = "(resolved) " if row.listing["firing"] == 0 else ""
-    return [row.id, short_duration(utc_now() - row.created_at), row.state, ended + what]
+    return [row.id, short_duration(utc_now() - row.created_at), row.state, ended + row.what]
 
 
 @app.command()
@@ -173,6 +175,8 @@ def close(incident: IncidentId = "", output: OutputFormat = Format.TEXT) -> None
     closed = server.close(incident) if server else incidents.row_of(incidents.close(workspace, incident))
     if output is Format.TEXT:
         terminal.say(f"Closed {closed.id}.")
+        for operation in [] if server else incidents.under_way(workspace, closed.id):
+            terminal.show_way_on(f"{operation.id} has not ended. See to it with:", operation.next_command)
     else:
         terminal.print_json(closed.listing)
 
@@ -182,7 +186,7 @@ def verify_report(
     incident: IncidentId = "",
     file: Annotated[Path | None, typer.Option(help="An edited copy to check instead of report.md.")] = None,
 ) -> None:
-    """Check a report against its stored evidence; exit 1 if it fails."""
+    """Check a report against its stored evidence. Exits 1 if it fails."""
     from sreagent.cli import terminal
     from sreagent.desk.incidents import report_faults
     from sreagent.desk.workspace import open_workspace

@@ -59,7 +59,7 @@ def approve(
     login: Login = "",
     output: OutputFormat = Format.TEXT,
 ) -> None:
-    """Review a proposed change; once you agree, run it and verify it."""
+    """Review a change; once you agree, run it and verify recovery."""
     from sreagent.cli import operation_view
 
     desk, person = _desk(), _person(login)
@@ -129,7 +129,7 @@ def reject(operation: OperationId = "", reason: Reason = "", output: OutputForma
 
 @app.command()
 def verify(operation: OperationId = "", login: Login = "", output: OutputFormat = Format.TEXT) -> None:
-    """Find out what came of one that was interrupted, or run by hand."""
+    """Find out what came of an interrupted or hand-run operation."""
     from sreagent.cli import operation_view
 
     with operation_view.watching(output) as watch:

@@ -98,7 +98,7 @@ def snapshot(
         str, typer.Option(metavar="ID", help="Record this incident, not the cluster.", show_default=False)
     ] = "",
 ) -> None:
-    """Record a live namespace, or a finished incident, as a redacted case.
+    """Record a live namespace or an incident as a redacted case.
 
     With no option, it records the latest incident.
     """
@@ -136,17 +136,21 @@ def _input_is_piped() -> bool:
 
 
 def _finish(workspace: "Workspace", story: "Story", output: Format, *, may_ask: bool, post: bool) -> None:
-    from sreagent.cli import confirming, screen, terminal
+    from sreagent.cli import terminal
     from sreagent.harness.result import exit_status, result_of
 
     if output is Format.TEXT:
-        screen.show_story(story)
+        from sreagent.cli.screen import show_story
+
+        show_story(story)
     failure = _post(workspace, story) if post else {}
     if output is not Format.TEXT:
         terminal.print_json(result_of(story) | failure)
     elif may_ask and terminal.is_interactive() and story.awaits_confirmation:
+        from sreagent.cli import confirming
+
         confirming.hear_objections(workspace, story.incident, output)
-        if confirming.agrees():
+        if confirming.agrees(story.incident):
             confirming.confirm_cause(workspace, story.incident, output)
     raise typer.Exit(1 if failure else exit_status(story))
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import sqlite3
 import sys
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from sreagent.sources import process
 from sreagent.store.database import Database
 
 HOOK_SECONDS = 20
+_ROOM_BYTES = 2**20
 
 # A hook, a command that it is asked about and never runs, and the status that it must end with.
 _TRIALS = (
@@ -69,6 +71,10 @@ def examine_rule_files(home: Path) -> list[Note]:
     return notes
 
 
+def _is_full(home: Path) -> bool:
+    return home.exists() and shutil.disk_usage(home).free < _ROOM_BYTES
+
+
 def examine_state(home: Path) -> Note:
     try:
         with closing(Database(home)) as database, database.transaction():
@@ -76,12 +82,9 @@ def examine_state(home: Path) -> Note:
     except (SreagentError, OSError, sqlite3.Error) as error:
         verdict = str(error)
     if verdict != "ok":
-        return Note(
-            "state",
-            Health.FAIL,
-            verdict,
-            "move a damaged file aside, or set SREAGENT_HOME to a writable folder",
-        )
+        # The file is sound when the disk is full, and moving it aside would lose every incident.
+        damaged = "move a damaged file aside, or set SREAGENT_HOME to a writable folder"
+        return Note("state", Health.FAIL, verdict, "free some space there" if _is_full(home) else damaged)
     if home.stat().st_mode & 0o077:
         return Note(
             "state", Health.WARN, f"other users can enter {home}", f"run `chmod 700 {shlex.quote(str(home))}`"

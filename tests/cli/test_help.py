@@ -1,0 +1,16 @@
+import typer.main
+from typer.testing import CliRunner
+
+from sreagent.cli.app import build_app
+from sreagent.cli.help import SECTIONS
+
+
+def test_every_command_is_in_one_section_with_a_whole_summary_on_one_line():
+    app = build_app()
+    commands = typer.main.get_command(app).commands
+    lines = CliRunner().invoke(app, ["--help"], terminal_width=78).stdout.splitlines()
+
+    assert sorted(name for names in SECTIONS.values() for name in names) == sorted(commands)
+    rows = [line.split(maxsplit=1) for line in lines]
+    assert [name for name, command in commands.items() if [name, command.short_help] not in rows] == []
+    assert not any(line.endswith("...") for line in lines[1:])
