@@ -75,7 +75,7 @@ async def _run(
     chores = [
         asyncio.create_task(forever("dispatching", dispatcher.tick, pause=0.02, backoff=RETRY_SECONDS)),
         asyncio.create_task(forever("posting", dispatcher.post_replies, 1, SLACK_BACKOFF_SECONDS)),
-        asyncio.create_task(forever("looking for late triages", dispatcher.declare_late, 10, 0)),
+        asyncio.create_task(forever("looking for late triages", dispatcher.declare_late, 1, RETRY_SECONDS)),
         asyncio.create_task(keep_house(workspace.home)),
     ]
     if workspace.config.service.patrol_minutes:

@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from sreagent.contracts import extras
+from sreagent.contracts.clock import utc_now
 from sreagent.contracts.delegation import DelegationState
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.evidence import EvidenceKind
@@ -13,6 +15,7 @@ from sreagent.contracts.incident import IncidentState
 from sreagent.desk import outside
 from sreagent.desk.incidents import close
 from sreagent.desk.revoke import revoke
+from sreagent.gateway import delegation
 from sreagent.harness.fork import start
 from sreagent.store.delegations import Delegations
 from tests.support.cases import sreagent
@@ -123,12 +126,14 @@ def test_a08_an_expired_identity_fails_and_no_other_is_tried(workspace, incident
     assert rpc(agent) == ["SendMessage", "GetTask", "CancelTask"]
 
 
-def test_the_deadline_cancels_the_task(workspace, incident, start_agent):
+def test_the_deadline_cancels_the_task(workspace, incident, start_agent, monkeypatch):
     agent = slow_agent(start_agent)
-    with pytest.raises(Refused, match="timed out"):
-        ask(workspace, deadline="2s")
-    outside.delegations(workspace, "")
-    assert states(workspace, incident) == [DelegationState.CANCELLED] * len(agent.messages)
+    waiting = start(lambda: ask(workspace, deadline="90s"))
+    wait_for(lambda: agent.messages)
+    monkeypatch.setattr(delegation, "utc_now", lambda: utc_now() + timedelta(seconds=90))
+    with pytest.raises(Refused, match="no answer came by the deadline"):
+        waiting.result(60)
+    assert states(workspace, incident) == [DelegationState.CANCELLED]
 
 
 def test_a_revocation_ends_the_wait(workspace, incident, start_agent):

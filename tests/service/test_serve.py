@@ -8,6 +8,8 @@ import ssl
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,9 +20,12 @@ from sreagent.contracts.cell import Cell
 from sreagent.contracts.errors import UsageError
 from sreagent.desk.incidents import row_of
 from sreagent.desk.revoke import revoke
+from sreagent.desk.team.ledger import LATE_AFTER
 from sreagent.service.limits import Allowance
 from sreagent.service.server import Listening, serve
 from sreagent.service.worker import work
+from sreagent.store.database import Database
+from sreagent.store.groups import Groups
 from tests.support import team
 from tests.support.cases import sreagent
 from tests.support.fake_services import Reply, serving
@@ -147,6 +152,14 @@ def test_it_serves_tls(home, tmp_path):
     trust = ssl.create_default_context(cafile=keys.certificate)
     with team.Server(team.environment(home), *options, verify=trust) as server:
         assert server.url.startswith("https://") and server.send(webhook())
+
+
+def test_a18_a_triage_that_never_starts_shows_as_left_with_a_person(server):
+    incident = server.send(webhook(group="stuck"))
+    with closing(Database(server.home)) as db:
+        Groups(db).update(incident, lambda group: replace(group, due_at=group.due_at - LATE_AFTER))
+    server.said(f"{incident} is late")
+    assert "stays with whoever was paged" in row_of(server.incidents()[incident]).what
 
 
 def test_what_needs_no_token_names_nothing(server):
