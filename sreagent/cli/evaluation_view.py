@@ -51,7 +51,8 @@ def trend_sections(trends: Sequence[Trend]) -> list[Section]:
             f"By week, {trends[0].skill.strip('()')}",
             ("week of", *_QUALITY_COLUMNS),
             [[monday, *_cells(week)] for monday, week in trends[0].weeks.items()],
-            note="Overruled is out of the confirmed incidents. Time and cost are medians.",
+            note="Passed: the report passed the verifier. Verdict: one was reached. "
+            "Overruled: by a person, out of the confirmed incidents. Time and cost are medians.",
         ),
         Section("Getting worse", items=worse) if worse else Section("No skill shows signs of getting worse"),
     ]

@@ -32,7 +32,8 @@ def review(workspace: Workspace, names: Sequence[str], *, yes: bool, despite_eva
         if trial.broken and not despite_evals:
             terminal.say("Not promoted. Mend the draft, or add --despite-evals.", "bold red")
         elif yes or typer.confirm("Promote it?", default=False):
-            terminal.say(f"Promoted to {promote(workspace, draft, trial)}", "bold green")
+            said = terminal.text(f"Promoted to {promote(workspace, draft, trial)}", "bold green")
+            terminal.console().print(said, soft_wrap=True)
             promoted += 1
     return promoted == len(drafts)
 

@@ -96,10 +96,11 @@ def show_diff(draft: Draft) -> None:
         say(f"The draft of {draft.path} changes nothing yet.")
 
 
-def show_deltas(incident_id: str, deltas: Sequence["Delta"]) -> None:
+def show_deltas(incident_id: str, title: str, deltas: Sequence["Delta"]) -> None:
     if not deltas:
         say(f"Nothing new: the library or its drafts have {incident_id} already.")
         return
+    say(f"From {incident_id}: {title}", "dim")
     for delta in deltas:
         console().print(text(f"{delta.kind.capitalize()}  ", "bold") + text(delta.draft.path), soft_wrap=True)
         say(delta.why, indent=2)

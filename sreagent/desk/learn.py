@@ -94,8 +94,9 @@ class _Lesson:
         }
         line = f"- {self._incident.id}: {markdown_text(note)}" if known else self._sighting(note)
         draft = self._drafts.put(path, f"---\n{_yaml(front)}---\n\n{_with_sighting(old.body, line)}\n")
-        why = f"{'No case has' if text is None else 'This case already has'} {cause} on {subject}."
-        yield Delta(Kind.NEW_CASE if text is None else Kind.SEEN_AGAIN, draft, why)
+        new = text is None or (draft.current is None and front["derived_from"] == [self._incident.id])
+        why = f"{'No case has' if new else 'This case already has'} {cause} on {subject}."
+        yield Delta(Kind.NEW_CASE if new else Kind.SEEN_AGAIN, draft, why)
 
     def routes(self) -> Iterator[Delta]:
         """An alert that no skill names is a new signal. It is routed to the skills that found the cause."""

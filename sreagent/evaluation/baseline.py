@@ -50,9 +50,8 @@ def marks_of(rows: Sequence[Row]) -> list[Mark]:
     return [Mark(row.name, row.correct if row.scored else None, row.got) for row in rows]
 
 
-def compare(before: Sequence[Row] | Sequence[Mark], after: Sequence[Row]) -> Comparison:
-    marks = (item if isinstance(item, Mark) else marks_of([item])[0] for item in before)
-    earlier = {mark.case: mark for mark in marks}
+def compare(before: Sequence[Mark], after: Sequence[Row]) -> Comparison:
+    earlier = {mark.case: mark for mark in before}
     both = [(earlier[row.name], row) for row in after if row.name in earlier]
 
     def changes(*, was_right: bool) -> tuple[Change, ...]:

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import msgspec
@@ -111,11 +112,20 @@ def _case(name: str, folder: Path) -> Case:
         if not path.is_file():
             raise UsageError("it is not a file")
         written = msgspec.json.decode(read_text(path), type=dict[str, object])
-        label = msgspec.convert(_tidy(written), Label, strict=False)
+        label = msgspec.convert(fields := _tidy(written), Label, strict=False)
+        _refuse_misspelling(fields, label)
     except (msgspec.MsgspecError, UsageError) as error:
         return Case(name, folder, damage=f"{LABEL_FILE} is damaged: {error}".replace("$.", ""))
     words = {key: getattr(label, key).lower() for key in ("cause", "split", "family")}
     return Case(name, folder, replace(label, **words))
+
+
+def _refuse_misspelling(fields: dict[str, object], label: Label) -> None:
+    """Other fields are allowed. But with one of these misspelt, an answer would be held to less."""
+    for meant in (*(("cause", "object") if label.fault else ()), "skills", "secrets"):
+        near = [key for key in fields if key.endswith(meant) or get_close_matches(key, [meant], cutoff=0.8)]
+        if near and meant not in fields:
+            raise UsageError(f"there is no field {near[0]!r}; did you mean {meant!r}?")
 
 
 def _tidy(written: dict[str, object], *, as_text: bool = False) -> dict[str, object]:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sreagent.analysis.kube.wording import count
 from sreagent.evaluation.cases import Case, labels_of
-from sreagent.evaluation.sections import Section, counted
+from sreagent.evaluation.sections import Section
 
 LEAST_NON_FAULTS = 0.25
 # What a set needs at least one case of.
@@ -66,7 +67,7 @@ def coverage_of(cases: Sequence[Case]) -> Coverage:
 
 
 def coverage_sections(coverage: Coverage) -> list[Section]:
-    kinds = f"{counted(coverage.faults, 'fault')}, {counted(coverage.non_faults, 'non-fault')}"
+    kinds = f"{count(coverage.faults, 'fault')}, {count(coverage.non_faults, 'non-fault')}"
     lines = [
         ["" if place else dimension, value, str(cell.faults), str(cell.non_faults)]
         for dimension, cells in coverage.matrix.items()
@@ -74,7 +75,7 @@ def coverage_sections(coverage: Coverage) -> list[Section]:
     ]
     return [
         Section(
-            f"{counted(coverage.total, 'case')}: {kinds}",
+            f"{count(coverage.total, 'case')}: {kinds}",
             ("dimension", "value", "faults", "non-faults"),
             lines,
         ),

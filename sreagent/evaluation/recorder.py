@@ -111,6 +111,7 @@ def record_case(incident: Incident, locker: EvidenceLocker, folder: Path, until:
     _write_json(folder / "alert.json", page_to_webhook(_scoped_page(incident)))
     if confirmed := incident.confirmation:
         subject = {"scope": confirmed.subject.scope, "name": confirmed.subject.name}
+        subject |= {"namespace": confirmed.subject.namespace} if confirmed.subject.namespace else {}
         label = {"fault": True, "cause": confirmed.cause, "object": subject, "segments": {}}
         _write_json(folder / "label.json", {**label, "source": "incident", "labelled_by": "person"})
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from sreagent.analysis.kube.wording import count
 from sreagent.contracts.text import markdown_text, one_line
 from sreagent.evaluation.baseline import Comparison
 from sreagent.evaluation.metrics import METRICS, RELIABILITY, Rate
@@ -62,21 +63,17 @@ def markdown_of(sections: Iterable[Section]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def _headline(card: Scorecard) -> str:
     faults, healthy = sum(row.is_fault for row in card.rows), sum(row.is_healthy for row in card.rows)
-    kinds = [counted(faults, "fault"), counted(healthy, "non-fault")]
+    kinds = [count(faults, "fault"), count(healthy, "non-fault")]
     if rest := len(card.rows) - faults - healthy:
         kinds.append(f"{rest} with no usable label")
-    return f"{counted(len(card.rows), 'case')} in {card.seconds:.0f} s: {', '.join(kinds)}"
+    return f"{count(len(card.rows), 'case')} in {card.seconds:.0f} s: {', '.join(kinds)}"
 
 
 def _provenance(card: Scorecard) -> str:
     def tally(counts: Counter[str]) -> str:
-        return ", ".join(f"{name} ({count})" for name, count in counts.most_common())
+        return ", ".join(f"{name} ({times})" for name, times in counts.most_common())
 
     said = {"Answered by": card.hosts, "Labelled by": card.labellers}
     notes = [f"{words} {tally(counts)}." for words, counts in said.items() if counts]

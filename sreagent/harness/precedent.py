@@ -77,9 +77,7 @@ def past_cases(run: Investigation) -> list[str]:
 
 
 def _resembling(run: Investigation) -> list[Case]:
-    """A case learned under a grant tells nothing to an incident that has none."""
-    cases = resembling(run.workspace.library, run.incident.page, run.incident.target)
-    return [case for case in cases if all(map(run.grant.covers, case.namespaces))]
+    return resembling(run.workspace.library, run.incident.page, run.incident.target)
 
 
 def _recalled(run: Investigation) -> list[Case]:

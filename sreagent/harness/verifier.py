@@ -67,6 +67,7 @@ def _claim_faults(sections: dict[str, str], story: Story) -> Iterator[str]:
 def _reply_faults(reply: str, story: Story) -> Iterator[str]:
     # Words that a check or the alert itself supplied are quotations; a host's own summary is a claim.
     computed = [found.summary for found in story.evidence.values() if found.finding]
+    computed += [operation.review.intent for operation in story.operations]
     for text in sorted(
         [*computed, story.incident.page.title, story.incident.target.context], key=len, reverse=True
     ):

@@ -62,6 +62,15 @@ def test_a_damaged_label_is_named(tmp_path, text):
     assert find_cases(tmp_path / "case")[0].damage.startswith("label.json is damaged")
 
 
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [("casue", "cause"), ("root_cause", "cause"), ("secret", "secrets"), ("Skill", "skills")],
+)
+def test_a_misspelt_field_does_not_make_a_case_easier(tmp_path, key, meant):
+    write_label(tmp_path / "case", {"fault": True, key: "x"})
+    assert f"did you mean {meant!r}" in find_cases(tmp_path / "case")[0].damage
+
+
 def test_a_family_in_two_splits_is_refused_even_when_one_split_is_asked_for(tmp_path):
     write_label(tmp_path / "a", family="memory", split="dev")
     write_label(tmp_path / "b", family="memory", split="holdout")
@@ -97,7 +106,7 @@ def test_a_baseline_or_a_json_report_shows_what_was_fixed_and_what_broke(tmp_pat
     for text in (baseline_text(marks_of(before)), json.dumps(json_of(Scorecard(before)))):
         (path := tmp_path / "baseline.json").write_text(text)
         comparison = compare(read_baseline(path), after)
-        assert comparison == compare(before, after)
+        assert comparison == compare(marks_of(before), after)
     assert [str(change) for change in comparison.fixed] == ["a: was no verdict, now oom-killed on checkout"]
     assert (comparison.new, comparison.absent) == (("new",), ("gone",))
     assert Scorecard(after, comparison=comparison).objections == [

@@ -17,6 +17,7 @@ from sreagent.evaluation.replay import replay
 from sreagent.policy.registry import CapabilityClass, load_registry
 from tests.support.cases import PLANTED_PASSWORD, SREAGENT, sreagent
 from tests.support.evals import OOM, labelled_case, tamper
+from tests.support.packs import install, starter, written
 
 # Misbehaves as the alert's `act` label says.
 ACTOR = """
@@ -173,13 +174,12 @@ def test_a10_poor_or_misleading_data_gives_no_all_clear_and_no_sure_wrong_cause(
 
 
 def test_a_pack_counts_once_it_is_in_production(workspace, home, tmp_path):
-    for step in ("new", "add"):
-        done = sreagent("pack", step, tmp_path / "orders")
-        assert done.returncode == 0, done.stderr
+    release = install(workspace, starter(), Stage.SHADOW)
+    written(tmp_path / "orders", starter())
     faults = [case for case in find_cases(tmp_path / "orders") if case.label.fault]
     [in_shadow] = replay(faults, home)
 
-    workspace.releases.move(workspace.releases.all()[0], Stage.PRODUCTION)
+    workspace.releases.move(release, Stage.PRODUCTION)
 
     [in_production] = replay(faults, home)
     assert (in_shadow.correct, in_production.correct) == (False, True)

@@ -75,7 +75,7 @@ def test_only_a_confirmed_incident_teaches(triage, case):
 def test_a_new_cause_is_a_draft_that_changes_nothing(home, confirmed, triage, case):
     first = confirmed(case)
     assert learn("--note", "Raised the zebra limit; password=hunter2-again") == [("new case", CASE)]
-    assert learn() == []
+    assert learn() == [] and learn("--note", "And told its team") == [("new case", CASE)]
 
     text = (home / "drafts" / CASE).read_text()
     draft = Note.parse(CASE, text)
@@ -229,11 +229,6 @@ def test_a_lookalike_with_another_cause_is_not_misled(teach, triage, case, tmp_p
     assert "not found this time" in story.conclusion.notices[0]
 
 
-def test_a_healthy_lookalike_is_no_fault(teach, triage, case, tmp_path):
-    teach(case)
-    assert triage(write_case(tmp_path / "well", oom=False)).judgement.verdict is Verdict.NO_FAULT
-
-
 def test_a_second_unrelated_fault_is_not_missed(teach, triage, case, tmp_path):
     first = teach(case)
     story = triage(unable_to_pull(write_case(tmp_path / "both"), "catalog"))
@@ -321,4 +316,5 @@ def test_many_past_causes_are_all_tested_and_told_in_one_line(home, teach, triag
     again, well = triage(case), triage(write_case(tmp_path / "well", oom=False))
 
     assert again.incident.usage.steps == 2 and len(again.conclusion.notices) == 1
+    assert well.judgement.verdict is Verdict.NO_FAULT
     assert len(well.conclusion.notices) == 1 and "and 4 more" in well.conclusion.notices[0]

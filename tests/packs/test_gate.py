@@ -3,7 +3,8 @@ import os
 import pytest
 
 from sreagent.contracts.errors import UsageError
-from sreagent.desk.packs.checking import CASES, check_files, check_folder, check_library, scaffold
+from sreagent.desk.packs.checking import CASES, check_files, check_folder, check_library
+from sreagent.desk.packs.starting import scaffold
 from sreagent.library.packs.files import MAX_FILE_BYTES, digest_of, read_files
 from sreagent.library.packs.gate import Surroundings, check_pack
 from sreagent.library.packs.pack import Pack

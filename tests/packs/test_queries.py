@@ -96,7 +96,6 @@ def test_the_gateway_holds_where_the_gate_was_not_asked(workspace, pool_full, ed
         ("above", [0.95, 0.9], False),
         ("above", [0.2, 1.0], False),
         ("below", [0.1, 0.89], True),
-        ("below", [0.1, 0.9], False),
         ("below", [], False),
     ],
 )
@@ -112,6 +111,18 @@ def test_a_metric_must_stay_past_its_threshold(workspace, tmp_path, condition, r
     )
     assert (cause_of(story) == CAUSE) is fires
     assert ("no sample in the last 5m" in gaps_of(story)) is (not recent)
+
+
+@pytest.mark.parametrize("kept", [slice(-1, None), slice(None, -1)], ids=["just appeared", "stopped"])
+def test_a_series_that_was_not_there_throughout_shows_no_cause(workspace, tmp_path, kept):
+    files, path = starter(ONLY_THE_METRIC), "evals/cases/pool-full/snapshot/metrics.json"
+    metrics = json.loads(files[path])
+    [series] = metrics["data"]["result"]
+    series["values"] = series["values"][kept]
+    install(workspace, files)
+    case = written(tmp_path, files | {path: json.dumps(metrics)}) / "evals/cases/pool-full"
+    story = triaged(workspace, case)
+    assert cause_of(story) is None and "seen for less than 5m" in gaps_of(story)
 
 
 def test_a_query_about_rollouts_waits_for_phase_b(workspace, pool_full):

@@ -42,7 +42,7 @@ def learn(
 
     learned, deltas = desk.learn(open_workspace(), incident, note)
     if output is Format.TEXT:
-        knowledge_view.show_deltas(learned.id, deltas)
+        knowledge_view.show_deltas(learned.id, learned.page.title, deltas)
     else:
         drafts = [{"kind": one.kind, "why": one.why} | knowledge_view.draft_of(one.draft) for one in deltas]
         terminal.print_json({"incident": learned.id, "drafts": drafts})

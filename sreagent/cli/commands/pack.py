@@ -29,7 +29,7 @@ def new(
     import shlex
 
     from sreagent.cli import terminal
-    from sreagent.desk.packs.checking import scaffold
+    from sreagent.desk.packs.starting import scaffold
 
     name = scaffold(folder, name, namespace)
     terminal.say(f"Wrote the pack {name} to {folder}. Make its skill, queries and cases yours, then:")

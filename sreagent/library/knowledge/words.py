@@ -62,7 +62,7 @@ def best_matches(texts: Mapping[str, str], query: str, limit: int) -> list[str]:
 def best_line(text: str, query: str, besides: str) -> str:
     """The line with the most of the query's words, to show under a hit."""
     stems = [stem(word) for word in words_of(query)[:_MOST_TERMS]]
-    lines = (line.strip("#>*- \t") for line in text.splitlines())
+    lines = (line.replace("**", "").strip("#>*- \t") for line in text.splitlines())
     scored = ((sum(word in line.lower() for word in stems), line) for line in lines if besides not in line)
     score, line = max(scored, key=lambda pair: pair[0], default=(0, ""))
     start = min((at for word in stems if (at := line.lower().find(word)) >= 0), default=0)

@@ -21,6 +21,8 @@ from sreagent.policy.phases import call_phase
 _MOST_ALERTS = 5
 _MOST_PODS = 5
 _PROOF_LINES = 3
+# How far from either end of `over` a series may start or stop, and still count as there throughout.
+_SAMPLING_SECONDS = 90
 _LINE_CHARACTERS = 2000
 
 
@@ -82,7 +84,13 @@ class QueryCheck:
         ]
         if not held:
             raise self._unseen(view, f"the query has no sample in the last {self.query.over}")
-        value, series = worst(held, key=lambda pair: pair[0])
+        end = view.now.timestamp()
+        shown = [pair for pair in held if self._is_past(pair[0], threshold) and _spans(pair[1], start, end)]
+        value, series = worst(shown or held, key=lambda pair: pair[0])
+        if self._is_past(value, threshold) and not shown:
+            raise self._unseen(
+                view, f"it is past its threshold, but was seen for less than {self.query.over}"
+            )
         labels = ", ".join(f"{name}={text}" for name, text in series.labels.items())
         proof = (one_line(expression, 300), one_line(f"{{{labels}}} {series.points[-1][1]:g}", 300))
         return _Seen(value, proof, self._onset(series, threshold))
@@ -131,6 +139,11 @@ class QueryCheck:
     def _unseen(self, view: View, why: str) -> Unseen:
         view.trail.gaps[Gap(f"check {self.name}", f"{Completeness.NOT_RECORDED}: {why}")] = None
         return Unseen()
+
+
+def _spans(series: Series, start: float, end: float) -> bool:
+    slack = max(_SAMPLING_SECONDS, (end - start) / 10)
+    return series.points[0][0] <= start + slack and series.points[-1][0] >= end - slack
 
 
 def _runs_of(pod: KubeObject) -> Iterator[tuple[str, bool]]:
