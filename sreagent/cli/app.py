@@ -15,7 +15,7 @@ import typer
 from sreagent import __version__
 from sreagent.cli import commands
 from sreagent.cli.help import SectionedGroup
-from sreagent.cli.streams import steady_streams
+from sreagent.cli.streams import folded, steady_streams
 from sreagent.contracts.errors import SreagentError, UsageError
 
 _INTERRUPTED = 128 + signal.SIGINT
@@ -128,7 +128,8 @@ def _fail(message: str, status: int, arguments: list[str], error: Exception | No
     from sreagent.policy.redaction import redact_text
 
     parts = [one_line(redact_text(part), 1200) for part in (message, *getattr(error, "__notes__", ()))]
-    print("sreagent:", ("\n  " if sys.stderr.isatty() else "; ").join(parts), file=sys.stderr)
+    lines = [f"sreagent: {parts[0]}", *parts[1:]]
+    print("\n  ".join(map(folded, lines)) if sys.stderr.isatty() else "; ".join(lines), file=sys.stderr)
     _print_failure(parts[0], status, arguments)
     return status
 

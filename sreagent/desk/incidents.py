@@ -42,7 +42,8 @@ class Row:
     @property
     def what(self) -> str:
         found = self.listing.get("finding") or self.listing["alert"]
-        return f"{one_line(found, 120)} ({one_line(self.listing['context'], 60)})"
+        context = one_line(self.listing["context"], 60)
+        return one_line(found, 120) + (f" ({context})" if context else "")
 
 
 T = TypeVar("T", Incident, Row)

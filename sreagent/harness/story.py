@@ -10,6 +10,7 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import Incident, IncidentState
 from sreagent.contracts.operation import Operation, State
+from sreagent.contracts.text import one_line
 from sreagent.harness.workspace import Workspace
 from sreagent.library.knowledge.runbooks import runbooks_for
 from sreagent.store.operations import Operations
@@ -27,7 +28,7 @@ def finding_of(incident: Incident) -> str:
     judgement = incident.conclusion.judgement
     if diagnosis := _diagnosis_in(judgement):
         return f"{diagnosis.cause} on {diagnosis.subject}"
-    return f"{_VERDICT_WORDS[judgement.verdict].lower()}: {incident.page.title}"
+    return f"{one_line(incident.page.title, 80)}: {_VERDICT_WORDS[judgement.verdict].lower()}"
 
 
 def account_of(operation: Operation) -> tuple[str, ...]:

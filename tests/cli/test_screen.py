@@ -12,6 +12,7 @@ import pytest
 from lab import images
 from lab.manifests import deployment, http_probe
 from sreagent.cli import operation_view, screen, terminal
+from sreagent.cli.streams import folded
 from sreagent.contracts.conclusion import Verdict
 from sreagent.contracts.operation import State
 from sreagent.contracts.reading import Gap
@@ -102,3 +103,14 @@ def test_two_faults_and_a_change_that_is_turned_down(lab, home, drawn):
     assert f"{made.id} was made and verified" in reply and "only reads" not in reply
     steps = [line.split()[2] for line in drawn(operation_view.show_next, made) if line]
     assert steps == ["verify", "close", "learn"]
+
+
+def test_an_error_breaks_between_words_but_never_in_a_command(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    error = "sreagent: inc-1231-32800e has no conclusion yet; `sreagent resume inc-1231-32800e` continues it"
+    assert folded(error).split("\n  ") == [
+        "sreagent: inc-1231-32800e has no",
+        "conclusion yet;",
+        "`sreagent resume inc-1231-32800e`",
+        "continues it",
+    ]

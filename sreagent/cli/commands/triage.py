@@ -37,10 +37,10 @@ def triage(
     context: Context = "",
     namespace: Namespace = "",
     at: Annotated[
-        str, typer.Option(metavar="TIME", help="Look no later than this.", show_default=False)
+        str, typer.Option(metavar="TIME", help="Look no later than this: 03:12 (UTC).", show_default=False)
     ] = "",
     since: Annotated[
-        str, typer.Option(metavar="DURATION", help="Look back this far.", show_default=False)
+        str, typer.Option(metavar="DURATION", help="Look back this far: 30m, 2h.", show_default=False)
     ] = "",
     host: Host = None,
     output: OutputFormat = Format.TEXT,
