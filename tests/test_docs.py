@@ -74,6 +74,8 @@ def test_the_readmes_commands_mend_a_live_fault(lab):
             # With no terminal to ask on, it wants the digest of what it showed.
             assert lab.audit(shop, writes=True) == []
             done = lab.sreagent("approve", "--digest", done.stderr.split()[-1])
+        if words == ["knowledge", "promote"]:
+            done = lab.sreagent(*words, "--yes")
         assert done.returncode == 0, f"{words}\n{done.stdout}{done.stderr}"
 
     assert lab.api.get("deployments", "checkout", shop)["status"]["readyReplicas"] == 1

@@ -1,5 +1,6 @@
 """The one HTTP client of all sources: bounded in time and size, and never following a redirect."""
 
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -127,7 +128,8 @@ class Http:
             hint = next((f"; {mend}" for sign, mend in _TLS_MENDS.items() if sign in str(error)), "")
             if isinstance(error, httpx2.RemoteProtocolError | httpx2.ReadError) and not hint:
                 return _Answer(_HUNG_UP, {}, str(error).encode())
-            trouble = self._trouble(f"at {self._address.netloc} is unreachable: {error}{hint}")
+            cause = re.sub(r"\[Errno -?\d+\] ", "", str(error))
+            trouble = self._trouble(f"at {self._address.netloc} is unreachable: {cause}{hint}")
             raise self._breaker.trip(trouble) if isinstance(error, httpx2.ConnectError) else trouble from None
         self._answered_last = True
         return answer
