@@ -1,5 +1,6 @@
 """Looking things up in the library, and handling its drafts. People are never locked out."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -104,8 +105,11 @@ def waiting(library: Library, names: Sequence[str] = ()) -> list[Draft]:
     paths = drafts.paths()
     chosen = [] if names else paths
     for name in names:
+        is_id = re.fullmatch(r"inc-.+|(\d{4}-)?[0-9a-f]{6}", name)
         derived = [
-            path for path in paths if name.startswith("inc-") and name in drafts.get(path).derived_from
+            path
+            for path in (paths if is_id else ())
+            if any(f"-{one}".endswith(f"-{name}") for one in drafts.get(path).derived_from)
         ]
         chosen += derived or [_one_of(paths, name, "draft", "`sreagent knowledge drafts` lists them")]
     return [drafts.get(path) for path in dict.fromkeys(chosen)]

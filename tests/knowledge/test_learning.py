@@ -84,7 +84,7 @@ def test_a_new_cause_is_a_draft_that_changes_nothing(home, confirmed, triage, ca
     assert draft.text("signature") == "KubePodCrashLooping on shop/checkout"
     assert triage(case).incident.usage.steps == first.incident.usage.steps
     assert run("knowledge", "search", "zebra") == "Nothing matches.\n"
-    run("knowledge", "discard", first.incident.id)
+    run("knowledge", "discard", first.incident.id[-6:])
     assert "No draft" in run("knowledge", "drafts")
 
 
