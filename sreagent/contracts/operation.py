@@ -148,6 +148,10 @@ class Operation:
     attempt: int = 0
     started_at: datetime | None = None
     epoch: int = 0
+    # Two ways to tell a change that was undone from one that was never made: a digest of who had
+    # written the target's spec when this attempt began, and the API server's own word.
+    spec_writers: str = ""
+    accepted: bool = False
     # A person ran it, so sreagent only looks.
     by_hand: bool = False
     stopped_by: str = ""

@@ -65,6 +65,7 @@ def pick(workspace: Workspace, given: str, *preferred: frozenset[State]) -> Oper
     everything = store.newest_first()
     for states in preferred or (NOT_STARTED | UNDER_WAY,):
         found = [one for one in everything if one.state in states]
+        found = [one for one in found if not approval.has_expired(one)] or found
         if len(found) > 1:
             raise UsageError(
                 f"name one of {', '.join(one.id for one in found[:4])}; `sreagent ops` shows them"

@@ -53,7 +53,7 @@ def propose(
     store = site.journal.store
     with site.journal.together():
         for other in store.newest_first():
-            if other.is_open and not _has_expired(other) and _call(other) == _call(operation):
+            if other.is_open and not has_expired(other) and _call(other) == _call(operation):
                 return other
         _require_no_rival(site, operation, plan)
         store.add(operation)
@@ -63,14 +63,16 @@ def propose(
 
 def refresh(site: Site, kube: Kube, operation: Operation) -> tuple[Operation, Plan]:
     """Plans it again. If anything that an approval is bound to has changed, its approvals lapse."""
-    if _has_expired(operation):
-        withdraw(site, operation.id, "it expired")
+    if has_expired(operation):
+        if operation.is_open:
+            withdraw(site, operation.id, "it expired")
         raise Refused(f"{operation.id} is more than a day old and has expired; propose it again")
     request = Request(operation.workflow, operation.target, operation.parameters, operation.created_at)
     try:
         plan, found = review(site, kube, request, operation.incident)
     except Refused:
-        if set(effects_of(kube, site.journal.plan(operation.id))) == {Effect.APPLIED} and operation.is_open:
+        waits_here = operation.is_open and kube.server == operation.review.server
+        if waits_here and set(effects_of(kube, site.journal.plan(operation.id))) == {Effect.APPLIED}:
             raise Refused(f"someone has already made this change; `sreagent verify {operation.id}`") from None
         raise
     _require_no_rival(site, operation, plan)
@@ -97,6 +99,10 @@ def approve(site: Site, operation_id: str, digest: str) -> Operation:
         ):
             return operation
         return run_of(site, kube, operation, plan).start()
+
+
+def has_expired(operation: Operation) -> bool:
+    return operation.state in APPROVABLE and utc_now() - operation.created_at > PROPOSAL_LIFE
 
 
 def _stored(site: Site, operation_id: str, plan: Plan, found: Review) -> Operation:
@@ -182,7 +188,7 @@ def _require_no_rival(site: Site, operation: Operation, plan: Plan) -> None:
                 f"{operation.target} has had {most} diagnostics within the hour, which is the limit"
             )
         return
-    for other in (one for one in others if one.is_open and not one.diagnostic and not _has_expired(one)):
+    for other in (one for one in others if one.is_open and not one.diagnostic and not has_expired(one)):
         if other.state not in UNDER_WAY:
             if operation.incident and other.incident == operation.incident:
                 raise Refused(
@@ -194,11 +200,6 @@ def _require_no_rival(site: Site, operation: Operation, plan: Plan) -> None:
             and site.journal.plan(other.id).domain.conflicts_with(plan.domain)
         ):
             raise Refused(f"{other.id} ({other.review.intent}) has not ended; `{other.next_command}` first")
-
-
-def _has_expired(operation: Operation) -> bool:
-    waiting = operation.is_open and operation.state not in UNDER_WAY
-    return waiting and utc_now() - operation.created_at > PROPOSAL_LIFE
 
 
 def _call(operation: Operation) -> tuple[object, ...]:

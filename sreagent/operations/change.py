@@ -8,7 +8,7 @@ from sreagent.analysis.kube.wording import listing
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.operation import State
 from sreagent.gateway.scrub import scrub
-from sreagent.operations.effects import effects_of, outsider, remaining
+from sreagent.operations.effects import effects_of, outsider, remaining, spec_writers
 from sreagent.operations.kube import WRITE_SECONDS, says, version_of, was_turned_down
 from sreagent.operations.plan import Progress, Standing
 from sreagent.operations.run import Run
@@ -41,8 +41,10 @@ class Change(Run):
         for step in self.plan.steps:
             if (reply := self._send(step)).answer is not Answer.ACCEPTED:
                 break
-        self.journal.move(self.id, State.VERIFYING, reply.text or "the API server accepted it")
-        if reply.answer is Answer.NO_EFFECT and step is self.plan.steps[0]:
+        accepted = reply.answer is Answer.ACCEPTED or step is not self.plan.steps[0]
+        note = reply.text or "the API server accepted it"
+        self.journal.move(self.id, State.VERIFYING, note, accepted=accepted)
+        if reply.answer is Answer.NO_EFFECT and not accepted:
             self._end(State.FAILED, f"Nothing was changed: {reply.text}")
         else:
             self._settle(reply)
@@ -60,12 +62,15 @@ class Change(Run):
         """How the goal stands at this moment."""
         first = self.plan.steps[0]
         current = first.read(self.kube)
-        if first.effect(current) is not Effect.APPLIED:
+        if (effect := first.effect(current)) is Effect.UNTOUCHED:
+            return Progress(Standing.UNPROVABLE, f"{first.ref} is as it was before the change")
+        if effect is Effect.OVERTAKEN:
             return Progress(Standing.UNPROVABLE, outsider(first, current))
         return WORKFLOWS[self.operation.workflow].goal(self.kube, self.plan, current or {})
 
     def _send(self, step: Step) -> Reply:
-        conflicts, deadline = 0, time.monotonic() + self.action.limits["patience_seconds"]
+        sent, conflicts, refusal = False, 0, ""
+        deadline = time.monotonic() + self.action.limits["patience_seconds"]
         while True:
             try:
                 # The order matters: the version is read while the lock is known to be held.
@@ -73,14 +78,19 @@ class Change(Run):
                 held = self.lock.renew(step.ref)
                 self.lock.keep()
             except Trouble as trouble:
-                return Reply(Answer.NO_EFFECT, str(trouble))
+                return Reply(Answer.LOST if sent else Answer.NO_EFFECT, str(trouble))
+            effect = step.effect(current)
+            if effect is Effect.APPLIED and sent and held:
+                # kubectl or a proxy may send a request twice, and tell only how the second fared.
+                return Reply(Answer.ACCEPTED, "the API server said no, yet the change stands")
             if why := self.halted() or ("" if held else "it has lost its lock to another operation"):
                 return Reply(Answer.NO_EFFECT, why)
-            effect = step.effect(current)
             if effect is Effect.APPLIED and step is not self.plan.steps[0]:
                 return Reply(Answer.ACCEPTED)
             if effect is not Effect.UNTOUCHED or current is None:
                 return Reply(Answer.NO_EFFECT, outsider(step, current))
+            if refusal:
+                return Reply(Answer.NO_EFFECT, refusal)
             # Nothing is sent that the audit log has not taken.
             self.journal.audit.append(
                 "operation.sending", operation=self.id, incident=self.operation.incident, target=str(step.ref)
@@ -90,20 +100,20 @@ class Change(Run):
                 return Reply(Answer.ACCEPTED)
             if not (isinstance(step, Fenced) and was_turned_down(result)):
                 return Reply(Answer.LOST, f"no clear answer came: {trouble_of(result)}")
-            conflicts += says(result, "Conflict")
+            sent, conflicts = True, conflicts + says(result, "Conflict")
             if says(result, "TooManyRequests") and time.monotonic() < deadline:
                 # A disruption budget lets the next pod go once the last one's replacement is up.
                 self.pause()
             elif not says(result, "Conflict") or conflicts > _CONFLICTS:
-                return Reply(Answer.NO_EFFECT, f"the API server refused it: {trouble_of(result)}")
+                refusal = f"the API server refused it: {trouble_of(result)}"
 
     def _settle(self, reply: Reply) -> None:
         effects = effects_of(self.kube, self.plan)
         if reply.answer is Answer.LOST and Effect.UNTOUCHED in effects:
             self._rule_out_late_writes()
             effects = effects_of(self.kube, self.plan)
-        if set(effects) == {Effect.UNTOUCHED} and reply.answer is not Answer.ACCEPTED:
-            self._end(State.FAILED, f"Nothing was changed: {reply.text}")
+        if set(effects) == {Effect.UNTOUCHED}:
+            self._end_untouched(reply)
         elif Effect.OVERTAKEN in effects or effects[0] is Effect.UNTOUCHED:
             self._end(State.MANUAL, remaining(self.kube, self.plan))
         elif Effect.UNTOUCHED in effects:
@@ -115,6 +125,16 @@ class Change(Run):
             self._turn_back(f"The goal was not reached: {progress.text}")
         else:
             self._end(State.MANUAL, f"The change was made, but its goal is not proved: {progress.text}")
+
+    def _end_untouched(self, reply: Reply) -> None:
+        """Whoever undid a change had a reason, so it must not be offered again as never made."""
+        operation, first = self.operation, self.plan.steps[0]
+        if operation.accepted or operation.by_hand:
+            self._end(State.MANUAL, f"The change went through, but {first.ref} is as it was before.")
+        elif spec_writers(first.read(self.kube)) != operation.spec_writers:
+            self._end(State.MANUAL, f"It may have been made and undone: {first.ref} was written meanwhile.")
+        else:
+            self._end(State.FAILED, f"Nothing was changed: {reply.text}")
 
     def _rule_out_late_writes(self) -> None:
         self.lock.fence()
@@ -165,7 +185,8 @@ class Change(Run):
     def _compensate(self, resumed: bool = False) -> None:
         undo, operation = self.plan.steps[0].undo(), self.operation
         assert undo is not None
-        if resumed and not isinstance(undo, Fenced):
+        unsure = resumed and not isinstance(undo, Fenced)
+        if unsure and undo.effect(undo.read(self.kube)) is not Effect.APPLIED:
             self.wait_out(operation.history[-1].at, WRITE_SECONDS)
         reply = self._send(undo)
         if reply.answer is Answer.LOST:

@@ -5,16 +5,23 @@ from contextlib import suppress
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.operation import NOT_STARTED, UNDER_WAY, Operation, State
+from sreagent.gateway.scrub import scrub
 from sreagent.operations.change import Change
 from sreagent.operations.diagnosis import Diagnosis
-from sreagent.operations.effects import effects_of, remaining
+from sreagent.operations.effects import outsider, remaining
 from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
+from sreagent.operations.leases import Busy
 from sreagent.operations.machines import machine_of
 from sreagent.operations.plan import Plan, Standing
 from sreagent.operations.run import Run
 from sreagent.operations.site import Site
 from sreagent.operations.steps import Effect
+
+# A person may have run its command.
+_NEVER_RAN = "sreagent never ran it"
+# Until it has been fenced off, which taking it over again makes up for.
+_NOT_KNOWN = "What it has done is not known"
 
 
 def run_of(site: Site, kube: Kube, operation: Operation, plan: Plan) -> Run:
@@ -23,7 +30,7 @@ def run_of(site: Site, kube: Kube, operation: Operation, plan: Plan) -> Run:
 
 def resumed(site: Site, operation: Operation) -> Operation:
     """Call it with the operation's turn, which shows that its former process is gone."""
-    run = run_of(site, site.kube_of(operation), operation, site.journal.plan(operation.id))
+    run = _run(site, operation)
     return _follow_person(site, run) if isinstance(run, Change) and operation.by_hand else run.resume()
 
 
@@ -69,7 +76,13 @@ def stop(site: Site, operation_id: str, why: str) -> Operation:
         journal.note(operation_id, why, stopped_by=journal.by)
     with journal.turn(operation_id, outwait=True) as mine:
         operation = journal.store.get(operation_id)
-        return resumed(site, operation) if mine and operation.state in UNDER_WAY else operation
+        if operation.state not in UNDER_WAY:
+            return operation
+        if mine:
+            return resumed(site, operation)
+        # Its executor is frozen, perhaps with its last check behind it.
+        _run(site, operation).lock.fence()
+        return operation
 
 
 def take_over(site: Site, operation_id: str, why: str) -> Operation:
@@ -77,31 +90,47 @@ def take_over(site: Site, operation_id: str, why: str) -> Operation:
     journal = site.journal
     with journal.together():
         operation = journal.store.get(operation_id)
-        if not machine_of(operation).allows(operation.state, State.MANUAL):
+        if operation.state in UNDER_WAY:
+            journal.move(operation_id, State.MANUAL, why, outcome=_NOT_KNOWN)
+        elif machine_of(operation).allows(operation.state, State.MANUAL):
+            return journal.move(operation_id, State.MANUAL, why, outcome=operation.outcome or _NEVER_RAN)
+        elif operation.outcome != _NOT_KNOWN:
             return operation
-        if operation.state not in UNDER_WAY:
-            return journal.move(operation_id, State.MANUAL, why, outcome=operation.outcome or "It never ran")
-        journal.move(operation_id, State.MANUAL, why, outcome="What it has done is not known")
     if operation.diagnostic:
-        return journal.note(operation_id, "its command ends at its own time limit")
+        return journal.note(operation_id, "its command ends at its own time limit, at the latest")
     try:
-        change = Change(site, site.kube_of(operation), operation, journal.plan(operation_id))
-        if not operation.by_hand:
-            # Taking its Lease stamps its targets.
-            change.lock.take()
-        left = remaining(change.kube, change.plan)
-        change.lock.release()
+        run, caveat = _run(site, operation), ""
+        if run.plan.fenced and not operation.by_hand:
+            run.lock.fence()
+            with suppress(Busy):
+                run.lock.take()
+                run.lock.release()
+        elif not operation.by_hand:
+            # Its Lease stays until it lapses.
+            caveat = " Helm cannot be fenced off: a rollback that has begun may yet take effect."
+        left = remaining(run.kube, run.plan) + caveat
     except SreagentError as error:
-        return journal.note(operation_id, f"its effect could not be read: {error}")
+        return journal.note(operation_id, f"take it over again to fence it off and look: {error}")
     return journal.note(operation_id, left, outcome=left)
+
+
+def _run(site: Site, operation: Operation) -> Run:
+    return run_of(site, site.kube_of(operation), operation, site.journal.plan(operation.id))
 
 
 def _follow_person(site: Site, change: Change) -> Operation:
     """Walks the machine behind a change that was made outside sreagent."""
     journal, operation = site.journal, change.operation
     if operation.state in NOT_STARTED:
-        if set(effects_of(change.kube, change.plan)) == {Effect.UNTOUCHED}:
+        first = change.plan.steps[0]
+        current = first.read(change.kube)
+        if (effect := first.effect(current)) is Effect.UNTOUCHED:
             raise Refused(f"{operation.target} has not been changed yet, so there is nothing to verify")
+        if effect is Effect.OVERTAKEN:
+            raise Refused(
+                f"the change of {operation.id} has not been made: {scrub(outsider(first, current))}; "
+                f"`sreagent preview {operation.id}` plans it again"
+            )
         with journal.together():
             if operation.state is State.PENDING_APPROVAL:
                 journal.move(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from threading import Thread
 
 from sreagent.contracts.operation import State
+from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import was_turned_down
 from sreagent.operations.run import Run
 from sreagent.operations.steps import Exec
@@ -32,8 +33,12 @@ class Diagnosis(Run):
             stop, result = self._exchange()
         if result and result.ok:
             self.journal.store.put_sealed(self.id, OUTPUT, result.stdout.encode())
+        over = not result or result.ok or was_turned_down(result) or _has_ended(result)
+        if over and self.operation.state is State.MANUAL:
+            # Taken over, and nothing of it is left to wait for.
+            return
         self.journal.move(self.id, State.VERIFYING, stop or "the command returned")
-        if result and not (result.ok or was_turned_down(result) or _has_ended(result)):
+        if not over:
             self._outlast()
         self._conclude(stop, _failure(result) if result else "")
 
@@ -64,7 +69,12 @@ class Diagnosis(Run):
     def _why_stop(self) -> str:
         if not self.lock.renew():
             return "it lost its lock to another operation"
-        return f"it made way for {self.lock.stop_asked_by}" if self.lock.stop_asked_by else self.halted()
+        if self.lock.stop_asked_by:
+            return f"it made way for {self.lock.stop_asked_by}"
+        try:
+            return self.halted()
+        except Overruled:
+            return "it was taken over"
 
     def _outlast(self) -> None:
         """With no word from the container, the command is over only once its own limit has passed."""

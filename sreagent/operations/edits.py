@@ -57,7 +57,7 @@ def diff_lines(old: Any, new: Any) -> list[str]:
     for edit in edits(_by_name(old), _by_name(new)):
         where = ".".join(map(str, edit.path)).replace("template.spec.", "")
         before, after = (_show(_at(shown, edit.path)) for shown in (shown_old, shown_new))
-        lines.append(f"{where}: {before} -> {after}")
+        lines.append(f"{where}: {before} -> {after}" if before != after else f"{where} changes (not shown)")
     return lines
 
 

@@ -3,10 +3,10 @@
 from sreagent.analysis.inventory import dig
 from sreagent.analysis.kube.wording import listing
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.edits import diff_lines
+from sreagent.operations.edits import diff_lines, edits
 from sreagent.operations.kube import Kube
 from sreagent.operations.plan import Plan
-from sreagent.operations.steps import Effect, HelmRollback, Patch, Step, spec_of
+from sreagent.operations.steps import Effect, HelmRollback, Patch, Step, fingerprint, spec_of
 
 _DIFFERENCES_SHOWN = 3
 
@@ -33,13 +33,28 @@ def outsider(step: Step, current: KubeObject | None) -> str:
         )
     if current is None or isinstance(step, HelmRollback) or not step.is_there(current):
         return f"{step.ref} was deleted or replaced"
-    writes = [
-        one
-        for one in dig(current, "metadata", "managedFields", default=[])
-        if "f:spec" in one.get("fieldsV1", {})
+    if not isinstance(step, Patch):
+        return f"{step.ref} was changed by someone else"
+    spec = spec_of(current, step.ignored)
+    unplanned, novel = (
+        {f"f:{one.path[0]}" for one in edits(it, spec)} for it in (step.expected, step.before)
+    )
+    writes = [write for write in _spec_writes(current) if write[2].keys() & (unplanned & novel or unplanned)]
+    manager, at, _ = max(writes, key=lambda write: write[1], default=("", "", {}))
+    who = f" (last by {manager}{f' at {at}' if at else ''})" if manager else ""
+    differences = "; ".join(diff_lines(step.expected, spec)[:_DIFFERENCES_SHOWN])
+    return f"{step.ref} was changed by someone else{who}, against the plan: {differences}"
+
+
+def spec_writers(item: KubeObject | None) -> str:
+    """A digest that stays changed when a spec is changed and then put back."""
+    return fingerprint(sorted(map(fingerprint, _spec_writes(item))))
+
+
+def _spec_writes(item: KubeObject | None) -> list[tuple[str, str, KubeObject]]:
+    """Who owns which fields of the spec, and since when. `kubectl scale` leaves no time."""
+    return [
+        (entry.get("manager", ""), entry.get("time", ""), fields)
+        for entry in dig(item, "metadata", "managedFields", default=[])
+        if (fields := dig(entry, "fieldsV1", "f:spec"))
     ]
-    last: KubeObject = max(writes, key=lambda one: one.get("time", ""), default={})
-    who = f" (last by {last['manager']} at {last['time']})" if {"manager", "time"} <= last.keys() else ""
-    differences = diff_lines(step.expected, spec_of(current, step.ignored)) if isinstance(step, Patch) else []
-    how = f", against the plan: {'; '.join(differences[:_DIFFERENCES_SHOWN])}" if differences else ""
-    return f"{step.ref} was changed by someone else{who}{how}"

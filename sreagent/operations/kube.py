@@ -21,7 +21,12 @@ from sreagent.sources.trouble import Trouble
 
 WRITE_SECONDS = 30
 
-GROUPS = {"Deployment": "apps", "StatefulSet": "apps", "DaemonSet": "apps", "Lease": "coordination.k8s.io"}
+# Each kind that an operation may address, and its API group.
+GROUPS = {
+    **dict.fromkeys(("Pod", "Service", "Node", "PersistentVolume", "PersistentVolumeClaim"), ""),
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet"), "apps"),
+    "Lease": "coordination.k8s.io",
+}
 # Answers after which a request is known to have had no effect. A time-out or a 500 is not among them.
 _DEFINITE = ("(Conflict)", "(Forbidden)", "(NotFound)", "(BadRequest)", "(TooManyRequests)", " is invalid")
 
@@ -75,7 +80,9 @@ class Kube:
         return list(answer(self.reader.run(["get", kinds, *where, *selectors, "-o", "json"]))["items"])
 
     def annotate(self, ref: Ref, annotations: Mapping[str, str]) -> Result:
-        return self.run(patch_command(ref, "merge", {"metadata": {"annotations": annotations}}), "-o", "json")
+        """Under a field manager of its own, so that it never looks like a write to the spec."""
+        command = patch_command(ref, "merge", {"metadata": {"annotations": annotations}})
+        return self.run(command, "--field-manager=sreagent-lock", "-o", "json")
 
     def run(self, command: Command, *more: str) -> Result:
         if command.program == "helm":
@@ -102,7 +109,7 @@ def api_path(ref: Ref) -> str:
 
 def collection_path(kind: str, namespace: str) -> str:
     where = f"/namespaces/{checked_name(namespace, 'namespace')}" if namespace else ""
-    root = f"apis/{GROUPS[kind]}/v1" if kind in GROUPS else "api/v1"
+    root = f"apis/{GROUPS[kind]}/v1" if GROUPS[kind] else "api/v1"
     return f"/{root}{where}/{kind.lower()}s"
 
 

@@ -20,6 +20,7 @@ from sreagent.contracts.operation import Ref
 from sreagent.contracts.reading import KubeObject
 from sreagent.contracts.text import one_line
 from sreagent.operations.kube import (
+    GROUPS,
     Command,
     Kube,
     annotation,
@@ -37,6 +38,7 @@ from sreagent.operations.kube import (
 from sreagent.operations.plan import Domain, lease_namespace
 from sreagent.operations.steps import fingerprint, spec_of
 from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.trouble import Trouble
 
 # Longer than any one write or diagnostic, so that an expired holder has none still running.
 LEASE_SECONDS = 60
@@ -44,7 +46,6 @@ EPOCH = "sreagent/epoch"
 _CLAIM = "sreagent/claim"
 _STOP = "sreagent/stop"
 _LABEL = "sreagent/lock"
-_STAMPED_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Service", "Pod", "Node", "PersistentVolumeClaim")
 
 
 class Busy(Refused):
@@ -74,7 +75,7 @@ class Lock:
     claim: Claim
     # Whether an operation is known to have no process any more, so that its Lease need not expire first.
     is_gone: Callable[[str], bool]
-    # All Leases draw their resourceVersions from one rising sequence.
+    # Drawn from the cluster's resourceVersions, which are one rising sequence.
     epoch: int = 0
     # What was found of former holders.
     notes: list[str] = field(default_factory=list)
@@ -92,8 +93,8 @@ class Lock:
             raise
 
     def renew(self, about: Ref | None = None) -> bool:
-        """Whether it is still held: where it covers that object, or everywhere."""
-        for namespace in [lease_namespace(about)] if about else list(self._leases):
+        """Whether it is still held everywhere. For a pod, its own namespace is enough."""
+        for namespace in [about.namespace] if about and about.kind == "Pod" else self.claim.domain.namespaces:
             if (lease := self._leases.get(namespace)) is None:
                 return False
             patch = [
@@ -117,7 +118,7 @@ class Lock:
         """After this, no write that was sent before can still take effect. It needs no Lease."""
         for ref in self.claim.targets:
             if current := self.kube.get(ref):
-                self._stamp([ref], current)
+                self._stamp([ref], int(version_of(current)) + 1)
 
     def release(self) -> None:
         """One that cannot be deleted expires."""
@@ -135,12 +136,12 @@ class Lock:
                     self._leases[namespace] = lease = answer(result)
                     self.epoch = max(self.epoch, int(version_of(lease)))
                     self._renewed_at = self._renewed_at or time.monotonic()
-            listed = answer(self.kube.writer.run(["get", "--raw", f"{path}?labelSelector={_LABEL}"]))["items"]
-            rivals = list(self._rivals(listed, self._leases.get(namespace)))
+            listed = answer(self.kube.writer.run(["get", "--raw", f"{path}?labelSelector={_LABEL}"]))
+            rivals = list(self._rivals(listed["items"], self._leases.get(namespace)))
             if namespace in self._leases and not rivals:
                 return
             for lease, claim in rivals:
-                self._clear(lease, claim)
+                self._clear(lease, claim, int(version_of(listed)) + 1)
             self.keep()
         raise Busy(
             f"the lock on {self.claim.domain.holds[0]} did not come free; see the Leases in {namespace}"
@@ -152,11 +153,12 @@ class Lock:
                 claim = msgspec.json.decode(annotation(lease, _CLAIM), type=Claim)
             except msgspec.DecodeError:
                 # Perhaps a newer sreagent's. It may cover anything.
-                claim = Claim(lease["metadata"]["name"], "", "someone", "unreadable", self.claim.domain)
+                name, mine = lease["metadata"]["name"], self.claim
+                claim = Claim(name, "", "someone", "unreadable", mine.domain, targets=mine.targets)
             if not (own and uid_of(own) == uid_of(lease)) and claim.domain.conflicts_with(self.claim.domain):
                 yield lease | {"kind": "Lease"}, claim
 
-    def _clear(self, lease: KubeObject, claim: Claim) -> None:
+    def _clear(self, lease: KubeObject, claim: Claim, epoch: int) -> None:
         holder = one_line(f"{claim.operation} of {claim.by} ({claim.intent})", 200)
         left = _seconds_left(lease)
         local = claim.origin == self.claim.origin
@@ -164,7 +166,10 @@ class Lock:
             local and (claim.operation == self.claim.operation or self.is_gone(claim.operation))
         ):
             # Stamping comes first: a holder that renews meanwhile makes the deletion fail.
-            stamped = self._stamp(self._targets_in(ref_of(lease).namespace, claim), lease)
+            try:
+                stamped = self._stamp(self._exposed(ref_of(lease).namespace, claim), epoch)
+            except Trouble as trouble:
+                raise Busy(f"{holder} has not ended, and cannot be fenced off: {trouble}") from None
             guard = {"preconditions": {"uid": uid_of(lease), "resourceVersion": version_of(lease)}}
             result = self.kube.run(delete_command(ref_of(lease), guard))
             if not (result.ok or says(result, "Conflict") or says(result, "NotFound")):
@@ -182,14 +187,17 @@ class Lock:
                 f"(if it has died, its lock lapses in {left:.0f} s)"
             )
 
-    def _stamp(self, targets: Iterable[Ref], after: KubeObject) -> dict[Ref, KubeObject]:
-        epoch = {EPOCH: str(int(version_of(after)) + 1)}
-        results = {ref: self.kube.annotate(ref, epoch) for ref in targets}
+    def _stamp(self, targets: Iterable[Ref], epoch: int) -> dict[Ref, KubeObject]:
+        self.epoch = max(self.epoch, epoch)
+        results = {ref: self.kube.annotate(ref, {EPOCH: str(epoch)}) for ref in targets}
         return {ref: answer(result) for ref, result in results.items() if not says(result, "NotFound")}
 
-    def _targets_in(self, namespace: str, claim: Claim) -> list[Ref]:
+    def _exposed(self, namespace: str, claim: Claim) -> list[Ref]:
+        """Anyone can write a Lease, so it leads only to objects beside it and to the nodes of this domain."""
         return [
-            ref for ref in claim.targets if lease_namespace(ref) == namespace and ref.kind in _STAMPED_KINDS
+            ref
+            for ref in claim.targets
+            if ref.kind in GROUPS and (lease_namespace(ref) == namespace or ref in self.claim.domain.under)
         ]
 
     def _lease(self) -> KubeObject:

@@ -62,6 +62,8 @@ def split_target(workflow: str, text: str) -> tuple[list[str], str]:
 
 def parse_parameters(workflow: str, words: Sequence[str]) -> Parameters:
     """`replicas=3`, `--replicas=3` and `--replicas 3` are the same."""
+    from sreagent.policy.redaction import redact_text
+
     schemas, rest = _own_schemas(workflow), iter(words)
     parameters: Parameters = {}
     for word in rest:
@@ -70,7 +72,11 @@ def parse_parameters(workflow: str, words: Sequence[str]) -> Parameters:
         if name not in schemas or name in parameters:
             problem = "twice" if name in parameters else "which it does not take"
             raise UsageError(f"{workflow} got {one_line(key, 60)!r} {problem}; write {usage(workflow)}")
-        parameters[name] = _typed(value if equals else next(rest, ""), schemas[name])
+        parameters[name] = typed = _typed(value if equals else next(rest, ""), schemas[name])
+        if redact_text(str(typed)) != str(typed):
+            raise UsageError(
+                f"{name} seems to hold a secret, and an operation's parameters are stored openly"
+            )
     return parameters
 
 
@@ -83,8 +89,8 @@ def checked_call(workflow: str, target: Ref, parameters: Parameters) -> Paramete
     for error in Draft202012Validator(actions()[workflow].input).iter_errors(call):
         problem = error.message
         if error.path:
-            reason = problem if error.validator in ("minimum", "maximum") else "is not valid"
-            problem = f"{error.path[0]} {reason if reason == problem else f'{error.instance!r} {reason}'}"
+            bounded = error.validator in ("minimum", "maximum")
+            problem = f"{error.path[0]} {problem if bounded else f'{error.instance!r} is not valid'}"
         raise UsageError(f"{one_line(problem, 200)}; write {usage(workflow)}")
     return call
 

@@ -30,7 +30,7 @@ class Domain:
 
     holds: tuple[Ref, ...]
     under: tuple[Ref, ...] = ()
-    # Further namespaces in which the lock must be seen: those of a node's pods.
+    # Further namespaces in which the lock must be seen: those of a node's pods or a release's workloads.
     reaches: tuple[str, ...] = ()
 
     @property
@@ -56,7 +56,7 @@ class Plan:
     # Parameters that the workflow chose itself, such as the revision.
     filled: Parameters = field(default_factory=dict)
     # A plainer way for a person to do the same.
-    by_hand: Command | None = None
+    by_hand: tuple[Command, ...] = ()
     # Given only where no dry run can show it.
     diff: tuple[str, ...] = ()
     # The workloads that must come up, where the target is not one itself.

@@ -20,9 +20,8 @@ from sreagent.operations.rights import missing_rights
 from sreagent.operations.site import Site
 from sreagent.operations.steps import Delete, Patch, fingerprint, spec_of
 from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
+from sreagent.policy.secret_names import MASK
 from sreagent.sources.kubectl import trouble_of
-
-_DRY_RUN = "the server's dry run"
 
 
 def review(site: Site, kube: Kube, request: Request, incident_id: str) -> tuple[Plan, Review]:
@@ -39,6 +38,8 @@ def review(site: Site, kube: Kube, request: Request, incident_id: str) -> tuple[
     obstacles = list(_freezes(cluster, context)) if request.workflow in WORKFLOWS else []
     if route is Route.PERSON and request.workflow in DIAGNOSTICS:
         obstacles.append("sreagent can only keep the output of a diagnostic that it runs itself")
+    if route is Route.PERSON and MASK in " ".join(scrub(commands)):
+        obstacles.append("its command holds what seems a secret, and so cannot be printed for you to run")
     lacking = missing_rights(kube, plan)
     if lacking and route is Route.SREAGENT:
         obstacles.append(
@@ -94,7 +95,7 @@ def _route(
         )
     else:
         return Route.SREAGENT, commands, (), doubts
-    by_hand = (kube.show(plan.by_hand),) if plan.by_hand else commands
+    by_hand = tuple(map(kube.show, plan.by_hand)) or commands
     return Route.PERSON, by_hand, (f"{why} You run the command; sreagent verifies it.",), doubts
 
 
@@ -121,14 +122,15 @@ def _dry_run(kube: Kube, plan: Plan, possible: bool) -> tuple[Plan, tuple[str, .
     if not isinstance(first, Patch | Delete):
         return plan, plan.diff, "Helm's stored manifests" if plan.diff else ""
     if possible:
-        patching = isinstance(first, Patch)
-        command = first.command() if isinstance(first, Patch) else first.command(dry_run=True)
-        result = kube.run(command, *["--dry-run=server", "-o", "json"] * patching)
+        if isinstance(first, Patch):
+            result = kube.run(first.command(), "--dry-run=server", "-o", "json")
+        else:
+            result = kube.run(first.command(dry_run=True))
         if was_turned_down(result):
             raise Refused(f"the API server would refuse it: {trouble_of(result)}")
         returned = answer(result)
         if isinstance(first, Patch):
             first = structs.replace(first, expected=spec_of(returned, first.ignored))
     edited = diff_lines(first.before, first.expected) if isinstance(first, Patch) else []
-    source = _DRY_RUN if possible else "computed; this login cannot make a dry run"
+    source = "the server's dry run" if possible else "computed; this login cannot make a dry run"
     return replace(plan, steps=(first, *rest)), (*edited, *deleted), source

@@ -10,6 +10,7 @@ from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.operation import UNDER_WAY, Operation, State
 from sreagent.gateway.grant import Grant
+from sreagent.operations.effects import spec_writers
 from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.leases import Busy, Claim, Lock
@@ -100,11 +101,14 @@ class Run(ABC):
         first, journal = self.plan.steps[0], self.journal
         for note in self.lock.notes:
             journal.note(self.id, note)
-        if first.effect(first.read(self.kube)) is not Effect.UNTOUCHED:
+        current = first.read(self.kube)
+        if first.effect(current) is not Effect.UNTOUCHED:
             journal.move(self.id, State.PENDING_APPROVAL, "its target changed before it began", approvals=())
             raise Refused(f"{first.ref} has just changed, so nothing ran; `sreagent approve {self.id}` again")
         with journal.together():
             operation = self.operation
+            if not operation.is_open:
+                raise Overruled(f"{self.id} became {operation.state} meanwhile, so nothing ran")
             if operation.review.digest != self._digest:
                 raise Overruled(f"{self.id} was planned again meanwhile, so nothing ran")
             call = checked_call(operation.workflow, operation.target, operation.parameters)
@@ -118,6 +122,7 @@ class Run(ABC):
                 attempt=operation.attempt + 1,
                 epoch=self.lock.epoch,
                 started_at=utc_now(),
+                spec_writers=spec_writers(current),
                 stopped_by="",
                 outcome="",
             )
@@ -132,7 +137,9 @@ class Run(ABC):
         return self.operation
 
     def _has_ended(self, operation_id: str) -> bool:
+        """One that was taken over may have left Helm or a command in a container running."""
         try:
-            return not self.journal.store.get(operation_id).is_open
+            operation = self.journal.store.get(operation_id)
         except UsageError:
             return False
+        return not operation.is_open and operation.state is not State.MANUAL

@@ -78,7 +78,7 @@ class PaperCluster:
 
     def _lease(self, argv, line, stdin):
         if argv[0] == "get":
-            return ok({"items": list(self.leases.values())})
+            return ok({"metadata": {"resourceVersion": str(self.version)}, "items": [*self.leases.values()]})
         if argv[0] == "create" and self.leases:
             return Result(Ending.EXITED, 1, stderr="Error from server (AlreadyExists): it exists")
         if argv[0] == "create":

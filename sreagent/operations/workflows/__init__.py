@@ -11,15 +11,15 @@ from sreagent.operations.workflows import (
     rollouts,
     services,
 )
-from sreagent.operations.workflows.readiness import rolled_out, watched_are_up
+from sreagent.operations.workflows.readiness import rolled_out, runs_new_template, watched_are_up
 
 WORKFLOWS = {
-    "restart": Workflow(rollouts.restart, rolled_out),
-    "rollback": Workflow(rollouts.rollback, rolled_out),
+    "restart": Workflow(rollouts.restart, runs_new_template),
+    "rollback": Workflow(rollouts.rollback, runs_new_template),
     "scale": Workflow(rollouts.scale, rolled_out),
-    "set-resources": Workflow(containers.set_resources, rolled_out),
-    "set-image": Workflow(containers.set_image, rolled_out),
-    "set-probe": Workflow(containers.set_probe, rolled_out),
+    "set-resources": Workflow(containers.set_resources, runs_new_template),
+    "set-image": Workflow(containers.set_image, runs_new_template),
+    "set-probe": Workflow(containers.set_probe, runs_new_template),
     "set-selector": Workflow(services.set_selector, services.has_endpoints),
     "set-port": Workflow(services.set_port, services.has_endpoints),
     "delete-pod": Workflow(pods.delete_pod, pods.is_replaced),

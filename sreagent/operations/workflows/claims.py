@@ -28,7 +28,7 @@ def delete_claim(kube: Kube, request: Request) -> Plan:
         goal="the claim is gone",
         touches=(*[f"PersistentVolume {volume}"] * bool(volume), *(f"Pod {name_of(pod)}" for pod in users)),
         objections=(_fate(kube, volume),) if volume else (),
-        by_hand=command_on(ref, "delete"),
+        by_hand=(command_on(ref, "delete"),),
         declared=claim["metadata"],
     )
 

@@ -26,7 +26,10 @@ def rollback(kube: Kube, request: Request) -> Plan:
         raise Refused(f"there is no Helm {release} on {kube.reader.context}")
     *earlier, present = history
     if present["status"].startswith("pending"):
-        raise Refused(f"Helm is at work on {release} ({present['status']}); wait for it to end")
+        raise Refused(
+            f"Helm is at work on {release} ({present['status']}); wait for it to end or, "
+            "if it has died, run `helm rollback` yourself"
+        )
     number = _chosen(release, earlier, int(request.parameters.get("revision", 0)))
     before, after = _objects(kube, release, present["revision"]), _objects(kube, release, number)
     changed = sorted(ref for ref in before.keys() | after.keys() if before.get(ref) != after.get(ref))
@@ -38,6 +41,7 @@ def rollback(kube: Kube, request: Request) -> Plan:
         Domain(
             (release, *sorted(before.keys() | after.keys())),
             tuple(sorted({node for workload in running for node in workload.nodes})),
+            tuple(sorted({workload.ref.namespace for workload in running})),
         ),
         goal="the release is deployed and its workloads are ready",
         touches=tuple(f"{ref.kind} {ref.name}" for ref in changed),

@@ -61,7 +61,7 @@ def drain(kube: Kube, request: Request) -> Plan:
             *_last_node(kube, node),
             *[f"{listing(scratch)} lose their emptyDir data."] * bool(scratch),
         ),
-        by_hand=Command(("drain", request.target.name, "--ignore-daemonsets", "--delete-emptydir-data")),
+        by_hand=(Command(("drain", request.target.name, "--ignore-daemonsets", "--delete-emptydir-data")),),
         # A workload that was broken before says nothing about the drain.
         watched=tuple(
             sorted({owner_of(pod) for pod in leaving if is_ready(pod) and owner_of(pod).kind in KINDS})
@@ -101,7 +101,7 @@ def _plan(node: KubeObject, pods: list[KubeObject], verb: str, goal: str) -> Pla
         (Patch(ref, uid_of(node), before, wanted, wanted, _IGNORED),),
         Domain((ref,), reaches=tuple(sorted({ref_of(pod).namespace for pod in pods}))),
         goal,
-        by_hand=Command((verb.lower(), ref.name)),
+        by_hand=(Command((verb.lower(), ref.name)),),
     )
 
 

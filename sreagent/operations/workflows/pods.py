@@ -45,7 +45,7 @@ def delete_pod(kube: Kube, request: Request) -> Plan:
         goal=f"it is gone and {owner.name} has all its pods ready",
         touches=(f"{owner.kind} {owner.name} starts another",),
         objections=tuple(text for text, applies in objections.items() if applies),
-        by_hand=command_on(request.target, "delete"),
+        by_hand=(command_on(request.target, "delete"),),
         watched=(owner,),
     )
 

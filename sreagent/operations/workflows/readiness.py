@@ -24,9 +24,10 @@ def rolled_out(kube: Kube, plan: Plan, item: KubeObject) -> Progress:
     workload = Workload.around(kube, item)
     newest = workload.revisions[-1] if workload.revisions else None
     current = [pod for pod in (newest.pods if newest else []) if is_live(pod)]
-    wanted = dig(item, "spec", "replicas", default=dig(item, "status", "desiredNumberScheduled", default=0))
-    ready = sum(map(is_ready, current))
+    ready, wanted = sum(map(is_ready, current)), _wanted(item)
     tally = f"{name} has {ready} of {count(wanted, 'pod')} ready"
+    if dig(item, "spec", "paused") and dig(item, "status", "updatedReplicas", default=0) < len(current):
+        return Progress(Standing.UNPROVABLE, f"{name} is paused, and its pods are of an earlier spec")
     if ready == wanted == len(workload.live_pods):
         # With the restarts in the text, a pod that is ready between crashes never counts as steady.
         restarts = sum(container.restarts for pod in current for container in containers_of(pod))
@@ -43,14 +44,26 @@ def rolled_out(kube: Kube, plan: Plan, item: KubeObject) -> Progress:
     return Progress(Standing.WAITING, f"{tally}: {unplaced}" if unplaced else tally)
 
 
+def runs_new_template(kube: Kube, plan: Plan, item: KubeObject) -> Progress:
+    progress = rolled_out(kube, plan, item)
+    if progress.standing is Standing.REACHED and not _wanted(item):
+        return Progress(Standing.UNPROVABLE, f"{name_of(item)} has no pod to show that it works")
+    return progress
+
+
 def watched_are_up(kube: Kube, plan: Plan, _target: KubeObject) -> Progress:
     found = [rolled_out(kube, plan, item) for ref in plan.watched if (item := kube.get(ref))]
     if len(found) < len(plan.watched):
         return Progress(Standing.WAITING, "one of its workloads does not exist")
-    for standing in (Standing.DEFEATED, Standing.WAITING):
+    for standing in (Standing.DEFEATED, Standing.WAITING, Standing.UNPROVABLE):
         if behind := [progress for progress in found if progress.standing is standing]:
             return behind[0]
     return Progress(Standing.REACHED, "; ".join(one.text for one in found) or "no workload has to come up")
+
+
+def _wanted(item: KubeObject) -> int:
+    scheduled = dig(item, "status", "desiredNumberScheduled", default=0)
+    return int(dig(item, "spec", "replicas", default=scheduled))
 
 
 def _refusal(kube: Kube, workload: Workload, record: KubeObject) -> str:

@@ -66,7 +66,10 @@ def rollback(kube: Kube, request: Request) -> Plan:
         steps=(*plan.steps, *stuck),
         touches=(f"replaces {count(len(replaced), 'pod')}", *plan.touches[1:]),
         filled={"revision": revision.number},
-        by_hand=command_on(request.target, "rollout undo", f"--to-revision={revision.number}"),
+        by_hand=(
+            command_on(request.target, "rollout undo", f"--to-revision={revision.number}"),
+            *(command_on(step.ref, "delete") for step in stuck),
+        ),
         objections=(*plan.objections, *unproven, "It takes back no migration, ConfigMap or Secret."),
     )
 

@@ -65,6 +65,11 @@ def has_endpoints(kube: Kube, plan: Plan, service: KubeObject) -> Progress:
             # An endpoint is listed for any number, whether or not something listens there.
             doubt = f"{ref.name} has endpoints, but its pods declare other ports than {port['targetPort']}"
             return Progress(Standing.UNPROVABLE, doubt)
+    if not ready:
+        return Progress(Standing.WAITING, f"{ref.name} leads to no ready pod")
+    ports = spec.get("ports", [])
+    if ports and not any(_is_declared(port, list(ready.values())) for port in ports):
+        return Progress(Standing.UNPROVABLE, f"the pods of {ref.name} declare none of its ports")
     return Progress(Standing.REACHED, f"{ref.name} leads to {count(len(ready), 'ready pod')}")
 
 

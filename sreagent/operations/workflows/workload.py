@@ -3,10 +3,9 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 
 from sreagent.analysis.inventory import controller_of, dig, labels_of, name_of
-from sreagent.analysis.kube.pods import created_at, is_live, is_ready, node_of
+from sreagent.analysis.kube.pods import is_live, is_ready, node_of
 from sreagent.analysis.kube.selectors import show_labels
 from sreagent.analysis.kube.wording import count
 from sreagent.contracts.errors import Refused
@@ -25,7 +24,6 @@ _HASH_LABELS = ("pod-template-hash", "controller-revision-hash")
 class Revision:
     number: int
     template: KubeObject
-    made_at: datetime | None
     # The ReplicaSet or ControllerRevision.
     record: KubeObject
     pods: list[KubeObject]
@@ -116,7 +114,7 @@ def _revision(record: KubeObject, pods: list[KubeObject]) -> Revision:
         for pod in pods
         if any(name_of(record).endswith(labels_of(pod).get(label, "/")) for label in _HASH_LABELS)
     ]
-    return Revision(int(number), template, created_at(record), record, own)
+    return Revision(int(number), template, record, own)
 
 
 def _require_rolling(ref: Ref, spec: KubeObject) -> None:
@@ -169,6 +167,8 @@ def _objections(workload: Workload, rescales: bool) -> Iterator[str]:
         yield f"{owner[0]} {owner[1]} owns it, and may put its spec back."
     if release := annotation(item, "meta.helm.sh/release-name"):
         yield f"It belongs to the Helm release {release}, whose next upgrade may undo this."
+    if not rescales and item["spec"].get("replicas") == 0:
+        yield "It has no replicas, so nothing will show whether this works."
     recreated = dig(item, "spec", "strategy", "type") == "Recreate"
     if ready and not rescales and (recreated or (ready == 1 and item["kind"] == "StatefulSet")):
         yield "Its ready pods stop before new ones start, so it will be down for a while."
