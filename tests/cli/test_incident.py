@@ -115,7 +115,8 @@ def test_a_confirmed_incident_becomes_a_labelled_case_with_the_same_verdict(stor
     run("snapshot", tmp_path / "kept", "--incident", story.incident.id)
 
     label = json.loads((tmp_path / "kept/label.json").read_text())
-    assert (label["cause"], label["object"]) == ("oom-killed", {"scope": "workload", "name": "checkout"})
+    assert label["cause"] == "oom-killed"
+    assert label["object"] == {"scope": "workload", "name": "checkout", "namespace": "shop"}
     replayed = as_json("triage", tmp_path / "kept")
     assert [found["summary"] for found in replayed["evidence"]] == [
         found.summary for found in story.all_cited
