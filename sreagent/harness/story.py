@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from sreagent.contracts.conclusion import Candidate, Conclusion, Judgement, Role, Status, Verdict
+from sreagent.contracts.conclusion import Candidate, Conclusion, Judgement, Outcome, Role, Status, Verdict
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import Incident, IncidentState
@@ -26,6 +26,8 @@ def finding_of(incident: Incident) -> str:
     if incident.conclusion is None:
         return ""
     judgement = incident.conclusion.judgement
+    if incident.conclusion.outcome is Outcome.FAILURE:
+        return judgement.headline
     if diagnosis := _diagnosis_in(judgement):
         return f"{diagnosis.cause} on {diagnosis.subject}"
     return f"{one_line(incident.page.title, 80)}: {_VERDICT_WORDS[judgement.verdict].lower()}"
