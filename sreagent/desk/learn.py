@@ -12,7 +12,7 @@ import yaml
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.finding import Stance
-from sreagent.contracts.incident import Confirmation, Incident
+from sreagent.contracts.incident import Confirmation, Incident, IncidentState
 from sreagent.contracts.text import markdown_block, markdown_text, one_line
 from sreagent.desk.incidents import pick_incident
 from sreagent.harness.story import Story
@@ -51,9 +51,8 @@ def learn(workspace: Workspace, incident_id: str, note: str) -> tuple[Incident, 
     confirmed = (item for item in workspace.incidents.newest_first() if item.confirmation)
     incident = (None if incident_id else next(confirmed, None)) or pick_incident(workspace, incident_id)
     if incident.confirmation is None:
-        raise UsageError(
-            f"{incident.id} has no confirmed cause to learn from; `sreagent confirm` gives it one"
-        )
+        way = "" if incident.state is IncidentState.CLOSED else "; `sreagent confirm` gives it one"
+        raise UsageError(f"{incident.id} has no confirmed cause to learn from{way}")
     lesson = _Lesson(workspace.library_for(incident), Story.of(workspace, incident), incident.confirmation)
     deltas = [*lesson.case(redact_text(note).strip()), *lesson.routes()]
     for delta in deltas:
