@@ -22,8 +22,8 @@ from sreagent.harness.fork import SUMMARY_TOKENS
 from sreagent.harness.hosts.claude.objects import describe_objects
 from sreagent.harness.hosts.claude.subjects import subjects_named
 from sreagent.harness.investigation import Investigation
-from sreagent.policy.redaction import redact_text
 from sreagent.policy.outside import read_outside
+from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import load_registry
 
 # Left for the evidence id in front of a summary.
