@@ -33,6 +33,8 @@ from sreagent.store.operations import Operations
 
 Watch = Callable[[Operation], None]
 
+_LISTED = 8
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -58,18 +60,20 @@ def listed(workspace: Workspace, incident: str = "") -> list[Operation]:
 
 
 def pick(workspace: Workspace, given: str, *preferred: frozenset[State]) -> Operation:
-    """The one named, or else the only one in the first set of states that has any."""
+    """The one named, by its id or that id's last part; or else the only one in the first set of states."""
     store = Operations(workspace.db)
-    if given:
-        return store.get(given.strip().lower())
+    if given := given.strip().lower():
+        named = [] if "-" in given else [one for one in store.newest_first() if one.id.endswith(f"-{given}")]
+        return named[0] if len(named) == 1 else store.get(given)
     everything = store.newest_first()
     for states in preferred or (NOT_STARTED | UNDER_WAY,):
         found = [one for one in everything if one.state in states]
-        found = [one for one in found if not approval.has_expired(one)] or found
+        found = [one for one in found if not _is_moot(workspace, one)] or found
         if len(found) > 1:
-            raise UsageError(
-                f"name one of {', '.join(one.id for one in found[:4])}; `sreagent ops` shows them"
-            )
+            error = UsageError(f"{len(found)} operations fit, so name one")
+            for one in found[:_LISTED]:
+                error.add_note(f"{one.id}  {one.review.intent} on {one.context}")
+            raise error
         if found:
             return found[0]
     raise UsageError("no operation is waiting for that; `sreagent ops` shows those there are")
@@ -159,6 +163,12 @@ def unseal(workspace: Workspace, operation_id: str, person: Person = LOCAL) -> s
 def site_of(workspace: Workspace, person: Person, watch: Watch = _unwatched) -> Site:
     journal = Journal(Operations(workspace.db), workspace.audit, person.name or system_identity(), watch)
     return Site(workspace.home, workspace.config, journal, person, workspace.authority)
+
+
+def _is_moot(workspace: Workspace, operation: Operation) -> bool:
+    """It waits for an approval that can no longer be given."""
+    incident = incident_of(workspace, operation) if operation.state is State.PENDING_APPROVAL else None
+    return approval.has_expired(operation) or bool(incident and incident.state is IncidentState.CLOSED)
 
 
 def _why(what: str, reason: str) -> str:

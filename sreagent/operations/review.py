@@ -40,7 +40,12 @@ def review(site: Site, kube: Kube, request: Request, incident_id: str) -> tuple[
         obstacles.append("sreagent can only keep the output of a diagnostic that it runs itself")
     if route is Route.PERSON and MASK in " ".join(scrub(commands)):
         obstacles.append("its command holds what seems a secret, and so cannot be printed for you to run")
-    lacking = missing_rights(kube, plan)
+    lacking = missing_rights(kube, plan, with_lock=route is Route.SREAGENT)
+    if lacking and route is Route.PERSON:
+        advice += (
+            f"The login of {kube.writer.context} may not {'; '.join(lacking)}. Name a context that may, "
+            "with --login or as `change_context` in config.yaml.",
+        )
     if lacking and route is Route.SREAGENT:
         obstacles.append(
             f"the login of {site.person.name or kube.writer.context} may not {'; '.join(lacking)}. Get these "

@@ -19,9 +19,9 @@ class Right(NamedTuple):
     name: str = ""
 
 
-def missing_rights(kube: Kube, plan: Plan) -> list[str]:
+def missing_rights(kube: Kube, plan: Plan, with_lock: bool) -> list[str]:
     """Such as `patch deployments.apps in shop`."""
-    rights = list(dict.fromkeys(_needed(plan)))
+    rights = list(dict.fromkeys(_needed(plan, with_lock)))
     reviews = [
         {
             "apiVersion": "authorization.k8s.io/v1",
@@ -43,7 +43,7 @@ def missing_rights(kube: Kube, plan: Plan) -> list[str]:
     return [f"{', '.join(lacking)} {what}" for what, lacking in verbs.items()]
 
 
-def _needed(plan: Plan) -> Iterator[Right]:
+def _needed(plan: Plan, with_lock: bool) -> Iterator[Right]:
     for step in plan.steps:
         ref = step.ref
         on_it = Right("", f"{ref.kind.lower()}s", ref.namespace, GROUPS.get(ref.kind, ""), name=ref.name)
@@ -57,6 +57,6 @@ def _needed(plan: Plan) -> Iterator[Right]:
             yield on_it._replace(verb="create", subresource="exec")
         else:
             yield from (Right(verb, "secrets", ref.namespace) for verb in ("create", "update"))
-    for namespace in plan.domain.namespaces:
+    for namespace in plan.domain.namespaces if with_lock else ():
         for verb in ("get", "list", "create", "patch", "delete"):
             yield Right(verb, "leases", namespace, GROUPS["Lease"])

@@ -17,6 +17,7 @@ _AMOUNTS = {
     "cpu_limit": ("limits", "cpu"),
     "cpu_request": ("requests", "cpu"),
 }
+_SETTINGS = ("protocol", "port", "path", "initial_delay")
 _HANDLERS = {"http": "httpGet", "https": "httpGet", "grpc": "grpc", "tcp": "tcpSocket"}
 
 
@@ -26,10 +27,10 @@ class _Draft:
         self._spec = self._workload.draft()
         self.container = pick_container(self._spec["template"]["spec"], request.parameters, request.target)
 
-    def plan(self, what: str, *objections: str) -> Plan:
+    def plan(self, what: str, value: str, *objections: str) -> Plan:
         name, ref = self.container["name"], self._workload.ref
         where = ref if name == ref.name else f"{name} in {ref}"
-        plan = plan_edit(self._kube, self._workload, self._spec, f"Set {what} of {where}")
+        plan = plan_edit(self._kube, self._workload, self._spec, f"Set {what} of {where} to {value}")
         return replace(plan, filled={"container": name}, objections=(*plan.objections, *objections))
 
 
@@ -37,7 +38,9 @@ def set_image(kube: Kube, request: Request) -> Plan:
     draft = _Draft(kube, request)
     image = draft.container["image"] = str(request.parameters["image"])
     floating = image.endswith(":latest") or ":" not in image.rpartition("/")[2]
-    return draft.plan("the image", *(["Its tag can move, so nodes may run different builds."] * floating))
+    return draft.plan(
+        "the image", image, *(["Its tag can move, so nodes may run different builds."] * floating)
+    )
 
 
 def set_resources(kube: Kube, request: Request) -> Plan:
@@ -57,7 +60,8 @@ def set_resources(kube: Kube, request: Request) -> Plan:
             )
         if growth:
             amounts[resource] = value
-    return draft.plan("the " + " and ".join(name.replace("_", " ") for name in given), *objections)
+    what = " and ".join(name.replace("_", " ") for name in given)
+    return draft.plan(f"the {what}", " and ".join(given.values()), *objections)
 
 
 def set_probe(kube: Kube, request: Request) -> Plan:
@@ -69,7 +73,8 @@ def set_probe(kube: Kube, request: Request) -> Plan:
         probe["initialDelaySeconds"] = parameters["initial_delay"]
     if parameters.keys() & {"port", "path", "protocol"}:
         _redirect(probe, parameters, draft.container)
-    return draft.plan(f"the {parameters['probe']} probe")
+    settings = (f"{name.replace('_', ' ')} {parameters[name]}" for name in _SETTINGS if name in parameters)
+    return draft.plan(f"the {parameters['probe']} probe", ", ".join(settings))
 
 
 def _redirect(probe: KubeObject, parameters: Parameters, container: KubeObject) -> None:

@@ -26,7 +26,8 @@ def rolled_out(kube: Kube, plan: Plan, item: KubeObject) -> Progress:
     current = [pod for pod in (newest.pods if newest else []) if is_live(pod)]
     ready, wanted = sum(map(is_ready, current)), _wanted(item)
     tally = f"{name} has {ready} of {count(wanted, 'pod')} ready"
-    if dig(item, "spec", "paused") and dig(item, "status", "updatedReplicas", default=0) < len(current):
+    updated, present = (dig(item, "status", key, default=0) for key in ("updatedReplicas", "replicas"))
+    if dig(item, "spec", "paused") and updated < present:
         return Progress(Standing.UNPROVABLE, f"{name} is paused, and its pods are of an earlier spec")
     if ready == wanted == len(workload.live_pods):
         # With the restarts in the text, a pod that is ready between crashes never counts as steady.

@@ -19,7 +19,8 @@ def set_selector(kube: Kube, request: Request) -> Plan:
     service = kube.require(request.target)
     pairs = (pair.partition("=") for pair in str(request.parameters["selector"]).split(","))
     wanted = spec_of(service) | {"selector": {key: value for key, _, value in pairs}}
-    return _plan(service, wanted, _selected(kube, request, wanted), f"Set the selector of {request.target}")
+    intent = f"Set the selector of {request.target} to {show_labels(wanted['selector'])}"
+    return _plan(service, wanted, _selected(kube, request, wanted), intent)
 
 
 def set_port(kube: Kube, request: Request) -> Plan:
