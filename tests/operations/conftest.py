@@ -2,12 +2,15 @@ import os
 
 import pytest
 
-from tests.support.operations import Container, Engineer, hurry
+from tests.support.mishaps import hurry, read_directly
+from tests.support.operations import Container, Engineer
 
 
 @pytest.fixture
-def ana(lab, lab_env, home, monkeypatch):
+def ana(lab, lab_env, home, monkeypatch, request):
     hurry(monkeypatch.setattr, monkeypatch.setitem)
+    if not getattr(request.module, "READS_WITH_KUBECTL", False):
+        read_directly(lab.api, monkeypatch.setattr)
     engineer = Engineer(lab, home, lab.namespace("ops"))
     yield engineer
     # Left running, its pods would be in the way of a later drain.

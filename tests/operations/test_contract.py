@@ -6,14 +6,17 @@ from datetime import timedelta
 import pytest
 
 from lab import images
-from lab.manifests import deployment, quota
+from lab.manifests import deployment
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.operation import Person, State
+from sreagent.desk import operations as desk
 from sreagent.desk.revoke import revoke
+from sreagent.operations.edits import Edit
 from sreagent.operations.parameters import actions
+from sreagent.policy.secret_names import MASK
 from sreagent.store.operations import Operations
-from tests.support.operations import on_write, states
+from tests.support.operations import on_write, states, stored
 
 pytestmark = pytest.mark.lab
 
@@ -33,10 +36,9 @@ def stop_asked(engineer):
 
 
 @pytest.fixture
-def over_quota(ana, lab):
+def over_quota(ana):
     ana.web()
-    lab.create(ana.namespace, quota("pods", {"pods": "2"}))
-    lab.wait(lambda: lab.api.get("resourcequotas", "pods", ana.namespace)["status"])
+    ana.limit_pods(2)
     return ana.propose("scale web replicas=4")
 
 
@@ -102,6 +104,13 @@ def test_a_time_out_is_neither_success_nor_a_reason_to_undo(ana, monkeypatch):
     assert done.state is State.MANUAL and "got no further" in done.outcome and len(ana.changes()) == 1
 
 
+def test_a_new_template_that_no_pod_runs_is_not_called_a_success(ana):
+    ana.web(replicas=0)
+    done = ana.do(f"set-image web image={images.WEB_CRASHING}")
+    assert done.state is State.MANUAL and "no pod to show" in done.outcome
+    assert "no replicas" in done.objections[0]
+
+
 def test_an_image_that_crashes_is_taken_back(ana):
     ana.web(readinessProbe={"httpGet": {"path": "/healthz", "port": 8080}})
     done = ana.do(f"set-image web image={images.WEB_CRASHING}")
@@ -151,6 +160,13 @@ def test_a_change_in_the_last_moment_is_not_overwritten(ana, monkeypatch):
     assert ana.changes() == [] and ana.leases() == []
 
 
+def test_a_command_that_cannot_be_printed_whole_is_not_handed_to_a_person(ana, monkeypatch):
+    ana.web()
+    monkeypatch.setattr("sreagent.operations.steps.masked_edits", lambda *_: [Edit(("replicas",), 1, MASK)])
+    with pytest.raises(Refused, match="cannot be printed"):
+        ana.approve(ana.propose("scale web replicas=2", "prod-1"))
+
+
 def test_a_revoked_or_denied_workflow_does_not_run(ana):
     ana.web()
     operation = ana.propose("scale web replicas=2")
@@ -189,7 +205,9 @@ def test_a_proposal_is_kept_once_and_expires(ana, monkeypatch):
     ana.web()
     operation = ana.propose("scale web replicas=2")
     assert ana.propose("scale Deployment/web --replicas 2").id == operation.id
+    failed = desk.pick(ana.workspace, stored(ana.workspace, State.FAILED))
     monkeypatch.setattr("sreagent.operations.approval.utc_now", lambda: utc_now() + timedelta(hours=25))
-    with pytest.raises(Refused, match="has expired"):
-        ana.approve(operation)
+    for old in (operation, failed):
+        with pytest.raises(Refused, match="has expired"):
+            ana.approve(old)
     assert ana.approve(operation).state is State.REJECTED and ana.changes() == []

@@ -5,7 +5,6 @@ import os
 import pty
 import shlex
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +20,9 @@ from sreagent.desk import confirm, incidents
 from sreagent.desk import operations as desk
 from sreagent.desk.triage import TriageRequest, triage
 from sreagent.harness.story import Story
+from sreagent.operations.kube import Kube
 from tests.support.hooks import hook_json, run_hook
+from tests.support.mishaps import befalling
 from tests.support.monitoring import alertmanager
 from tests.support.operations import DEV, alert_file, states
 
@@ -137,12 +138,11 @@ def test_on_a_terminal_it_asks_and_the_default_is_no(ana, lab, typed, status, ch
     ana.propose("scale web replicas=2")
     keyboard, terminal = pty.openpty()
     os.write(keyboard, typed)
-    argv = [sys.executable, "-m", "tests.support.mishaps", "never", "never", "approve"]
 
-    done = subprocess.run(argv, stdin=terminal, stdout=terminal, env=lab.env, cwd=Path(__file__).parents[2])
+    with befalling("never", "never", ["approve"], ana.environment, lab, os.ttyname(terminal)) as process:
+        assert (process.wait(), ana.changes()) == (status, changes)
 
     assert b"Run it on dev-1 (dev)?" in os.read(keyboard, 65536)
-    assert (done.returncode, ana.changes()) == (status, changes)
     os.close(keyboard)
     os.close(terminal)
 
@@ -172,6 +172,31 @@ def test_on_production_the_person_runs_the_command_unless_the_workflow_is_admitt
     ana.configure("clusters: {dev-1: {env: dev, server: 'https://elsewhere.example', workflows: [scale]}}")
     assert ana.approve(ana.propose("scale web replicas=3")).state is State.APPROVED
     assert ana.changes() == [[2], [1]]
+
+
+def test_someone_elses_change_is_not_verified_as_this_one(ana, lab):
+    ana.web()
+    operation = ana.propose("set-resources web cpu-limit=1", "reader")
+    assert f"reader may not patch deployments.apps in {ana.namespace}. Name" in operation.review.advice[1]
+    lab.kubectl("-n", ana.namespace, "scale", "deployment/web", "--replicas=2")
+
+    with pytest.raises(Refused, match=r"has not been made: .* \(last by kubectl\)"):
+        ana.act("verify", operation)
+    assert ana.now(operation).state is State.PENDING_APPROVAL
+
+
+def test_a_context_that_has_moved_tells_nothing_about_the_former_cluster(ana, lab, monkeypatch):
+    ana.web()
+    operation = ana.propose(f"delete-pod {ana.pod()}")
+    lab.api.delete("deployments", "web", ana.namespace)
+    lab.wait(lambda: not lab.pods(ana.namespace))
+    here = Kube.open
+    monkeypatch.setattr(Kube, "open", lambda *given: replace(here(*given), server="https://other.example"))
+
+    with pytest.raises(Refused, match="there is no Pod"):
+        ana.approve(operation)
+    with pytest.raises(Refused, match=r"now leads to https://other\.example"):
+        ana.act("verify", operation)
 
 
 def test_a_model_reviews_a_change_once_and_sees_no_secret(ana, monkeypatch):

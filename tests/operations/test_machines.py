@@ -1,5 +1,7 @@
 """The state machines under any order of commands, crashes, lost replies and other writers."""
 
+import os
+import signal
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +19,8 @@ from sreagent.desk import operations as desk
 from sreagent.operations.journal import Journal, Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.machines import CHANGE, DIAGNOSTIC
+from tests.support.mishaps import befalling
+from tests.support.operations import stored
 from tests.support.paper_cluster import PaperCluster
 
 # Written out apart from the product's tables. A person can also take over from any state that has a row.
@@ -73,6 +77,22 @@ def test_the_journal_makes_exactly_the_moves_of_the_table(workspace, paper, mach
             with suppress(Overruled):
                 made.add((source, journal.move(operation_id, target, "").state))
     assert made == edges(table)
+
+
+@pytest.mark.parametrize(
+    ("diagnostic", "table"), [(False, CHANGES), (True, DIAGNOSTICS)], ids=["change", "exec"]
+)
+def test_a_persons_move_that_is_killed_is_made_whole_or_not_at_all(workspace, diagnostic, table):
+    verbs = {State.MANUAL: "takeover", State.REJECTED: "reject"}
+    # Rejecting an approved change is two moves in one transaction.
+    moves = edges(table) | (set() if diagnostic else {("APPROVED", "REJECTED")})
+    for source, target in sorted(move for move in moves if move[1] in verbs):
+        name = stored(workspace, State(source), id=f"op-{source}-{target}".lower(), diagnostic=diagnostic)
+        for when, left_as in (("before", source), ("after", target)):
+            with befalling(when, target, [verbs[target], name], dict(os.environ)) as process:
+                assert process.wait() == -signal.SIGKILL
+            assert desk.pick(workspace, name).state == left_as
+    assert workspace.audit.verify().faults == ()
 
 
 NETWORKS = st.sampled_from(["sound", "loses the reply", "delays the request"])

@@ -1,7 +1,6 @@
 """What needs no cluster: parameters, remedies, retention, the hook and the gate."""
 
 import json
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,10 +9,9 @@ import pytest
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.finding import Finding, Stance
-from sreagent.contracts.operation import Operation, Ref, Review, Route, State
-from sreagent.contracts.session import Environment
+from sreagent.contracts.operation import Ref, State
 from sreagent.contracts.target import Subject
-from sreagent.desk import confirm
+from sreagent.desk import confirm, incidents
 from sreagent.desk import operations as desk
 from sreagent.evaluation.cases import find_cases
 from sreagent.guard import review_change
@@ -29,6 +27,7 @@ from sreagent.sources.kubectl import Kubectl
 from sreagent.store.operations import Operations
 from tests.support.cases import opened
 from tests.support.hooks import hook_json, run_hook
+from tests.support.operations import stored
 
 WEB = Subject.workload("shop", "web")
 ROLLOUT = Finding(WEB, Stance.FOR, "", "bad-rollout", facts={"kind": "Deployment", "revision": "7"})
@@ -51,6 +50,7 @@ def test_every_registered_action_has_its_code_and_every_remedy_a_known_cause(wor
         ("restart --all", "name '--all' is not valid"),
         ("set-resources web memory-limit=512", "memory_limit '512' is not valid"),
         ("set-image web image=a;b", "is not valid"),
+        ("set-probe web probe=liveness path=/up?token=abcd1234efgh", "path seems to hold a secret"),
         ("read-file web path=/etc/shadow", "is not valid"),
         ("process-list web seconds=31", "greater than the maximum"),
     ],
@@ -135,15 +135,6 @@ def test_on_a_snapshot_confirm_proposes_nothing_and_says_why(workspace, case):
         desk.propose(workspace, desk.Proposal("restart", "checkout", incident=incident.id))
 
 
-def stored(workspace, state, incident=""):
-    review = Review("d", "", "", Environment.DEV, 1, "", "", "", 1, Route.SREAGENT, (), (), "", (), "", "")
-    operation = Operation(
-        f"op-{state.lower()}", utc_now(), "restart", Ref("Deployment", "web"), {}, "dev-1", review
-    )
-    Operations(workspace.db).add(replace(operation, state=state, incident=incident))
-    return operation.id
-
-
 def test_retention_keeps_an_unfinished_operation_though_its_incident_goes(workspace, case):
     incident, tomorrow = opened(workspace, case).id, utc_now() + timedelta(days=1)
     _, waiting, _ = (
@@ -166,10 +157,19 @@ def test_takeover_needs_no_cluster(workspace, state):
 def test_an_id_is_only_guessed_where_there_is_one_choice(workspace):
     first = stored(workspace, State.PENDING_APPROVAL)
     stored(workspace, State.SUCCEEDED)
+    stored(workspace, State.AUTHORIZED, created_at=utc_now() - timedelta(days=2))
     assert desk.pick(workspace, "").id == first
     stored(workspace, State.APPROVED)
-    with pytest.raises(UsageError, match="name one of op-approved, op-pending"):
+    with pytest.raises(UsageError, match=r"2 operations fit, so name one\nop-approved .*\nop-pending"):
         desk.reject(workspace, "")
+    assert desk.pick(workspace, "Approved").id == "op-approved"
+
+
+def test_a_proposal_of_a_closed_incident_is_passed_over(workspace, case):
+    incident = opened(workspace, case).id
+    stored(workspace, State.PENDING_APPROVAL, incident)
+    incidents.close(workspace, incident)
+    assert stored(workspace, State.APPROVED) == desk.pick(workspace, "").id
 
 
 def test_the_hook_is_in_both_profiles_ignores_other_commands_and_blocks_when_it_breaks():

@@ -1,8 +1,5 @@
 """Each workflow once. Rollback, scale and deleting a claim have their tests in the files beside this."""
 
-import json
-import subprocess
-
 import pytest
 
 from lab import images
@@ -12,10 +9,11 @@ from sreagent.contracts.operation import Person, State
 from sreagent.desk import confirm, operations
 from sreagent.desk.triage import TriageRequest, triage
 from sreagent.sources.process import Ending, Result
-from tests.support.lab import require_program
 from tests.support.operations import alert_file, on_write
 
 pytestmark = pytest.mark.lab
+# The other files take a short cut.
+READS_WITH_KUBECTL = True
 
 
 def confirmed(ana, folder, alertname, **labels):
@@ -29,7 +27,8 @@ def confirmed(ana, folder, alertname, **labels):
 def test_a_probe_is_mended(ana, lab):
     lab.create(ana.namespace, deployment("web", readinessProbe=http_probe(9090)))
     lab.wait_event(ana.namespace, "Unhealthy")
-    assert ana.do("set-probe web probe=readiness port=8080").state is State.SUCCEEDED
+    done = ana.do("set-probe web probe=readiness port=8080")
+    assert done.state is State.SUCCEEDED and done.review.intent.endswith("/web to port 8080")
     assert ana.changes() == [[8080]]
 
 
@@ -40,11 +39,17 @@ def test_confirm_raises_a_memory_limit(ana, lab, tmp_path):
     assert ana.approve(operation).state is State.SUCCEEDED and ana.changes() == [["1024Mi"]]
 
 
+def same_pods(lab, ana):
+    labels = lab.pods(ana.namespace)[0]["metadata"]["labels"]
+    return f"selector=pod-template-hash={labels['pod-template-hash']}"
+
+
 def test_a_services_port_is_mended_and_one_that_no_pod_declares_is_not_called_a_success(ana, lab):
     ana.web()
     lab.create(ana.namespace, service("web", 80, 9090))
     assert ana.do("set-port web target-port=8080").state is State.SUCCEEDED
     assert ana.do("set-port web target-port=7070").state is State.MANUAL
+    assert "declare none of its ports" in ana.do("set-selector web " + same_pods(lab, ana)).outcome
     with pytest.raises(Refused, match="would lead nowhere"):
         ana.propose("set-selector web selector=app=other")
 
@@ -66,26 +71,31 @@ def test_a_statefulset_is_rolled_back_past_its_stuck_pod(ana, lab):
     lab.set_container(ana.namespace, "web", "statefulsets", image=images.WEB_CRASHING)
     lab.wait_reason(ana.namespace, "CrashLoopBackOff")
 
+    by_hand = ana.propose("rollback statefulset/web", "prod-1").review.commands
+    assert "rollout undo statefulset/web" in by_hand[0] and by_hand[1].endswith("delete pod/web-0")
     assert ana.do("rollback web").state is State.SUCCEEDED
     assert [pod["spec"]["containers"][0]["image"] for pod in lab.pods(ana.namespace)] == [images.WEB]
 
 
 def test_a_helm_release_is_rolled_back(ana, lab, tmp_path):
-    helm = [require_program("helm"), "-n", ana.namespace]
-    (tmp_path / "chart/templates").mkdir(parents=True)
-    (tmp_path / "chart/Chart.yaml").write_text("{apiVersion: v2, name: web, version: 1.0.0}")
-    manifest = deployment("web", "{{ .Values.image }}", readinessProbe=http_probe())
-    (tmp_path / "chart/templates/web.yaml").write_text(json.dumps(manifest))
-    for image in (images.WEB, images.WEB_CRASHING):
-        install = [*helm, "upgrade", "--install", "shop", tmp_path / "chart", f"--set=image={image}"]
-        subprocess.run(install, env=lab.env, check=True, capture_output=True)
+    ana.release(images.WEB, images.WEB_CRASHING)
     pod = lab.wait_reason(ana.namespace, "CrashLoopBackOff")["metadata"]["name"]
 
     done = ana.approve(confirmed(ana, tmp_path, "KubePodCrashLooping", pod=pod))
 
     assert (done.workflow, done.state) == ("helm-rollback", State.SUCCEEDED)
     assert done.review.diff[0].endswith(f"{images.WEB_CRASHING} -> {images.WEB}")
+    assert done.review.diff[1] == "Secret db stringData.url changes (not shown)"
+    assert not any(b"hunter" in path.read_bytes() for path in ana.home.rglob("*") if path.is_file())
     assert ana.spec()["template"]["spec"]["containers"][0]["image"] == images.WEB
+
+
+def test_a_helm_rollback_of_a_paused_deployment_is_not_called_a_success(ana):
+    ana.release(images.WEB, images.WEB_NEXT)
+    ana.lab.wait_ready(ana.namespace, "web")
+    ana.edit(paused=True)
+    done = ana.do("helm-rollback shop")
+    assert done.state is State.MANUAL and "is paused" in done.outcome
 
 
 @pytest.fixture

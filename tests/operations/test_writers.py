@@ -5,7 +5,6 @@ import shutil
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -23,14 +22,6 @@ pytestmark = pytest.mark.lab
 GOOD, BAD = "a1" * 20, "b2" * 20
 
 
-@contextmanager
-def paused(engineer, operation):
-    """It has passed its last check, and its change is as good as sent."""
-    with engineer.executor(operation, "paused", "write") as process:
-        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
-        yield process
-
-
 def refused_writes(engineer):
     events = engineer.lab.audit(engineer.namespace)
     return [one for one in events if one["verb"] == "patch" and one["responseStatus"]["code"] == 409]
@@ -43,12 +34,12 @@ def test_twenty_approvals_from_separate_homes_give_one_writer(ana, lab, tmp_path
     for engineer in team:
         Operations(engineer.workspace.db).add(replace(proposed, id=f"op-{engineer.home.name}"))
     start, turned_away, take = threading.Barrier(20), threading.Semaphore(0), Lock.take
-    monkeypatch.setattr(Lock, "take", lambda lock: (start.wait(120), take(lock)))
+    monkeypatch.setattr(Lock, "take", lambda lock: (start.wait(300), take(lock)))
     held = []
 
     def write_once_all_have_tried(send):
         if not held:
-            held.append(all(turned_away.acquire(timeout=120) for _ in range(19)))
+            held.append(all(turned_away.acquire(timeout=300) for _ in range(19)))
         return send()
 
     def attempt(engineer):
@@ -74,14 +65,12 @@ def test_twenty_approvals_from_separate_homes_give_one_writer(ana, lab, tmp_path
 def test_a_paused_former_holder_is_refused_by_the_api_server_though_no_spec_changed(ana, ben, lab, container):
     before = ana.web()
     operation, looking = ana.propose("scale web replicas=2"), ben.propose(f"process-list {ben.pod()}")
-    with paused(ana, operation) as process:
+    with ana.paused(operation) as process:
         with pytest.raises(Busy, match=operation.id):
             ben.approve(looking)
-        [lease] = ana.leases()
-        lapsed = {"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}
-        lab.api.patch("leases", lease["metadata"]["name"], ana.namespace, lapsed)
+        ana.let_lapse()
         successor = ben.approve(looking)
-        process.send_signal(signal.SIGCONT)
+        process.thaw()
         assert process.wait() == 1
 
     former, after = ana.now(operation), lab.api.get("deployments", "web", ana.namespace)
@@ -93,17 +82,33 @@ def test_a_paused_former_holder_is_refused_by_the_api_server_though_no_spec_chan
     )
 
 
-def test_a_takeover_fences_off_the_executor_and_says_what_it_left(ana):
+def test_a_takeover_fences_off_the_executor_and_says_what_it_left(ana, lab):
     ana.web()
     operation = ana.propose("scale web replicas=2")
-    with paused(ana, operation) as process:
+    with ana.paused(operation) as process:
         assert ana.approve(operation).state is State.EXECUTING
+        # Neither a Lease that someone deleted nor a takeover that died half-way may leave it unfenced.
+        lab.api.delete("leases", "", ana.namespace)
+        with ana.executor(operation, "after", "MANUAL", "takeover") as first:
+            assert first.wait() == -signal.SIGKILL
         taken = ana.act("takeover", operation)
-        process.send_signal(signal.SIGCONT)
+        process.thaw()
         process.wait()
 
     assert taken.state is State.MANUAL and taken.outcome == f"Unchanged: {operation.target}."
     assert ana.now(operation) == taken and ana.changes() == [] and len(refused_writes(ana)) == 1
+
+
+def test_a_stop_that_its_executor_does_not_hear_fences_it_off(ana, monkeypatch):
+    ana.web()
+    operation = ana.propose("scale web replicas=2")
+    with ana.paused(operation) as process:
+        monkeypatch.setattr("sreagent.operations.journal._TURN_SECONDS", 0)
+        assert ana.act("stop", operation).state is State.EXECUTING
+        process.thaw()
+        process.wait()
+
+    assert ana.now(operation).state is State.FAILED and ana.changes() == []
 
 
 def test_a_workload_covers_its_pods_and_excludes_their_node_but_not_a_neighbour(ana, ben, lab, tmp_path):
@@ -114,7 +119,7 @@ def test_a_workload_covers_its_pods_and_excludes_their_node_but_not_a_neighbour(
     ana.workspace.db.query("pragma wal_checkpoint(truncate)")
     twin = Engineer(lab, shutil.copytree(ana.home, tmp_path / "copy"), ana.namespace)
 
-    with paused(ana, operation):
+    with ana.paused(operation):
         for line in (f"delete-pod {ben.pod()}", f"cordon {node}"):
             with pytest.raises(Busy, match=operation.id):
                 ben.do(line)
@@ -125,14 +130,41 @@ def test_a_workload_covers_its_pods_and_excludes_their_node_but_not_a_neighbour(
     assert len(ana.leases()) == 1 and not lab.api.get("nodes", node)["spec"].get("unschedulable")
 
 
-def test_a_node_covers_its_pods(ana, ben, lab):
+def test_a_node_covers_its_pods_and_its_paused_holder_is_fenced_off_from_there(ana, ben, lab, container):
     ana.web()
-    operation = ana.propose(f"cordon {lab.pods(ana.namespace)[0]['spec']['nodeName']}")
-    with paused(ana, operation):
-        with pytest.raises(Busy, match=operation.id):
-            ben.do(f"delete-pod {ben.pod()}")
-        ana.act("takeover", operation)
-    assert ana.leases() == []
+    node = lab.pods(ana.namespace)[0]["spec"]["nodeName"]
+    operation, looking = ana.propose(f"cordon {node}"), ben.propose(f"process-list {ben.pod()}")
+    lab.create(ana.namespace, binding("RoleBinding", "confined", "edit"))
+    confined = Person(context="confined")
+    lab.wait(lambda: not desk.preview(ben.workspace, looking.id, confined).review.obstacles)
+    with ana.paused(operation) as process:
+        with pytest.raises(Busy, match=f"{operation.id} .* is at work"):
+            ben.approve(looking)
+        ana.let_lapse()
+        with pytest.raises(Busy, match=r"cannot be fenced off: this login may not (get|patch) nodes"):
+            ben.approve(looking, person=confined)
+        assert ben.approve(looking).state is State.DONE
+        process.thaw()
+        process.wait()
+
+    assert not lab.api.get("nodes", node)["spec"].get("unschedulable")
+    assert "lost its lock" in ana.now(operation).outcome and ana.leases() == []
+
+
+def test_a_diagnostic_that_is_taken_over_keeps_its_lock_until_its_command_has_ended(ana, lab, container):
+    ana.web()
+    container.hang()
+    first, second = (ana.propose(f"{name} {ana.pod()}") for name in ("thread-dump", "process-list"))
+    with ana.executor(first, "never", "never") as process:
+        lab.wait(lambda: container.calls)
+        os.kill(process.process.pid, signal.SIGSTOP)
+        assert ana.act("takeover", first).state is State.MANUAL
+        with pytest.raises(Busy, match=first.id):
+            ana.approve(second)
+        os.kill(process.process.pid, signal.SIGCONT)
+        process.wait()
+
+    assert "pkill" in container.calls[1] and ana.leases() == []
 
 
 def test_a_remedy_stops_a_diagnostic_and_starts_only_when_that_has_ended(ana, ben, lab, container):

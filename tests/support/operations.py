@@ -4,27 +4,22 @@ import json
 import os
 import shlex
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import replace
 
-from lab.manifests import deployment
+from lab.manifests import deployment, http_probe, quota, resource
 from lab.programs import find
-from sreagent.contracts.operation import LOCAL
+from sreagent.contracts.clock import utc_now
+from sreagent.contracts.operation import LOCAL, Operation, Ref, Review, Route
+from sreagent.contracts.session import Environment
 from sreagent.desk import operations as desk
 from sreagent.desk.workspace import open_workspace
 from sreagent.operations.kube import Kube
-from sreagent.operations.parameters import actions
-from sreagent.operations.run import Run
+from sreagent.store.operations import Operations
+from tests.support.lab import require_program
+from tests.support.mishaps import befalling, is_write
 
 DEV = "clusters: {dev-1: {env: dev}}"
-
-
-def hurry(set_attribute=setattr, set_item=dict.__setitem__):
-    """The lab's pods show at once how they will fare, so no goal needs to hold for long."""
-    set_attribute(Run, "poll_seconds", 0.05)
-    for action in actions().values():
-        set_item(action.limits, "steady_seconds", 0)
 
 
 class Engineer:
@@ -39,7 +34,7 @@ class Engineer:
 
     def propose(self, line, context="dev-1", person=LOCAL):
         workflow, target, *words = shlex.split(line)
-        if target == "web" and workflow in ("scale", "set-image", "set-resources"):
+        if target == "web" and workflow in ("scale", "restart", "set-image", "set-resources"):
             # Spares two look-ups. Other workflows leave the kind to be found.
             target = "deployment/web"
         proposal = desk.Proposal(workflow, target, tuple(words), context, self.namespace)
@@ -57,21 +52,49 @@ class Engineer:
     def act(self, verb, operation):
         return getattr(desk, verb)(self.workspace, operation.id)
 
+    def executor(self, operation, when, state, verb="approve"):
+        """The command in a process of its own; see tests/support/mishaps.py."""
+        arguments = [verb, operation.id, *["--digest", operation.review.digest] * (verb == "approve")]
+        return befalling(when, state, arguments, self.environment, self.lab)
+
+    @property
+    def environment(self):
+        return self.lab.env | {"SREAGENT_HOME": str(self.home), "PATH": os.environ["PATH"]}
+
     @contextmanager
-    def executor(self, operation, *mishap):
-        """`sreagent approve` in a process of its own; see tests/support/mishaps.py."""
-        argv = [sys.executable, "-m", "tests.support.mishaps", *mishap]
-        argv += ["approve", operation.id, "--digest", operation.review.digest]
-        environment = self.lab.env | {"SREAGENT_HOME": str(self.home), "PATH": os.environ["PATH"]}
-        with subprocess.Popen(argv, env=environment, cwd=Path(__file__).parents[2]) as process:
-            try:
-                yield process
-            finally:
-                process.kill()
+    def paused(self, operation):
+        """Its executor has passed the last check, and its change is as good as sent."""
+        with self.executor(operation, "paused", "write") as process:
+            process.wait_until_frozen()
+            yield process
 
     def web(self, **fields):
         self.lab.create(self.namespace, deployment("web", **fields))
         return self.lab.wait_ready(self.namespace, "web")
+
+    def limit_pods(self, most):
+        self.lab.create(self.namespace, quota("pods", {"pods": str(most)}))
+        self.lab.wait(lambda: self.lab.api.get("resourcequotas", "pods", self.namespace)["status"])
+
+    def release(self, *images):
+        """The Helm release `shop`, with one revision of `web` for each image."""
+        chart = self.home.with_name("chart")
+        (chart / "templates").mkdir(parents=True, exist_ok=True)
+        (chart / "Chart.yaml").write_text("{apiVersion: v2, name: web, version: 1.0.0}")
+        web = deployment("web", "{{ .Values.image }}", readinessProbe=http_probe())
+        secret = resource("v1", "Secret", "db", stringData={"url": "hunter{{ .Release.Revision }}"})
+        (chart / "templates/web.yaml").write_text(f"{json.dumps(web)}\n---\n{json.dumps(secret)}")
+        for image in images:
+            self.helm("upgrade", "--install", "shop", chart, f"--set=image={image}")
+
+    def helm(self, *arguments):
+        argv = [require_program("helm"), "-n", self.namespace, *arguments]
+        return subprocess.run(
+            argv, env=self.lab.env | {"GOGC": "off"}, check=True, capture_output=True
+        ).stdout
+
+    def revisions(self):
+        return len(self.lab.api.items("secrets", self.namespace)) - 1
 
     def spec(self):
         return self.lab.api.get("deployments", "web", self.namespace)["spec"]
@@ -86,6 +109,11 @@ class Engineer:
     def leases(self):
         return self.lab.api.items("leases", self.namespace)
 
+    def let_lapse(self):
+        [lease] = self.leases()
+        lapsed = {"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}
+        self.lab.api.patch("leases", lease["metadata"]["name"], self.namespace, lapsed)
+
     def changes(self):
         """Each write to a Deployment's spec that took effect, by the API server's audit log."""
         return [
@@ -93,12 +121,6 @@ class Engineer:
             for event in self.lab.audit(self.namespace, writes=True)
             if event["objectRef"]["resource"] == "deployments" and isinstance(event["requestObject"], list)
         ]
-
-
-def is_write(command, more=()):
-    """A step's own request, as against a dry run, a stamp or a Lease's upkeep."""
-    text = " ".join([*command.argv, command.stdin, *more])
-    return "resourceVersion" in text and "/leases/" not in text
 
 
 def on_write(monkeypatch, handler):
@@ -157,3 +179,14 @@ def alert_file(folder, **labels):
     path = folder / "alert.json"
     path.write_text(json.dumps({"version": "4", "alerts": [{"status": "firing", "labels": labels}]}))
     return path
+
+
+def stored(workspace, state, incident="", **fields):
+    """An operation in that state, with no cluster behind it."""
+    review = Review("d", "", "", Environment.DEV, 1, "", "", "", 1, Route.SREAGENT, (), (), "", (), "", "")
+    operation = Operation(
+        f"op-{state.lower()}", utc_now(), "restart", Ref("Deployment", "web"), {}, "dev-1", review
+    )
+    operation = replace(operation, state=state, incident=incident, **fields)
+    Operations(workspace.db).add(operation)
+    return operation.id
