@@ -18,8 +18,9 @@ demo: $(INSTALLED)
 	$(BIN)/sreagent triage $(DEMO_CASE) --host rules </dev/null && \
 	printf '\nTo go on with this incident: . $(BIN)/activate; export SREAGENT_HOME=%s\n' "$$SREAGENT_HOME"
 
+# One worker more than the cores that CI has, since the lab's tests mostly wait.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

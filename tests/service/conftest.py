@@ -7,7 +7,7 @@ from lab.manifests import deployment
 from sreagent.paths import bundled
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def deployed(lab):
     """The manifests as `kubectl apply -k` leaves them. No image runs here, so the pods are only admitted."""
     rendered = lab.kubectl("kustomize", str(bundled("deploy", "workers")))
@@ -35,7 +35,7 @@ def deployed(lab):
     return SimpleNamespace(kubeconfig=kubeconfig)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def broken(lab):
     """Makes a namespace whose `web` ran well until a release with an image that does not exist."""
 

@@ -1,4 +1,4 @@
-"""The `lab` fixture: one real control plane for each test process."""
+"""The `lab` fixture: a real control plane for each test file, so that none meets another's leftovers."""
 
 import os
 
@@ -19,7 +19,7 @@ def require_program(name):
         pytest.skip(str(error))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def lab():
     for name in PROGRAMS:
         require_program(name)
