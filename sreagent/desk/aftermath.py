@@ -78,8 +78,10 @@ def told(workspace: Workspace, operation: Operation) -> Operation:
 
 def _alert_now(workspace: Workspace, incident: Incident) -> tuple[bool | None, str]:
     unknown = "Whether the alert has cleared is not known"
-    if incident.page.origin == "text" or incident.target.window.closed:
-        return None, f"{unknown}: the incident did not begin with one that can be asked about now."
+    if incident.page.origin == "text":
+        return None, ""
+    if incident.target.window.closed:
+        return None, f"{unknown}: the incident is about a time that has passed."
     try:
         with running(workspace, incident.id, lambda _event: None) as run:
             doubt = RulesHost().doubt_no_fault(run)
