@@ -44,8 +44,6 @@ _WATCHDOG = """parent=$1; shift
 exec "$@"
 """
 
-_running: set[int] = set()
-
 
 class Ending(StrEnum):
     EXITED = "exited"
@@ -107,23 +105,15 @@ def run(
         env=environment,
         start_new_session=True,
     ) as child:
-        _running.add(child.pid)
         output, errors = bytearray(), bytearray()
         try:
             ending = _exchange(child, stdin.encode(), output, errors, time.monotonic() + timeout, max_bytes)
         finally:
-            _running.discard(child.pid)
             _kill_group(child.pid)
     if ending is Ending.TIMED_OUT:
         errors += f"\nno answer within {timeout:g} s".encode()
     text = output[:max_bytes].decode(errors="replace")
     return Result(ending, child.returncode, text, errors.decode(errors="replace").strip())
-
-
-def end_running() -> None:
-    """For a signal handler: Ctrl-C does not reach these children, and threads are waiting for them."""
-    for group in tuple(_running):
-        _kill_group(group)
 
 
 def _kill_group(group: int) -> None:

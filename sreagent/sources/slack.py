@@ -47,10 +47,6 @@ class _Link:
     thread: str
 
 
-def is_permalink(text: str) -> bool:
-    return bool(_PERMALINK.fullmatch(text.strip()))
-
-
 def read_thread(config: Config, permalink: str) -> Page:
     """The thread's first message is the alert. What people wrote below it is its `thread` annotation."""
     link = _parse(permalink)

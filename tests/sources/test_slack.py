@@ -4,7 +4,7 @@ import pytest
 
 from sreagent.config import Config, Endpoint
 from sreagent.contracts.errors import SreagentError, UsageError
-from sreagent.sources.slack import is_permalink, post_reply, read_thread
+from sreagent.sources.slack import post_reply, read_thread
 from tests.support.fake_services import FakeSlack, Reply, serving
 
 ROOT = "1900000000.000200"
@@ -39,17 +39,21 @@ def read(fake, permalink="", token=FakeSlack.token):
         return read_thread(config, permalink or fake.permalink)
 
 
+def test_an_enterprise_link_with_a_query_and_a_line_end():
+    link = f"https://a.enterprise.slack.com/archives/C0ALERTS/p1900000001000000?thread_ts={ROOT}&cid=C1\n"
+    assert read(FakeSlack(thread(1)), link).alerts[0].name == "PodCrashing"
+
+
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    "link",
     [
-        ("https://example.slack.com/archives/C0ALERTS/p1900000000000200", True),
-        ("https://a.enterprise.slack.com/archives/C1/p1900000000000200?thread_ts=1.2&cid=C1\n", True),
-        ("https://example.slack.com.example.org/archives/C1/p1900000000000200", False),
-        ("https://example.slack.com/archives/C0ALERTS", False),
+        "https://example.slack.com.example.org/archives/C1/p1900000000000200",
+        "https://example.slack.com/archives/C0ALERTS",
     ],
 )
-def test_permalinks(text, expected):
-    assert is_permalink(text) is expected
+def test_only_a_link_to_a_message_is_read(link):
+    with pytest.raises(UsageError, match="not a link to a Slack message"):
+        read(FakeSlack(thread(0)), link)
 
 
 def test_the_root_is_the_alert_and_every_page_of_replies_is_read():
