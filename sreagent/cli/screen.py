@@ -41,7 +41,7 @@ def show_next(story: Story) -> None:
         say_labelled("Other", command)
     if story.next_command:
         say_labelled("Next", story.next_command)
-    if incident.confirmation and story.next_command.startswith("sreagent close"):
+    if incident.confirmation and not story.learned and story.next_command.startswith("sreagent close"):
         offer_learning(incident.id)
 
 

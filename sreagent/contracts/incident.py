@@ -77,6 +77,6 @@ class Event:
     """One line of an incident's history; also what live progress and `stream-json` show."""
 
     at: datetime
-    # started, phase, check, fork, notice, concluded, confirmed, closed
+    # started, phase, check, fork, notice, concluded, confirmed, learned, closed
     kind: str
     text: str

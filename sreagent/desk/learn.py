@@ -9,13 +9,13 @@ from typing import Any
 
 import yaml
 
-from sreagent.contracts.clock import rfc3339
+from sreagent.contracts.clock import rfc3339, utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.finding import Stance
-from sreagent.contracts.incident import Confirmation, Incident, IncidentState
+from sreagent.contracts.incident import Confirmation, Event, Incident, IncidentState
 from sreagent.contracts.text import markdown_block, markdown_text, one_line
 from sreagent.desk.incidents import pick_incident
-from sreagent.harness.story import Story
+from sreagent.harness.story import LEARNED, Story
 from sreagent.harness.workspace import Workspace
 from sreagent.library.knowledge.cases import DRAFT, Case, cases_mentioning, paged_objects
 from sreagent.library.knowledge.drafts import Draft, Drafts
@@ -59,6 +59,7 @@ def learn(workspace: Workspace, incident_id: str, note: str) -> tuple[Incident, 
         workspace.audit.append(
             "knowledge.drafted", incident=incident.id, path=delta.draft.path, by=system_identity()
         )
+    workspace.incidents.add_event(incident.id, Event(utc_now(), LEARNED, f"{system_identity()} ran learn"))
     return incident, deltas
 
 

@@ -17,6 +17,7 @@ from sreagent.store.operations import Operations
 
 # The kind of event that says why a confirmation led to no operation; its text is empty if it led to one.
 HANDOVER = "handover"
+LEARNED = "learned"
 _VERDICT_WORDS = {Verdict.FAULT: "Fault", Verdict.NO_FAULT: "No fault found", Verdict.UNKNOWN: "No verdict"}
 _SYMPTOMS_SHOWN = 3
 
@@ -63,6 +64,7 @@ class Story:
     operations: tuple[Operation, ...] = ()
     no_operation: str = ""
     runbooks: tuple[str, ...] = ()
+    learned: bool = False
 
     @classmethod
     def of(cls, workspace: Workspace, incident: Incident) -> "Story":
@@ -82,6 +84,7 @@ class Story:
             tuple(Operations(workspace.db).of_incident(incident.id)),
             next((event.text for event in reversed(events) if event.kind == HANDOVER), ""),
             tuple(runbooks_for(workspace.library_for(incident), incident.page, cause)),
+            any(event.kind == LEARNED for event in events),
         )
 
     @property

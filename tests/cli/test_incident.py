@@ -77,6 +77,13 @@ def test_a_cause_is_put_to_the_person_once(story, monkeypatch):
     assert "Confirm this cause?" not in run("confirm")
 
 
+def test_learning_is_offered_until_it_is_done(story):
+    run("confirm")
+    assert "Then    sreagent learn" in run("show")
+    run("learn")
+    assert run("show").splitlines()[-1] == f"Next    sreagent close {story.incident.id}"
+
+
 def test_why_is_answered_with_the_cause(story):
     assert run("ask", "why is checkout down?").startswith(f"Causes\n  {story.diagnosis.summary}")
 
