@@ -21,6 +21,7 @@ from sreagent.harness.gaps import condense
 from sreagent.harness.reply import slack_reply
 from sreagent.harness.runner import investigate
 from sreagent.harness.story import Story
+from sreagent.store.operations import Operations
 from tests.support.cases import SREAGENT, opened, sreagent
 
 
@@ -103,6 +104,11 @@ def test_two_faults_and_a_change_that_is_turned_down(lab, home, drawn):
     assert f"{made.id} was made and verified" in reply and "only reads" not in reply
     steps = [line.split()[2] for line in drawn(operation_view.show_next, made) if line]
     assert steps == ["verify", "close", "learn"]
+
+    Operations(workspace.db).update(made.id, lambda old: replace(old, state=State.VERIFYING))
+    closed = lab.sreagent("close")
+    assert (closed.returncode, closed.stdout) == (0, f"Closed {story.incident.id}.\n")
+    assert f"{made.id} has not ended" in closed.stderr and f"sreagent verify {made.id}" in closed.stderr
 
 
 def test_an_error_breaks_between_words_but_never_in_a_command(monkeypatch):
