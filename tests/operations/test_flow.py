@@ -55,6 +55,7 @@ def test_a_bad_rollout_goes_from_alert_to_verified_recovery_in_three_commands(an
     approved = lab.sreagent(*shlex.split(confirmed.splitlines()[-1])[2:])
 
     assert f"{images.WEB_CRASHING} -> {images.WEB}" in confirmed and "dev-1 (dev)" in confirmed
+    assert "removes 1 surplus pod" in confirmed and "replaces 1 pod" not in confirmed
     assert approved.returncode == 0 and "web has 1 of 1 pod ready" in approved.stdout
     assert ana.changes() == [[images.WEB]] and ana.leases() == []
     result = json.loads(lab.sreagent("show", "-o", "json").stdout)

@@ -64,7 +64,7 @@ def rollback(kube: Kube, request: Request) -> Plan:
     return replace(
         plan,
         steps=(*plan.steps, *stuck),
-        touches=(f"replaces {count(len(replaced), 'pod')}", *plan.touches[1:]),
+        touches=(workload.turnover(replaced), *plan.touches[1:]),
         filled={"revision": revision.number},
         by_hand=(
             command_on(request.target, "rollout undo", f"--to-revision={revision.number}"),

@@ -64,6 +64,16 @@ class Workload:
     def nodes(self) -> tuple[Ref, ...]:
         return tuple(Ref("Node", name) for name in sorted({node_of(pod) for pod in self.pods} - {""}))
 
+    def turnover(self, going: list[KubeObject]) -> str:
+        """A rollout that is stuck has pods beyond its replicas, and nothing takes their place."""
+        live = len(self.live_pods)
+        surplus = min(len(going), max(0, live - self.item["spec"].get("replicas", live)))
+        replaces = f"replaces {count(len(going) - surplus, 'pod')}"
+        removes = f"removes {count(surplus, 'surplus pod')}"
+        if not surplus:
+            return replaces
+        return removes if surplus == len(going) else f"{replaces} and {removes}"
+
     def draft(self) -> KubeObject:
         """A copy of the spec to edit."""
         return copy.deepcopy(spec_of(self.item))
@@ -82,7 +92,7 @@ def plan_edit(kube: Kube, workload: Workload, wanted: KubeObject, intent: str) -
         raise Refused(_autoscaled(kube, ref, scalers[0], wanted["replicas"]))
     ignored = ("replicas",) if scalers and not rescales else ()
     before, wanted = (spec_of({"spec": spec}, ignored) for spec in (before, wanted))
-    replaced = [] if rescales else [f"replaces {count(len(workload.live_pods), 'pod')}"]
+    replaced = [] if rescales else [workload.turnover(workload.live_pods)]
     return Plan(
         intent,
         (Patch(ref, uid_of(workload.item), before, wanted, wanted, ignored),),
