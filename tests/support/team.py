@@ -4,12 +4,12 @@ import json
 import re
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx2
 
+from lab import control_plane
 from lab.programs import find, free_ports, search_path
 from sreagent.paths import bundled
 from sreagent.sources.process import die_with_parent
@@ -22,12 +22,8 @@ SREAGENT = (sys.executable, "-m", "sreagent")
 
 
 def wait_for(condition, what, seconds=240):
-    end = time.monotonic() + seconds
-    while not (found := condition()):
-        if time.monotonic() > end:
-            raise TimeoutError(f"waited in vain for {what}")
-        time.sleep(0.05)
-    return found
+    """A triage behind a server and a worker needs more patience than the lab does."""
+    return control_plane.wait_for(condition, what, seconds)
 
 
 def environment(home, kubeconfig=None, config=None):
