@@ -1,6 +1,6 @@
 """What 500 installed skills cost a triage: its main context, and its whole-process time.
 
-    .venv/bin/python benchmarks/library_size.py [--runs 7]
+    .venv/bin/python -m benchmarks.library_size [--runs 7]
 
 The skills are copies of the starter pack's, all routed from the case's alert.
 """
@@ -11,12 +11,9 @@ import os
 import resource
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from sreagent.harness.workspace import Workspace
 from tests.support.cases import SREAGENT

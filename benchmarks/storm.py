@@ -1,6 +1,6 @@
 """An alert storm through the real Alertmanager, `serve`, Temporal, two workers and the lab's cluster.
 
-    .venv/bin/python benchmarks/storm.py [--groups 50] [--alerts 1000]
+    .venv/bin/python -m benchmarks.storm [--groups 50] [--alerts 1000]
 
 The server and one busy worker are each killed once, with SIGKILL. It exits 1 unless every group is one
 incident, every alert is in one, and every incident names its own broken Deployment. Then it times one
@@ -15,8 +15,6 @@ import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from lab import images
 from lab.cluster import Lab
