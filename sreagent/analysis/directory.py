@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from sreagent.analysis.clues import Clue
 from sreagent.analysis.inventory import dig, labels_of, name_of, pod_controller
+from sreagent.analysis.kube.pods import is_finished, is_true
 from sreagent.analysis.referents import APP_LABELS, owner_names
 from sreagent.analysis.view import View
 from sreagent.contracts.reading import KubeObject
@@ -80,12 +81,7 @@ def node_names(view: View) -> dict[str, str] | None:
 def pod_at(pods: Iterable[KubeObject], address: str) -> KubeObject | None:
     """A finished pod keeps an address that another may hold by now."""
     return next(
-        (
-            pod
-            for pod in pods
-            if dig(pod, "status", "podIP") == address
-            and dig(pod, "status", "phase") not in ("Succeeded", "Failed")
-        ),
+        (pod for pod in pods if dig(pod, "status", "podIP") == address and not is_finished(pod)),
         None,
     )
 
@@ -103,6 +99,4 @@ def unhealthy_by_namespace(pods: Iterable[KubeObject]) -> Counter[str]:
 
 
 def _unhealthy(pod: KubeObject) -> bool:
-    conditions = dig(pod, "status", "conditions", default=[])
-    ready = any(entry["type"] == "Ready" and entry["status"] == "True" for entry in conditions)
-    return not ready and dig(pod, "status", "phase") != "Succeeded"
+    return not is_true(pod, "Ready") and dig(pod, "status", "phase") != "Succeeded"

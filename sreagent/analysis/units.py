@@ -1,9 +1,10 @@
 """The state of systemd units on the nodes, as node_exporter reports it."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
 
+from sreagent.analysis.series import moment
 from sreagent.analysis.view import View
 
 SIGNAL = "node_systemd_unit_state"
@@ -37,7 +38,7 @@ def _units(view: View) -> list[Unit]:
         if state != "active" and not last:
             continue
         steps = [at for (_, before), (at, value) in pairwise(series.points) if value != before]
-        since = datetime.fromtimestamp(steps[-1], UTC) if steps else None
+        since = moment(steps[-1]) if steps else None
         node, name = series.labels.get("node", ""), series.labels.get("name", "")
         units[node, name] = Unit(node, name, state == "active" and bool(last), since)
     return list(units.values())

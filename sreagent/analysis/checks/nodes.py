@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sreagent.analysis.dependencies import in_scope
 from sreagent.analysis.inventory import Inventory, Workload, dig, inventory, name_of
@@ -25,6 +25,7 @@ from sreagent.analysis.kube.pods import (
 from sreagent.analysis.kube.trouble import lately
 from sreagent.analysis.kube.wording import blame, count, listing, proof_lines, quote, strength
 from sreagent.analysis.registry import check, cluster_check
+from sreagent.analysis.signals.timing import minutes
 from sreagent.analysis.units import Unit, unit_states
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.finding import Finding, Stance
@@ -138,7 +139,7 @@ def _runtime_ailment(view: View, node: KubeObject, units: list[Unit], tenants: _
     unit = f"{names[0]}.service" if names else ""
     if _RUNTIME_DOWN.search(message) and not own:
         return _Ailment("container-runtime-down", summary, "may not have" not in message, unit=unit)
-    recent = after(tenants.events, view.now - timedelta(minutes=view.thresholds["settled_minutes"]))
+    recent = after(tenants.events, view.now - minutes(view, "settled_minutes"))
     refused = next(filter(_RUNTIME_SOCKET.search, map(message_of, recent)), "")
     hinted = refused or (version == "Unknown" and ready.get("status") != "True")
     if (hinted and not own) or _RUNTIME_DOWN.search(message) or "PLEG is not healthy" in message:

@@ -5,7 +5,7 @@ Checks look at one pod for each way in which a workload fails, so their cost doe
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
 from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
@@ -21,6 +21,7 @@ from sreagent.analysis.kube.pods import (
     is_true,
     node_of,
 )
+from sreagent.analysis.signals.timing import minutes
 from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import KubeObject
@@ -80,7 +81,7 @@ def diagnose_each(
 def lately(view: View) -> datetime:
     """What ended before this moment is too old to have set off the alert."""
     fired = min([view.now, *(alert.starts_at for alert in view.page.alerts if alert.starts_at)])
-    margin = timedelta(minutes=view.thresholds["recent_minutes"])
+    margin = minutes(view, "recent_minutes")
     return max(fired, view.target.window.start) - margin
 
 
@@ -135,7 +136,7 @@ def lacks_pods(view: View, workload: Workload) -> bool:
 def refusal(view: View, workload: Workload) -> str:
     """Why the API server last refused a pod. Controllers retry at most 17 minutes apart."""
     failure = condition(workload.controller, "ReplicaFailure")
-    fresh_after = view.now - timedelta(minutes=view.thresholds["create_retry_minutes"])
+    fresh_after = view.now - minutes(view, "create_retry_minutes")
     events = with_reason(after(workload.events, fresh_after), "FailedCreate")
     if events:
         return message_of(events[-1])
@@ -182,9 +183,7 @@ def _is_unwell(view: View, workload: Workload, pod: KubeObject) -> bool:
         return False
     # Between two kills by a wrong probe the pod is ready, and the first is no loop yet.
     events = inventory(view, workload.namespace).events_about("Pod", pod)
-    kills = with_reason(
-        after(events, view.now - timedelta(minutes=view.thresholds["settled_minutes"])), "Killing"
-    )
+    kills = with_reason(after(events, view.now - minutes(view, "settled_minutes")), "Killing")
     return any("probe" in message_of(event) for event in kills) or any(
         is_looping(view, item) or was_oom_killed(view, item) for item in containers_of(pod)
     )

@@ -7,6 +7,7 @@ from datetime import timedelta
 from sreagent.analysis.ranking.claims import LEVELS, Cited, Claim, Depth, cite, group, weaker
 from sreagent.analysis.ranking.health import partly_well, signs_of_health
 from sreagent.analysis.ranking.relations import Relations
+from sreagent.analysis.signals.timing import minutes
 from sreagent.analysis.view import View
 from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Role, Status, Verdict
 from sreagent.contracts.evidence import Evidence
@@ -51,7 +52,7 @@ class _Standing:
 
 
 def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
-    cited = cite(evidence, view.now - timedelta(minutes=view.thresholds["evidence_stale_minutes"]))
+    cited = cite(evidence, view.now - minutes(view, "evidence_stale_minutes"))
     relations = Relations(view)
     symptoms = [
         item

@@ -6,8 +6,9 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import cached_property
 
-from sreagent.analysis.dependencies import call_graph, reachable
-from sreagent.analysis.inventory import dig, inventory
+from sreagent.analysis.dependencies import call_graph, in_scope, reachable
+from sreagent.analysis.inventory import inventory
+from sreagent.analysis.kube.pods import node_of
 from sreagent.analysis.ranking.claims import Claim, Depth
 from sreagent.analysis.view import Unseen, View
 from sreagent.contracts.conclusion import Confidence
@@ -76,19 +77,17 @@ class Relations:
     @cached_property
     def _needed(self) -> set[Subject]:
         """What the alert is about, and everything that it calls."""
-        in_scope = (caller for caller in self._callees if caller.namespace in self._target.namespaces)
-        return reachable(self._callees, self.focus or in_scope) | self.focus
+        local = (caller for caller in self._callees if caller.namespace in self._target.namespaces)
+        return reachable(self._callees, self.focus or local) | self.focus
 
     @cached_property
     def _residents(self) -> dict[Subject, set[Subject]]:
         residents = defaultdict(set)
-        for namespace in (*self._target.namespaces, *self._target.related_namespaces):
+        for namespace in in_scope(self._view):
             with suppress(Unseen):
                 for workload in inventory(self._view, namespace).workloads:
                     for pod in workload.pods:
-                        residents[Subject.node(dig(pod, "spec", "nodeName", default=""))].add(
-                            workload.subject
-                        )
+                        residents[Subject.node(node_of(pod))].add(workload.subject)
         return residents
 
 
