@@ -14,6 +14,8 @@ from sreagent.contracts.session import Environment, HostName
 CONFIG_FILE = "config.yaml"
 # The sources that a cluster may have its own of.
 MONITORING = ("prometheus", "alertmanager", "loki")
+# The hosts of a port-forward: never behind the environment's proxy, and never on the network.
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 MAX_SECONDS = 86_400
 MAX_RETENTION_DAYS = 36_500
 

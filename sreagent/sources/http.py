@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import httpx2
 import msgspec
 
-from sreagent.config import Endpoint
+from sreagent.config import LOOPBACK, Endpoint
 from sreagent.contracts.reading import Completeness
 from sreagent.sources.credentials import Credentials, tls_context
 from sreagent.sources.trouble import Breaker, Trouble
@@ -29,9 +29,6 @@ _TLS_MENDS = {
     "CERTIFICATE_REQUIRED": "it wants a client certificate in cert_file and key_file",
     "WRONG_VERSION_NUMBER": "it speaks http, not https",
 }
-
-# A port-forward is never behind the proxy that the environment names.
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ class Http:
                 self._client = self._client or httpx2.Client(
                     # Loading the system's certificates is slow, and plain HTTP has no use for them.
                     verify=self._address.scheme == "https" and tls_context(self._endpoint),
-                    trust_env=self._address.hostname not in _LOOPBACK,
+                    trust_env=self._address.hostname not in LOOPBACK,
                     timeout=self.timeout + 1,
                     follow_redirects=False,
                 )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from sreagent.config import LOOPBACK
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.operation import Person
@@ -30,7 +31,7 @@ class Right:
 def is_private_route(url: str) -> bool:
     """Whether a token sent there stays off the network, or is encrypted on it."""
     address = urlsplit(url)
-    return address.scheme == "https" or address.hostname in ("localhost", "127.0.0.1", "::1")
+    return address.scheme == "https" or address.hostname in LOOPBACK
 
 
 def own_token(context: str, pass_env: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from sreagent.config import Endpoint
+from sreagent.config import LOOPBACK, Endpoint
 from sreagent.contracts.reading import Completeness
 from sreagent.sources.credentials import Credentials, tls_context
 from sreagent.sources.trouble import Trouble
@@ -18,7 +18,6 @@ from sreagent.sources.trouble import Trouble
 T = TypeVar("T")
 
 MAX_BODY_BYTES = 4 * 2**20
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # With no handler, the SDKs' tracebacks would reach the terminal with a peer's raw words in them.
 for _logger in ("mcp", "a2a", "client"):
@@ -51,7 +50,7 @@ class Link:
         return httpx2.AsyncClient(
             headers=headers | ({"Authorization": authorization} if authorization else {}),
             verify=address.scheme == "https" and tls_context(self._peer),
-            trust_env=address.hostname not in _LOOPBACK,
+            trust_env=address.hostname not in LOOPBACK,
             timeout=self._peer.timeout_seconds + 1,
             follow_redirects=False,
             event_hooks={"request": [self._check_request], "response": [self._check_response]},
