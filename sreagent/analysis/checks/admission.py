@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sreagent.analysis.inventory import inventory
-from sreagent.analysis.kube.events import first_seen, with_reason
-from sreagent.analysis.kube.trouble import lacks_pods, refusal
+from sreagent.analysis.kube.trouble import lacks_pods, refusal, refused_since
 from sreagent.analysis.kube.wording import blame, quote
 from sreagent.analysis.registry import check
 from sreagent.analysis.view import View
@@ -55,7 +54,7 @@ def admission(view: View, namespace: str) -> Iterator[Finding]:
                     cause,
                     f"{workload.name} cannot create pods because {refuser}: {quote(match['why'])}",
                     proof=[message],
-                    since=first_seen(with_reason(workload.events, "FailedCreate")),
+                    since=refused_since(workload),
                     facts={"webhook" if cause == _WEBHOOK else "policy": match["name"]},
                 )
                 break

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from sreagent.analysis.inventory import dig, inventory, labels_of, name_of
+from sreagent.analysis.inventory import Workload, dig, inventory, labels_of, name_of
 from sreagent.analysis.kube.pending import unscheduled, was_considered
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_ready, node_of
 from sreagent.analysis.kube.scheduler import is_control_plane
-from sreagent.analysis.kube.trouble import seconds_since
+from sreagent.analysis.kube.trouble import has_unread_change, seconds_since
 from sreagent.analysis.kube.wording import listing, proof_lines, strength
 from sreagent.analysis.registry import cluster_check
 from sreagent.analysis.units import unit_states
@@ -129,13 +129,10 @@ def _unplaced_pods(view: View) -> _Backlog | None:
 
 def _unread_changes(view: View) -> _Backlog | None:
     """One workload that is behind may have just been edited, unless the alert is about it."""
-    behind = []
+    behind: list[Workload] = []
     for namespace in view.target.namespaces:
         with suppress(Unseen):
-            for workload in inventory(view, namespace).workloads:
-                generation = dig(workload.controller, "metadata", "generation", default=0)
-                if generation > dig(workload.controller, "status", "observedGeneration", default=generation):
-                    behind.append(workload)
+            behind += filter(has_unread_change, inventory(view, namespace).workloads)
     if len(behind) < 2 and not any(workload.subject in view.target.focus for workload in behind):
         return None
     return _Backlog(

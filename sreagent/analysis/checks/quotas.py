@@ -8,14 +8,14 @@ from datetime import datetime
 
 from sreagent.analysis.dependencies import callers
 from sreagent.analysis.inventory import Workload, dig, inventory, name_of
-from sreagent.analysis.kube.events import first_seen, last_message, with_reason
+from sreagent.analysis.kube.events import last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.pods import claim_names, created_at, node_of
 from sreagent.analysis.kube.ports import declared_ports, is_auxiliary
 from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quantity
 from sreagent.analysis.kube.quotas import Limit, cause_of, claim_charge, covers, limits_of, pod_charge
-from sreagent.analysis.kube.trouble import lacks_pods, lately, refusal, suspects
+from sreagent.analysis.kube.trouble import lacks_pods, lately, refusal, refused_since, suspects
 from sreagent.analysis.kube.wording import count, listing, proof_lines, strength
 from sreagent.analysis.network.services import services
 from sreagent.analysis.registry import check
@@ -67,7 +67,7 @@ def _blocked_pods(
 ) -> Iterator[_Blocked]:
     event = refusal(view, workload)
     event = event if "quota" in event else ""
-    since = first_seen(with_reason(workload.events, "FailedCreate"))
+    since = refused_since(workload)
     charge = pod_charge(workload.template)
     if exceeded := _EXCEEDED.search(event):
         # The API server's figures include the defaults of a LimitRange and injected sidecars.

@@ -6,9 +6,16 @@ from dataclasses import dataclass
 
 from sreagent.analysis.inventory import Workload, dig, inventory
 from sreagent.analysis.kube.containers import Container
-from sreagent.analysis.kube.events import first_seen, last_message, message_of, with_reason
+from sreagent.analysis.kube.events import last_message, message_of, with_reason
 from sreagent.analysis.kube.lists import by_name
-from sreagent.analysis.kube.trouble import Suspect, diagnose_each, lacks_pods, refusal, suspects
+from sreagent.analysis.kube.trouble import (
+    Suspect,
+    diagnose_each,
+    lacks_pods,
+    refusal,
+    refused_since,
+    suspects,
+)
 from sreagent.analysis.kube.wording import blame
 from sreagent.analysis.registry import check
 from sreagent.analysis.view import Unseen, View
@@ -70,7 +77,7 @@ def _missing_account(workload: Workload, name: str, event: str, direct: bool) ->
         "service-account-missing",
         f"{workload.name} gets no new pods: there is no ServiceAccount {name} in {workload.namespace}.",
         proof=[f"serviceAccountName: {name}", event],
-        since=first_seen(with_reason(workload.events, "FailedCreate")),
+        since=refused_since(workload),
         direct=direct,
         facts={"service_account": name},
     )

@@ -7,7 +7,6 @@ from datetime import datetime
 from sreagent.analysis.dependencies import in_scope
 from sreagent.analysis.inventory import Workload, controller_of, dig, inventory, name_of
 from sreagent.analysis.kube.containers import containers_of
-from sreagent.analysis.kube.events import first_seen, with_reason
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.lists import by_name
 from sreagent.analysis.kube.nodes import is_in_transit, pressures
@@ -25,10 +24,12 @@ from sreagent.analysis.kube.pods import (
 from sreagent.analysis.kube.trouble import (
     Suspect,
     current_failure,
+    has_unread_change,
     is_looping,
     lacks_pods,
     lately,
     refusal,
+    refused_since,
     seconds_since,
     suspects,
     wanted_replicas,
@@ -103,7 +104,7 @@ def _symptom(view: View, workload: Workload, unwell: list[Suspect]) -> Finding |
         (trouble, proof), since = _pod_trouble(view, overdue[0]), overdue[0].since
     elif lacks_pods(view, workload) and _is_settled(view, workload):
         trouble, proof = "its pods are not being created", refusal(view, workload)
-        since = first_seen(with_reason(workload.events, "FailedCreate"))
+        since = refused_since(workload)
     elif progress.get("reason") == "ProgressDeadlineExceeded":
         trouble, proof, since = "its rollout is stuck", condition_line(progress), changed_at(progress)
     else:
@@ -169,8 +170,7 @@ def _is_settled(view: View, workload: Workload) -> bool:
 def _is_steady(view: View, workload: Workload) -> bool:
     if workload.kind in BATCH_KINDS:
         return True
-    generation = dig(workload.controller, "metadata", "generation", default=0)
-    if generation > dig(workload.controller, "status", "observedGeneration", default=generation):
+    if has_unread_change(workload):
         return False
     live = [pod for pod in workload.pods if is_live(pod)]
     exits = (item.exited_at for pod in live for item in containers_of(pod) if item.restarts)

@@ -143,6 +143,16 @@ def refusal(view: View, workload: Workload) -> str:
     return message_of(failure) if failure.get("status") == "True" else ""
 
 
+def refused_since(workload: Workload) -> datetime | None:
+    return first_seen(with_reason(workload.events, "FailedCreate"))
+
+
+def has_unread_change(workload: Workload) -> bool:
+    """Its controller has not yet acted on the latest edit."""
+    generation = dig(workload.controller, "metadata", "generation", default=0)
+    return bool(generation > dig(workload.controller, "status", "observedGeneration", default=generation))
+
+
 def _suspects(view: View, namespace: str) -> list[Suspect]:
     index = inventory(view, namespace)
     found = []
