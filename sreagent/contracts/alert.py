@@ -46,6 +46,11 @@ class Page:
         return ", ".join(names)
 
     @property
+    def began(self) -> datetime | None:
+        """When its earliest alert started; None if none says."""
+        return min((alert.starts_at for alert in self.alerts if alert.starts_at), default=None)
+
+    @property
     def omitted(self) -> int:
         counts = (alert.annotations.get(OMITTED, "")[:9] for alert in self.alerts)
         return max((int(count) for count in counts if count.isdecimal()), default=0)

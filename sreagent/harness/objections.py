@@ -31,9 +31,9 @@ def _about_evidence(run: Investigation, candidate: Candidate) -> Iterator[str]:
     elif candidate.confidence is Confidence.LOW:
         yield "The evidence gives it only low confidence."
     onsets = [finding.since for finding in findings if finding.since]
-    paged = [alert.starts_at for alert in run.incident.page.alerts if alert.starts_at]
-    if onsets and paged and min(onsets) > min(paged) + _ONSET_SLACK:
-        yield f"Its first trace comes {short_duration(min(onsets) - min(paged))} after the alert began."
+    paged = run.incident.page.began
+    if onsets and paged and min(onsets) > paged + _ONSET_SLACK:
+        yield f"Its first trace comes {short_duration(min(onsets) - paged)} after the alert began."
 
 
 def _about_rivals(first: Candidate, others: list[Candidate]) -> Iterator[str]:

@@ -151,7 +151,7 @@ def _window(page: Page, setting: Setting, now: datetime) -> Window:
             f"--at lies after {'the capture' if setting.snapshot else 'now'} ({latest:%Y-%m-%d %H:%M} UTC)"
         )
     end = setting.at or latest
-    began = min([end, *(alert.starts_at for alert in page.alerts if alert.starts_at)])
+    began = min(end, page.began or end)
     since = setting.since or (setting.snapshot.since if setting.snapshot and not setting.at else None)
     start = end - since if since else max(began - LOOKBACK, end - LONGEST_DEFAULT_WINDOW)
     return Window(start, end, closed=bool(setting.at or (setting.snapshot and setting.snapshot.is_dated)))

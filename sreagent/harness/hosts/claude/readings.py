@@ -119,11 +119,14 @@ def _described(run: Investigation, action: str, value: Any, room: int) -> tuple[
     if action.startswith("metrics."):
         return "", describe_series(value)
     if action == "k8s.logs":
-        return "", _log(value, _onset(run), room)
+        return "", _log(value, run.incident.page.began, room)
     if action == "logs.search":
         lines = sorted(line for stream in value for line in stream.text.splitlines())
         sources = one_line("; ".join(label_text(stream.labels) for stream in value[:3]), _LINE_CHARACTERS)
-        return f"{len(value)} streams", f"{sources}\n{_log(chr(10).join(lines), _onset(run), room)}"
+        return (
+            f"{len(value)} streams",
+            f"{sources}\n{_log(chr(10).join(lines), run.incident.page.began, room)}",
+        )
     if action == "alerts.firing":
         rows = (f"{alert.name} {label_text(alert.labels)} since {alert.starts_at}" for alert in value)
     elif isinstance(value, list):
@@ -143,7 +146,3 @@ def _log(text: str, onset: datetime | None, room: int) -> str:
     return "\n".join(
         [described, "Latest lines, newest first:", *(one_line(line, _LINE_CHARACTERS) for line in latest)]
     )
-
-
-def _onset(run: Investigation) -> datetime | None:
-    return min((alert.starts_at for alert in run.incident.page.alerts if alert.starts_at), default=None)
