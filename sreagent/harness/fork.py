@@ -38,6 +38,10 @@ def run_forks(tasks: Mapping[str, Callable[[], T]], seconds: float) -> dict[str,
     }
 
 
+def failure_gap(name: str, error: BaseException) -> Gap:
+    return Gap(name, one_line(redact_text(f"it failed with {type(error).__name__}: {error}"), 200))
+
+
 def summarize_check(result: CheckResult, findings: Sequence[Evidence]) -> str:
     if findings:
         lines = [f"{result.check}: {len(findings)} found"]
@@ -73,5 +77,5 @@ def _outcome(name: str, future: Future[T]) -> T | Gap:
         # The store or the audit log is broken, which no gap can make up for.
         raise error
     if error is not None:
-        return Gap(name, one_line(redact_text(f"it failed with {type(error).__name__}: {error}"), 200))
+        return failure_gap(name, error)
     return future.result()

@@ -19,7 +19,7 @@ from sreagent.gateway.executors import EXECUTORS
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.drafts import vetted
-from sreagent.harness.fork import LATE, SUMMARY_TOKENS, cap
+from sreagent.harness.fork import LATE, SUMMARY_TOKENS, cap, failure_gap
 from sreagent.harness.hosts.base import HostUnavailable
 from sreagent.harness.hosts.claude import progress, readings, reference
 from sreagent.harness.hosts.claude.model import Tool
@@ -104,7 +104,7 @@ class Toolbox:
         except SreagentError:
             raise
         except Exception as error:
-            gap = Gap(action, one_line(redact_text(f"it failed with {type(error).__name__}: {error}"), 200))
+            gap = failure_gap(action, error)
             self.run.gaps.append(gap)
             call = replace(call, result=str(gap), failed=True)
         return self._finish(call)
