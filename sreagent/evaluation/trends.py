@@ -72,13 +72,14 @@ def _trend(skill: str, runs: Sequence[Incident]) -> Trend:
     for run in runs:
         day = run.created_at.date()
         weeks[str(day - timedelta(days=day.weekday()))].append(run)
+    before, now = Quality.of(earlier), Quality.of(recent)
     return Trend(
         skill,
         Quality.of(runs),
-        Quality.of(earlier),
-        Quality.of(recent),
+        before,
+        now,
         {monday: Quality.of(week) for monday, week in weeks.items()},
-        (*_worse_rates(Quality.of(earlier), Quality.of(recent)), *_dearer(earlier, recent)),
+        (*_worse_rates(before, now), *_dearer(earlier, recent)),
     )
 
 
