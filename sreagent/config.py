@@ -88,6 +88,10 @@ class Cluster:
     alertmanager: Endpoint | None = None
     loki: Endpoint | None = None
 
+    def has_moved(self, server: str) -> bool:
+        """Whether an API server is recorded, and is another than this one."""
+        return bool(self.server) and self.server.rstrip("/") != server.rstrip("/")
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -128,8 +132,7 @@ class Config:
     def environment(self, context: str, server: str) -> Environment:
         """A context that now points at another API server than the recorded one is production."""
         cluster = self.cluster(context)
-        moved = cluster.server and cluster.server.rstrip("/") != server.rstrip("/")
-        return Environment.PROD if moved else cluster.env
+        return Environment.PROD if cluster.has_moved(server) else cluster.env
 
 
 def load_config(home: Path) -> Config:

@@ -92,7 +92,7 @@ def _route(
         kube.show(step.masked_command() if isinstance(step, Patch) else step.command()) for step in plan.steps
     )
     context = kube.reader.context
-    if cluster.server and cluster.server.rstrip("/") != kube.server.rstrip("/"):
+    if cluster.has_moved(kube.server):
         why = f"{context} no longer leads to {cluster.server}, so it counts as production."
     elif kube.environment is Environment.PROD and request.workflow not in map(plain_name, cluster.workflows):
         why = (
