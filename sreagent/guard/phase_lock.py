@@ -7,8 +7,6 @@ from sreagent.guard.hook import TRIAGE, HookCall, Reply
 from sreagent.guard.locks import FileLocks
 from sreagent.guard.protected import Protected
 from sreagent.guard.session import Session, current_session
-
-# As in store.revocations, which is too heavy to import here.
 from sreagent.store import EVERYTHING
 
 # How the host hands back an agent's answer. It reads nothing and needs no approval.
