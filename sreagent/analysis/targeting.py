@@ -125,7 +125,7 @@ class _Search:
         if not self.focus and not stated:
             self._follow_each(words, "")
         if not self.focus and words:
-            nodes = directory.node_names(self.view.branch()) or {}
+            nodes = self.view.branch().derived(directory.node_names) or {}
             for node in (nodes[word] for word in words if word in nodes):
                 self.focus[Subject.node(node)] = self.reasons[f"the text names node {node}"] = None
 
@@ -207,7 +207,7 @@ class _Search:
 
     def _follow_machine(self, clue: Clue, namespace: str, of_a_node: bool) -> bool:
         host = directory.host_of(clue.name)
-        nodes = directory.node_names(self.view.branch())
+        nodes = self.view.branch().derived(directory.node_names)
         node = (nodes or {}).get(host) or (
             host if clue.kind == "node" and (of_a_node or nodes is None) else ""
         )
