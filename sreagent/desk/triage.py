@@ -93,12 +93,16 @@ def begin(workspace: Workspace, request: TriageRequest, host: HostName) -> Incid
         at=moment_meant(request.at, intake) if request.at else None,
         since=parse_duration(request.since) if request.since else None,
     )
-    if intake.snapshot:
-        setting = replace(setting, context=request.context or intake.snapshot.context)
-    else:
-        context, environment = cluster_of(config, intake.page, request.context)
-        setting = replace(setting, context=context, environment=environment)
+    setting = with_cluster(config, intake.page, setting)
     return open_incident(workspace, _with_note(intake.page, request.note), setting)
+
+
+def with_cluster(config: Config, page: Page, setting: Setting) -> Setting:
+    """Settles the context that was asked for, if any: a recording's own, or else the page's live cluster."""
+    if setting.snapshot:
+        return replace(setting, context=setting.context or setting.snapshot.context)
+    context, environment = cluster_of(config, page, setting.context)
+    return replace(setting, context=context, environment=environment)
 
 
 def cluster_of(config: Config, page: Page, requested: str) -> tuple[str, Environment]:

@@ -4,7 +4,7 @@ import json
 import re
 import threading
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from sreagent.contracts.incident import IncidentState
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line, printable
 from sreagent.desk.pages import take_in
-from sreagent.desk.triage import cluster_of
+from sreagent.desk.triage import with_cluster
 from sreagent.gateway.authority import mismatch
 from sreagent.harness.fork import cap
 from sreagent.harness.gaps import condense
@@ -104,18 +104,14 @@ class Visitor:
         alert = arguments.get("alert", "")
         page = self._page(alert.strip() if isinstance(alert, str) else json.dumps(alert), context, namespace)
         setting = Setting(
-            context,
+            self._bounds.context if self._snapshot else context,
             # The caller is a model already, and may not spend on ours.
             HostName.RULES,
             snapshot=self._snapshot,
             namespace=namespace and checked_name(namespace, "namespace"),
             since=parse_duration(arguments["since"]) if arguments.get("since") else None,
         )
-        if self._snapshot:
-            setting = replace(setting, context=self._bounds.context or self._snapshot.context)
-        else:
-            context, environment = cluster_of(self._workspace.config, page, context)
-            setting = replace(setting, context=context, environment=environment)
+        setting = with_cluster(self._workspace.config, page, setting)
         incident = open_incident(self._workspace, page, setting)
         try:
             story = investigate(self._workspace, incident.id)

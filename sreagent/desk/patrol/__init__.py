@@ -20,7 +20,7 @@ from sreagent.contracts.session import HostName
 from sreagent.desk.pages import take_in
 from sreagent.desk.patrol.changes import compare, leads_of
 from sreagent.desk.patrol.sweep import Sweep, sum_up
-from sreagent.desk.triage import cluster_of
+from sreagent.desk.triage import with_cluster
 from sreagent.harness.gaps import condense
 from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.runner import Setting, investigate, open_incident, running
@@ -104,10 +104,7 @@ def _prepared(workspace: Workspace, request: PatrolRequest) -> tuple[Page, Setti
     intake = take_in(workspace.config, None, request.snapshot)
     since = parse_duration(request.since) if request.since else None
     setting = Setting(request.context, HostName.RULES, snapshot=intake.snapshot, since=since)
-    if intake.snapshot:
-        return intake.page, replace(setting, context=request.context or intake.snapshot.context)
-    context, environment = cluster_of(workspace.config, intake.page, request.context)
-    return intake.page, replace(setting, context=context, environment=environment)
+    return intake.page, with_cluster(workspace.config, intake.page, setting)
 
 
 @contextmanager
