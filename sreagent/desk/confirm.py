@@ -19,6 +19,8 @@ from sreagent.harness.workspace import Workspace
 from sreagent.policy.identity import system_identity
 from sreagent.sources.kubectl import checked_name
 
+_KINDS = ("workload", "deploy", "deployment", "statefulset", "daemonset")
+
 
 def objections(workspace: Workspace, incident: Incident, listener: Listener) -> list[str]:
     """What the red team holds against the diagnosis, for the person who decides."""
@@ -57,6 +59,12 @@ def confirm(
         run.save_plan()
     hand_over(workspace, Story.of(workspace, run.incident), chosen, person)
     return publish(workspace, incident.id)
+
+
+def namespace_in(text: str) -> str:
+    """Of an object that is given as `namespace/name`; empty for `name` and `kind/name`."""
+    prefix = text.rpartition("/")[0]
+    return "" if prefix.lower().removesuffix("s") in _KINDS else prefix
 
 
 def _open_phase_c(run: Investigation, story: Story, chosen: Candidate, confirmation: Confirmation) -> None:
@@ -106,19 +114,13 @@ def _chosen(workspace: Workspace, story: Story, cause: str, name: str) -> Candid
 
 def _subject(story: Story, scope: Scope, text: str) -> Subject:
     """`name`, `namespace/name` or `kind/name`."""
-    prefix, _, name = text.rpartition("/")
+    name = text.rpartition("/")[2]
     checked_name(name, "object")
     if scope is not Scope.WORKLOAD:
         return Subject.node(name) if scope is Scope.NODE else Subject.of_namespace(name)
     namespaces = (*story.incident.target.namespaces, *story.incident.target.related_namespaces)
-    if prefix and prefix.lower().removesuffix("s") not in (
-        "workload",
-        "deploy",
-        "deployment",
-        "statefulset",
-        "daemonset",
-    ):
-        return Subject.workload(checked_name(prefix, "namespace"), name)
+    if namespace := namespace_in(text):
+        return Subject.workload(checked_name(namespace, "namespace"), name)
     seen = (subject for found in story.evidence.values() for subject in found.subjects)
     known = next((subject for subject in seen if (subject.scope, subject.name) == (scope, name)), None)
     return known or Subject.workload(next(iter(namespaces), ""), name)

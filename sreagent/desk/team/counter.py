@@ -1,6 +1,5 @@
 """What a person may ask of the server. Each call checks their rights before it does anything."""
 
-import re
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -21,8 +20,6 @@ from sreagent.policy.redaction import redact_text
 from sreagent.sources.logins import Right
 from sreagent.store.audit import digest
 from sreagent.store.operations import Operations
-
-_KIND = re.compile(r"(workload|deploy|deployment|statefulset|daemonset)s?", re.IGNORECASE)
 
 
 class Counter:
@@ -52,10 +49,9 @@ class Counter:
         incident = self._incident(ask.id, DECIDE)
         if ask.digest != _diagnosis_digest(incident):
             raise Refused(f"the diagnosis has just changed; read it again with `sreagent show {incident.id}`")
-        prefix = ask.object.strip().rpartition("/")[0]
-        if prefix and not _KIND.fullmatch(prefix):
+        if namespace := confirm.namespace_in(ask.object.strip()):
             # Confirming plans a change to that object, which the server would read on their behalf.
-            self._require(DECIDE, incident.id, (incident.target.context, (prefix,)))
+            self._require(DECIDE, incident.id, (incident.target.context, (namespace,)))
         confirm.confirm(self._workspace, incident, ask.cause, ask.object, lambda _: None, self._person)
         return self._copy(incident.id, ())
 
