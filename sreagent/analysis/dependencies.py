@@ -13,7 +13,7 @@ Graph = Mapping[Subject, frozenset[Subject]]
 
 
 def in_scope(view: View) -> tuple[str, ...]:
-    return (*view.target.namespaces, *view.target.related_namespaces)
+    return view.target.own_and_related
 
 
 def call_graph(view: View) -> Graph:

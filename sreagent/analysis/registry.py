@@ -60,7 +60,7 @@ def all_checks() -> dict[str, Check]:
 def run_check(check: Check, shared: View) -> CheckResult:
     view = shared.branch()
     target = view.target
-    namespaces = (*target.namespaces, *target.related_namespaces) if check.per_namespace else ("",)
+    namespaces = target.own_and_related if check.per_namespace else ("",)
     findings: list[Finding] = []
     conclusive = True
     for namespace in namespaces:

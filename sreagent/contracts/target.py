@@ -59,3 +59,7 @@ class Target:
     inferred: str = ""
     # Namespaces that the alert's namespaces depend on, and that the service catalog keeps closed.
     closed_namespaces: tuple[str, ...] = ()
+
+    @property
+    def own_and_related(self) -> tuple[str, ...]:
+        return (*self.namespaces, *self.related_namespaces)

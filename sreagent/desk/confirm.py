@@ -118,7 +118,7 @@ def _subject(story: Story, scope: Scope, text: str) -> Subject:
     checked_name(name, "object")
     if scope is not Scope.WORKLOAD:
         return Subject.node(name) if scope is Scope.NODE else Subject.of_namespace(name)
-    namespaces = (*story.incident.target.namespaces, *story.incident.target.related_namespaces)
+    namespaces = story.incident.target.own_and_related
     if namespace := namespace_in(text):
         return Subject.workload(checked_name(namespace, "namespace"), name)
     seen = (subject for found in story.evidence.values() for subject in found.subjects)

@@ -104,9 +104,7 @@ def _run(workspace: Workspace, incident: Incident) -> Investigation:
 
 def _grant(run: Investigation) -> Grant:
     target = run.incident.target
-    return run.grant.child(
-        Caller.PERSON, namespaces=frozenset((*target.namespaces, *target.related_namespaces))
-    )
+    return run.grant.child(Caller.PERSON, namespaces=frozenset(target.own_and_related))
 
 
 def _open(workspace: Workspace, incident_id: str) -> Incident:

@@ -64,7 +64,7 @@ def _require_empty(folder: Path) -> None:
 
 
 def _read_everything(view: View) -> None:
-    namespaces = (*view.target.namespaces, *view.target.related_namespaces)
+    namespaces = view.target.own_and_related
     lists = [(kind, "") for kind in _CLUSTER_KINDS] + [
         (kind, name) for name in namespaces for kind in _NAMESPACE_KINDS
     ]

@@ -146,9 +146,7 @@ class Bulkhead:
     @cached_property
     def _namespaces(self) -> tuple[str, ...]:
         target = self._run.incident.target
-        return namespaces_of(
-            self.release, (*target.namespaces, *target.related_namespaces), self._run.catalog
-        )
+        return namespaces_of(self.release, target.own_and_related, self._run.catalog)
 
     def _withdrawn(self) -> str:
         why = self._run.workspace.releases.why_withdrawn(self.release.digest)

@@ -63,7 +63,7 @@ def _ruled_out(plan: Plan, judgement: Judgement) -> tuple[str, ...]:
     )
     # What was ruled out here may be the very cause in a dependency that could not be read.
     target = plan.incident.target
-    seen = ", ".join((*target.namespaces, *target.related_namespaces))
+    seen = ", ".join(target.own_and_related)
     return tuple(f"In {seen}: " * bool(target.closed_namespaces) + item.statement for item in excluded)
 
 

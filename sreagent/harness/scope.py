@@ -94,7 +94,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
 def _add_packs(run: Investigation) -> None:
     """A pack that the incident already uses keeps its release."""
     incident = run.incident
-    scope = (*incident.target.namespaces, *incident.target.related_namespaces)
+    scope = incident.target.own_and_related
     releases = resolver.authorized(run.workspace.releases.serving(), scope, run.catalog)
     if releases:
         shadows = {release.name: release.digest for release in releases if release.stage is Stage.SHADOW}

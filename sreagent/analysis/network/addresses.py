@@ -78,7 +78,7 @@ def destination(view: View, namespace: str, host: str) -> Destination | None:
 
 def service_at(view: View, where: Destination | None) -> Backed | None:
     """None also when the namespace is outside the investigation or could not be read."""
-    if where is None or where.namespace not in (*view.target.namespaces, *view.target.related_namespaces):
+    if where is None or where.namespace not in view.target.own_and_related:
         return None
     try:
         return services(view, where.namespace).by_name.get(where.service)

@@ -61,7 +61,7 @@ def actions_for(caller: Caller) -> list[Action]:
 
 def agent_grant(run: Investigation) -> Grant:
     target = run.incident.target
-    namespaces = frozenset({*target.namespaces, *target.related_namespaces, "kube-system"})
+    namespaces = frozenset({*target.own_and_related, "kube-system"})
     return run.grant.child(Caller.AGENT, namespaces=namespaces)
 
 
