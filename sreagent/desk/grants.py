@@ -128,7 +128,7 @@ def _owners_summary(
     workspace: Workspace, asking: Incident, namespace: str, called: tuple[Subject, ...], login: str
 ) -> CheckResult:
     """The triage runs in a store that is thrown away, under the same policy, revocations and audit log."""
-    began = min((alert.starts_at for alert in asking.page.alerts if alert.starts_at), default=None)
+    began = asking.page.began
     labels = [{"namespace": namespace, "service": callee.name} for callee in called] or [
         {"namespace": namespace}
     ]

@@ -80,7 +80,7 @@ def diagnose_each(
 
 def lately(view: View) -> datetime:
     """What ended before this moment is too old to have set off the alert."""
-    fired = min([view.now, *(alert.starts_at for alert in view.page.alerts if alert.starts_at)])
+    fired = min(view.now, view.page.began or view.now)
     margin = minutes(view, "recent_minutes")
     return max(fired, view.target.window.start) - margin
 

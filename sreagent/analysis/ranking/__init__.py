@@ -86,7 +86,7 @@ def _standings(view: View, relations: Relations, claims: list[Claim]) -> list[_S
     for claim, causes in above.items():
         for cause in causes:
             below[cause].add(claim)
-    fired = min((alert.starts_at for alert in view.page.alerts if alert.starts_at), default=view.now)
+    fired = view.page.began or view.now
     long_ago = fired - timedelta(hours=view.thresholds["chronic_fault_hours"])
     tied = {claim for claim in claims if relations.ties(claim.subject, claim.explains)}
     standings = []
