@@ -105,9 +105,12 @@ class Api:
 
     def watch(self, plural: str) -> Iterator[tuple[str, Object]]:
         """Every object as ADDED, then each change, until the server goes away."""
+        # Without a version, the server waits for its cache to catch up with etcd. With etcd 3.4 that
+        # takes a write of this very kind, so the watch of a quiet kind would time out again and again.
+        path = f"{path_of(plural)}?watch=1&resourceVersion=0&timeoutSeconds=604800"
         connection = self._connect(timeout=None)
         try:
-            connection.request("GET", f"{path_of(plural)}?watch=1&timeoutSeconds=604800", None, self._headers)
+            connection.request("GET", path, None, self._headers)
             for line in connection.getresponse():
                 change = json.loads(line)
                 yield change["type"], change["object"]
