@@ -5,8 +5,9 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from lab.api import Object
 from lab.control_plane import ControlPlane, wait_for
@@ -15,6 +16,8 @@ from lab.kubelet.agent import Kubelet
 from lab.kubelet.nodes import WORKERS
 from lab.manifests import binding, resource
 from lab.programs import find, search_path
+
+T = TypeVar("T")
 
 WRITES = ("create", "update", "patch", "delete", "deletecollection")
 
@@ -26,7 +29,6 @@ class Lab:
     """
 
     nodes = WORKERS
-    wait = staticmethod(wait_for)
 
     def __init__(self, head_start: float = 370, lag: float = 0, node_grace_seconds: int = 120) -> None:
         self.plane = plane = ControlPlane(node_grace_seconds)
@@ -61,6 +63,15 @@ class Lab:
         self.plane.servers.check()
         untainted = not any(self.api.get("nodes", name)["spec"].get("taints") for name in self.nodes)
         return untainted and bool(self.api.get("clusterroles", "view").get("rules"))
+
+    def wait(self, condition: Callable[[], T | None], what: str = "", timeout: float = 60) -> T:
+        """A time-out says how things stood, since the cluster is gone by the time anyone reads it."""
+        try:
+            return wait_for(condition, what, timeout)
+        except TimeoutError as error:
+            error.add_note(self.plane.servers.last_words())
+            error.add_note(self.kubectl("get", "nodes,deployments,replicasets,pods,events", "-A", "-o=wide"))
+            raise
 
     @property
     def env(self) -> dict[str, str]:

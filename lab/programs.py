@@ -86,7 +86,16 @@ class Servers:
     def check(self) -> None:
         for name, process in self.running.items():
             if process.poll() is not None:
-                raise RuntimeError(f"{name} ended:\n{(self.folder / f'{name}.log').read_text()[-2000:]}")
+                raise RuntimeError(f"{name} ended:\n{self._log_end(name)}")
+
+    def last_words(self) -> str:
+        return "\n".join(
+            f"{name} ({'running' if process.poll() is None else 'ended'}):\n{self._log_end(name)}"
+            for name, process in self.running.items()
+        )
+
+    def _log_end(self, name: str) -> str:
+        return (self.folder / f"{name}.log").read_text()[-2000:]
 
     def close(self) -> None:
         assert self._reaper.stdin

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -95,6 +96,22 @@ def test_a_job_ends_with_its_program(lab, image, ending):
     namespace = lab.namespace()
     lab.create(namespace, job("export", image))
     assert lab.wait_event(namespace, ending)["involvedObject"]["kind"] == "Job"
+
+
+def test_a_watch_starts_on_a_kind_that_has_not_changed_lately(lab):
+    namespace = lab.namespace()
+    lab.create(namespace, resource("v1", "LimitRange", "quiet", spec={"limits": []}))
+    lab.create(namespace, resource("v1", "ConfigMap", "written-later"))
+    with closing(lab.api.watch("limitranges")) as changes:
+        change, item = next(changes)
+    assert (change, item["metadata"].get("name")) == ("ADDED", "quiet")
+
+
+def test_a_time_out_says_how_the_cluster_stood(lab):
+    namespace = lab.namespace()
+    lab.create(namespace, deployment("stuck", images.WEB_MISSING))
+    with pytest.raises(TimeoutError, match=rf"(?s)kube-scheduler \(running\).*{namespace} +\S+/stuck"):
+        lab.wait(lambda: False, timeout=0)
 
 
 def test_each_user_has_its_rights_and_the_audit_log_holds_what_took_effect(lab):
