@@ -1,7 +1,6 @@
 """Where the bundled data and the user's state live."""
 
 import os
-from io import BufferedReader
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -23,13 +22,6 @@ def private_folder(path: Path) -> Path:
         private_folder(path.parent)
     path.mkdir(mode=0o700, exist_ok=True)
     return path
-
-
-def lock_file(path: Path) -> BufferedReader:
-    """An empty private file to hold a lock on."""
-    private_folder(path.parent)
-    path.touch(mode=0o600)
-    return path.open("rb")
 
 
 def write_private(path: Path, text: str) -> None:

@@ -1,6 +1,5 @@
 """The triage path from a page to a verified report. People, pipelines and evals all take this one."""
 
-import fcntl
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,9 +27,10 @@ from sreagent.harness.scope import prepare, widen
 from sreagent.harness.story import Story
 from sreagent.harness.verifier import verify_report
 from sreagent.harness.workspace import Workspace
-from sreagent.paths import lock_file, write_private
+from sreagent.paths import write_private
 from sreagent.policy.identity import system_identity
 from sreagent.sources.snapshot import SnapshotSource
+from sreagent.store.locks import alone
 
 LOOKBACK = timedelta(hours=1)
 LONGEST_DEFAULT_WINDOW = timedelta(hours=24)
@@ -74,11 +74,7 @@ def source_of(workspace: Workspace, incident: Incident) -> Source:
 @contextmanager
 def running(workspace: Workspace, incident_id: str, listener: Listener) -> Iterator[Investigation]:
     """One run at a time on an incident. What it spent is recorded however it ends."""
-    with lock_file(workspace.incidents.folder(incident_id) / ".lock") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"another sreagent is working on {incident_id}") from None
+    with alone(workspace.incidents.lock_path(incident_id), f"another sreagent is working on {incident_id}"):
         incident = workspace.incidents.update(incident_id, _brought_up_to_now)
         run = Investigation(workspace, incident, source_of(workspace, incident), listener)
         try:

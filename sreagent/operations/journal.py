@@ -15,8 +15,8 @@ from sreagent.contracts.operation import UNDER_WAY, Operation, State, Transition
 from sreagent.gateway.scrub import scrub
 from sreagent.operations.machines import machine_of
 from sreagent.operations.plan import Plan
-from sreagent.paths import lock_file
 from sreagent.store.audit import AuditLog
+from sreagent.store.locks import lock_file
 from sreagent.store.operations import Operations
 
 _TURN_SECONDS = 60

@@ -1,7 +1,6 @@
 """`sreagent serve`: puts the parts together, and refuses a set-up that would expose a token."""
 
 import asyncio
-import fcntl
 import ipaddress
 import os
 import socket
@@ -15,7 +14,6 @@ from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.extras import require_extra
 from sreagent.desk.workspace import open_workspace
 from sreagent.harness.workspace import Workspace
-from sreagent.paths import lock_file
 from sreagent.service import WEBHOOK_TOKEN
 from sreagent.service.chores import forever, keep_house, log
 from sreagent.service.dispatch import RETRY_SECONDS, Dispatcher
@@ -24,6 +22,7 @@ from sreagent.service.people import People
 from sreagent.service.pool import LocalPool, Pool
 from sreagent.service.web import build_app
 from sreagent.service.webhook import Webhook
+from sreagent.store.locks import alone
 
 SLACK_BACKOFF_SECONDS = 15
 
@@ -45,13 +44,9 @@ async def serve(home: Path, listening: Listening) -> None:
     _check_tls(listening)
     workspace = open_workspace(home)
     pool = _pool(workspace)
-    with lock_file(home / ".serve.lock") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"another sreagent serve is using {home}") from None
-        with _bound(listening) as listener:
-            await _run(workspace, pool, token, listening, listener)
+    refusal = f"another sreagent serve is using {home}"
+    with alone(home / ".serve.lock", refusal), _bound(listening) as listener:
+        await _run(workspace, pool, token, listening, listener)
 
 
 async def _run(

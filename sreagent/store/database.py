@@ -1,6 +1,5 @@
 """Opens the SQLite file: private to the user, migrated, and safe to share between threads."""
 
-import fcntl
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sreagent.contracts.errors import SreagentError
-from sreagent.paths import lock_file, private_folder
+from sreagent.paths import private_folder
 from sreagent.store import DATABASE_FILE, migrations
+from sreagent.store.locks import in_turn
 
 BUSY_SECONDS = 15
 
@@ -23,8 +23,7 @@ class Database:
         self._connection = sqlite3.connect(
             self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
-        with self._reporting_errors(), lock_file(home / ".migration.lock") as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
+        with self._reporting_errors(), in_turn(home / ".migration.lock"):
             self._connection.executescript(
                 "pragma auto_vacuum = full; pragma journal_mode = wal; pragma synchronous = normal;"
                 " pragma foreign_keys = on; pragma secure_delete = fast"

@@ -18,6 +18,9 @@ class Incidents:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    def lock_path(self, incident_id: str) -> Path:
+        return self.folder(incident_id) / ".lock"
+
     def folder(self, incident_id: str) -> Path:
         """Holds the incident's plan.md and report.md."""
         return self._db.path.parent / "incidents" / incident_id

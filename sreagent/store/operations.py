@@ -1,6 +1,5 @@
 """Operations, and the encrypted data that belongs to them."""
 
-import fcntl
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -11,8 +10,9 @@ import msgspec
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.operation import Operation
-from sreagent.paths import lock_file, write_private
+from sreagent.paths import write_private
 from sreagent.store.database import Database
+from sreagent.store.locks import in_turn
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
@@ -87,8 +87,7 @@ class Operations:
         from cryptography.fernet import Fernet
 
         path = self._db.path.with_name(KEY_FILE)
-        with lock_file(path.with_name(".sealing.lock")) as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
+        with in_turn(path.with_name(".sealing.lock")):
             if not path.exists():
                 write_private(path, Fernet.generate_key().decode())
         try:

@@ -1,6 +1,5 @@
 """`sreagent patrol`: a triage's checks with no alert, one namespace at a time, and what has changed."""
 
-import fcntl
 import hashlib
 import shutil
 from collections.abc import Iterator
@@ -25,11 +24,11 @@ from sreagent.harness.gaps import condense
 from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.runner import Setting, investigate, open_incident, running
 from sreagent.harness.workspace import Workspace
-from sreagent.paths import lock_file
 from sreagent.policy.identity import system_identity
 from sreagent.sources.kubectl import checked_name
 from sreagent.store.database import Database
 from sreagent.store.incidents import Incidents
+from sreagent.store.locks import alone
 from sreagent.store.packs import Releases
 from sreagent.store.patrols import PatrolMemory
 
@@ -111,11 +110,7 @@ def _prepared(workspace: Workspace, request: PatrolRequest) -> tuple[Page, Setti
 def _scratch(workspace: Workspace, place: str) -> Iterator[Workspace]:
     """Incidents go to a store that is thrown away. Policy, revocations and the audit log stay the user's."""
     folder = workspace.state / "patrols" / hashlib.sha256(place.encode()).hexdigest()[:16]
-    with lock_file(folder.with_suffix(".lock")) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"another patrol of {place.partition(' ')[2]} is still running") from None
+    with alone(folder.with_suffix(".lock"), f"another patrol of {place.partition(' ')[2]} is still running"):
         # A patrol that was killed leaves its store behind.
         shutil.rmtree(folder, ignore_errors=True)
         try:

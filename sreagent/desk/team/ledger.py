@@ -1,9 +1,7 @@
 """The server's side of a job: which are owed, and what a result does to its incident."""
 
-import fcntl
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from enum import StrEnum
@@ -21,8 +19,8 @@ from sreagent.desk.team.transfer import lay_down
 from sreagent.harness.gaps import is_expected
 from sreagent.harness.runner import publish
 from sreagent.harness.workspace import Workspace
-from sreagent.paths import lock_file
 from sreagent.store.groups import Group, Groups
+from sreagent.store.locks import in_turn
 
 # After these, a triage that cannot read its cluster waits for the group's next notification.
 RETRY_AFTER = (timedelta(seconds=20), timedelta(minutes=2), timedelta(minutes=10))
@@ -145,12 +143,9 @@ def _is_undecided(workspace: Workspace, incident_id: str) -> bool:
     return workspace.incidents.get(incident_id).state in UNDECIDED
 
 
-@contextmanager
-def _turn_on(workspace: Workspace, incident_id: str) -> Iterator[None]:
+def _turn_on(workspace: Workspace, incident_id: str) -> AbstractContextManager[None]:
     """Waits for a person's command, which must not find the evidence replaced beneath it."""
-    with lock_file(workspace.incidents.folder(incident_id) / ".lock") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    return in_turn(workspace.incidents.lock_path(incident_id))
 
 
 def _blindness(findings: Findings) -> str:
