@@ -62,6 +62,15 @@ def test_twenty_approvals_from_separate_homes_give_one_writer(ana, lab, tmp_path
     ]
 
 
+def test_each_holder_gets_a_higher_epoch_though_no_lease_is_left_between_them(ana, ben):
+    ana.web()
+    epochs = []
+    for replicas, engineer in enumerate((ana, ben, ana), 2):
+        epochs.append(engineer.approve(engineer.propose(f"scale web replicas={replicas}")).epoch)
+        assert ana.leases() == []
+    assert 0 < epochs[0] < epochs[1] < epochs[2]
+
+
 def test_a_paused_former_holder_is_refused_by_the_api_server_though_no_spec_changed(ana, ben, lab, container):
     before = ana.web()
     operation, looking = ana.propose("scale web replicas=2"), ben.propose(f"process-list {ben.pod()}")

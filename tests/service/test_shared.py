@@ -85,6 +85,19 @@ def test_seeing_is_not_deciding(site):
     assert site.server.incidents()[site.ids[0]].confirmation is None
 
 
+def test_confirming_an_object_takes_the_right_to_decide_in_its_namespace(site, lab):
+    own, other = site.namespaces
+    lab.kubectl("create", "serviceaccount", "owner", "-n", own)
+    lab.kubectl(
+        "create", "rolebinding", "owner", "-n", own, "--clusterrole=edit", f"--serviceaccount={own}:owner"
+    )
+    owner = lab.kubectl("create", "token", "owner", "-n", own).strip()
+    shown = lab.wait(lambda: site.call(owner, "show", id=site.ids[0])["value"])
+    answer = site.call(owner, "confirm", id=site.ids[0], digest=shown["digest"], object=f"{other}/web")
+    assert answer["error"].endswith(f" in {other}") and "takes the right" in answer["error"]
+    assert site.server.incidents()[site.ids[0]].confirmation is None
+
+
 def test_readings_from_beyond_a_persons_namespaces_stay_on_the_server(site):
     def places(user):
         findings = site.call(user, "show", id=site.ids[0], evidence=["all"])["value"]["findings"]
