@@ -19,7 +19,6 @@ _STEP = re.compile(r"^\d+\. +`([\w-]+)`: +(.*?)(?=^\d+\. |^\s*$|\Z)", re.MULTILI
 class Step:
     check: str
     hypothesis: str
-    settled_by: str
 
 
 @dataclass(frozen=True)
@@ -91,5 +90,4 @@ def _listed(text: str) -> list[str]:
 
 
 def _step(check: str, text: str) -> Step:
-    hypothesis, _, settled_by = " ".join(text.split()).partition("Settled by:")
-    return Step(check, hypothesis.strip(), settled_by.strip())
+    return Step(check, " ".join(text.split()).partition("Settled by:")[0].strip())
