@@ -2,10 +2,10 @@
 
 import re
 
+from sreagent.analysis.changes.rollouts import REVISION
 from sreagent.analysis.inventory import controller_of, dig, labels_of
 from sreagent.contracts.reading import KubeObject
 
-REVISION = "deployment.kubernetes.io/revision"
 _HISTORY_ANNOTATION = re.compile(
     r"revision|change-cause|restartedAt|last-applied|last-change|checksum|deployed|commit|git[-._/]?(sha|ref)",
     re.IGNORECASE,

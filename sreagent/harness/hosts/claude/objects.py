@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from sreagent.analysis.changes.rollouts import REVISION
 from sreagent.analysis.inventory import dig, event_time, name_of
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import message_of, occurrences
@@ -11,7 +12,6 @@ from sreagent.analysis.kube.selectors import show_labels
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.reading import KubeObject
 from sreagent.contracts.text import one_line
-from sreagent.gateway.history import REVISION
 from sreagent.harness.excerpts import value_lines
 
 # More than any summary has room for.
