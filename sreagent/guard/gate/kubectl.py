@@ -12,6 +12,7 @@ from sreagent.guard.gate.scene import OPAQUE, Scene, Shape, Stream
 _NAME_FIELD = r"\.(?:metadata\.name(?:space)?|spec\.nodeName)"
 _ITEMS = r"\.items\[(?:\*|-?\d+|\?\([^(){}]*\))\]"
 _BLANK = r"""(?: |\{ ?"(?:\\n|\\t| )" ?\})"""
+_OTHER_OUTPUT = ("--raw", "--filename", "--template", "--output-watch-events", "--help")
 
 
 def plain(call: Call, scene: Scene) -> Stream:
@@ -28,11 +29,17 @@ def read(call: Call, scene: Scene) -> Stream:
         _check_raw(path, scene)
     kinds = kinds_of(call.operands) + _manifest_kinds(call, scene, required=True)
     _refuse_secrets(kinds, scene)
-    if call.command != ("get",) or call.has("--raw", "--filename", "--template", "--output-watch-events"):
+    if call.command != ("get",) or call.has(*_OTHER_OUTPUT):
         return OPAQUE
     # Other kinds, such as roles, allow names that start with a dash.
     ordinary = all(scene.book.lists_under("plainly_named_kinds", kind) for kind in kinds)
     return Stream(_shape(call)) if ordinary else OPAQUE
+
+
+def releases(call: Call, scene: Scene) -> Stream:
+    plain(call, scene)
+    only_names = call.values("--short") == [""] and not call.has("--output", "--help")
+    return Stream(Shape.NAMES) if only_names else OPAQUE
 
 
 def diff(call: Call, scene: Scene) -> Stream:

@@ -170,6 +170,7 @@ programs:
           -A,--all-namespaces -a,--all -d,--date -r,--reverse -q,--short -f,--filter= -m,--max= --offset=
           -o,--output= -l,--selector= --deployed --failed --pending --superseded --uninstalled --uninstalling
           --no-headers --time-format=
+        check: kubectl.releases
       history|hist: {options: "--max= -o,--output=", operands: text}
       # As JSON or YAML, the status holds the release's values and manifest, Secrets included.
       status:
