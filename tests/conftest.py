@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.cases", "tests.support.lab"]
+pytest_plugins = ["tests.support.cases", "tests.support.claude_host", "tests.support.lab"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

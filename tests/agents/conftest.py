@@ -8,7 +8,6 @@ from sreagent.desk import registering
 from sreagent.harness import runner
 from sreagent.sources.snapshot import SnapshotSource
 from tests.support.cases import opened
-from tests.support.claude_host import scripted  # noqa: F401
 from tests.support.peers import Agent, inventory_server, serving
 
 

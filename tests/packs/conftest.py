@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.claude_host import scripted  # noqa: F401
 from tests.support.packs import starter, written
 
 

@@ -5,7 +5,7 @@ import pytest
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.runner import investigate, running
 from tests.support.cases import opened
-from tests.support.claude_host import limited, scripted  # noqa: F401
+from tests.support.claude_host import limited
 
 
 @pytest.fixture

@@ -1,1 +1,0 @@
-from tests.support.claude_host import scripted  # noqa: F401
