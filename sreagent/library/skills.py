@@ -19,6 +19,8 @@ _STEP = re.compile(r"^\d+\. +`([\w-]+)`: +(.*?)(?=^\d+\. |^\s*$|\Z)", re.MULTILI
 class Step:
     check: str
     hypothesis: str
+    # Compared when a draft is promoted: another criterion reruns the evals.
+    settled_by: str
 
 
 @dataclass(frozen=True)
@@ -90,4 +92,5 @@ def _listed(text: str) -> list[str]:
 
 
 def _step(check: str, text: str) -> Step:
-    return Step(check, " ".join(text.split()).partition("Settled by:")[0].strip())
+    hypothesis, _, settled_by = " ".join(text.split()).partition("Settled by:")
+    return Step(check, hypothesis.strip(), settled_by.strip())
