@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
+from sreagent.analysis.ranking.claims import CHANGES
 from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.target import Subject
 from sreagent.operations.workflows.workload import KINDS
 
 Facts = Mapping[str, str]
 
-_ROLLOUT_CAUSES = ("bad-rollout", "bad-config-change")
 # Generous, since nothing shows how long the start takes: the container was always killed before.
 _START_SECONDS = "120"
 
@@ -102,7 +102,7 @@ def remedy_for(cause: str, subject: Subject, findings: Iterable[Finding]) -> Rem
     confirmed = facts_for(cause) or [known]
     choices = [
         *((_PRECISE.get(cause), facts) for facts in confirmed),
-        *((_rollback, facts) for facts in facts_for(*_ROLLOUT_CAUSES)),
+        *((_rollback, facts) for facts in facts_for(*CHANGES)),
         *((_ROUGH.get(cause), facts) for facts in confirmed),
     ]
     for fill, facts in choices:

@@ -33,7 +33,7 @@ def rollouts(view: View, namespace: str) -> list[Rollout]:
     if any(workload.kind in ("StatefulSet", "DaemonSet") for workload in workloads):
         records += view.history("controllerrevisions", namespace) or []
     by_owner = defaultdict(list)
-    for record in sorted(filter(_number, records), key=_number):
+    for record in sorted(filter(revision_of, records), key=revision_of):
         by_owner[controller_of(record)].append(record)
     found = (_latest(workload, by_owner[workload.kind, workload.name]) for workload in workloads)
     return [rollout for rollout in found if rollout]
@@ -48,12 +48,12 @@ def edited_at(config_map: KubeObject) -> datetime | None:
     return latest if latest and created and (latest - created).total_seconds() > 1 else None
 
 
-def _number(record: KubeObject) -> int:
+def revision_of(record: KubeObject) -> int:
     text = str(record.get("revision") or dig(record, "metadata", "annotations", REVISION))
     return int(text) if text.isdecimal() else 0
 
 
-def _template(record: KubeObject) -> KubeObject:
+def template_of(record: KubeObject) -> KubeObject:
     return dict(dig(record, "spec", "template") or dig(record, "data", "spec", "template", default={}))
 
 
@@ -66,8 +66,8 @@ def _latest(workload: Workload, records: list[KubeObject]) -> Rollout | None:
     # A rollback gives an old record a new number, so that only its pods show when.
     if (at and at < (created_at(old) or at)) or dig(new, "metadata", "annotations", REUSED):
         at = min(filter(None, map(created_at, pods)), default=None)
-    changed = list(differences(_template(old), _template(new)))
-    return Rollout(workload, at, _number(new), _number(old), changed, pods) if at else None
+    changed = list(differences(template_of(old), template_of(new)))
+    return Rollout(workload, at, revision_of(new), revision_of(old), changed, pods) if at else None
 
 
 def _is_of(pod: KubeObject, record: KubeObject) -> bool:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sreagent.analysis.changes.rollouts import revision_of, template_of
 from sreagent.analysis.inventory import controller_of, dig, labels_of, name_of
 from sreagent.analysis.kube.pods import is_live, is_ready, node_of
 from sreagent.analysis.kube.selectors import show_labels
@@ -115,16 +116,15 @@ def pick_container(pod_spec: KubeObject, parameters: Parameters, owner: Ref) -> 
 
 
 def _revision(record: KubeObject, pods: list[KubeObject]) -> Revision:
-    template = copy.deepcopy(dig(record, "spec", "template") or dig(record, "data", "spec", "template") or {})
+    template = copy.deepcopy(template_of(record))
     template.pop("$patch", None)
     dig(template, "metadata", "labels", default={}).pop("pod-template-hash", None)
-    number = record.get("revision") or annotation(record, "deployment.kubernetes.io/revision") or 0
     own = [
         pod
         for pod in pods
         if any(name_of(record).endswith(labels_of(pod).get(label, "/")) for label in _HASH_LABELS)
     ]
-    return Revision(int(number), template, record, own)
+    return Revision(revision_of(record), template, record, own)
 
 
 def _require_rolling(ref: Ref, spec: KubeObject) -> None:
