@@ -31,7 +31,6 @@ from sreagent.library.catalog import load_catalog
 from sreagent.paths import write_private
 from sreagent.policy.phases import is_open
 from sreagent.policy.registry import Caller
-from sreagent.store.grants import forget_checks
 
 if TYPE_CHECKING:
     from sreagent.harness.bulkhead import Bulkhead
@@ -121,7 +120,7 @@ class Investigation:
         """Their findings stay in the store, but nothing weighs or cites them any more."""
         ids = [found.id for found in self.findings if found.origin in checks]
         with self.workspace.db.transaction():
-            forget_checks(self.workspace.db, self.incident.id, checks)
+            self.locker.forget_checks(checks)
             self.update(retired=(*self.incident.retired, *ids))
         self.results = {name: result for name, result in self.results.items() if name not in checks}
         self.evidence = {one: found for one, found in self.evidence.items() if one not in ids}

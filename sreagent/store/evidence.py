@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 import msgspec
@@ -58,6 +59,15 @@ class EvidenceLocker:
             "select name, document from checks where incident = ? order by rowid", (self._incident,)
         )
         return {name: msgspec.json.decode(document, type=CheckResult) for name, document in rows}
+
+    def forget_checks(self, names: Iterable[str]) -> None:
+        """For results that were reached with other rights than the incident has now."""
+        for name in names:
+            self._db.query("delete from checks where incident = ? and name = ?", (self._incident, name))
+
+    def clear(self) -> None:
+        for table in ("evidence", "checks"):
+            self._db.query(f"delete from {table} where incident = ?", (self._incident,))
 
     def _column(self, column: str, evidence_id: str) -> bytes | None:
         parts = re.fullmatch(r"([a-z]+)-([0-9]{1,9})", evidence_id)

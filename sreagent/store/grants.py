@@ -1,7 +1,5 @@
 """Time-limited grants of another team's namespace to one incident."""
 
-from collections.abc import Iterable
-
 import msgspec
 
 from sreagent.contracts.clock import utc_now
@@ -34,9 +32,3 @@ class Grants:
         )
         grants = (msgspec.json.decode(document, type=NamespaceGrant) for (document,) in rows)
         return [grant for grant in grants if grant.until > utc_now()]
-
-
-def forget_checks(db: Database, incident_id: str, names: Iterable[str]) -> None:
-    """For results that were reached with other rights than the incident has now."""
-    for name in names:
-        db.query("delete from checks where incident = ? and name = ?", (incident_id, name))

@@ -25,9 +25,8 @@ def gather(workspace: Workspace, incident: Incident, readings: Iterable[str]) ->
 
 def lay_down(workspace: Workspace, incident_id: str, findings: Findings) -> None:
     """Replaces the evidence and adds to the history. Evidence comes in order, and so keeps its ids."""
-    for table in ("evidence", "checks"):
-        workspace.db.query(f"delete from {table} where incident = ?", (incident_id,))
     locker = workspace.locker(incident_id)
+    locker.clear()
     for evidence in findings.evidence:
         locker.add(evidence, findings.payloads.get(evidence.id, b""))
     for result in findings.checks:
