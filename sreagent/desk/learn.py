@@ -169,7 +169,7 @@ class _Lesson:
             "cause": cause,
             "object": str(subject),
             # A finding about one workload may quote its callee, so these are all that the incident read.
-            "namespaces": _union(target.namespaces, target.related_namespaces),
+            "namespaces": _union(target.own_and_related),
         }
         shown = []
         for found in self._story.proof[:4]:

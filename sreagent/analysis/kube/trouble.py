@@ -21,7 +21,7 @@ from sreagent.analysis.kube.pods import (
     is_true,
     node_of,
 )
-from sreagent.analysis.signals.timing import minutes
+from sreagent.analysis.signals.timing import minutes, onset
 from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import KubeObject
@@ -80,9 +80,7 @@ def diagnose_each(
 
 def lately(view: View) -> datetime:
     """What ended before this moment is too old to have set off the alert."""
-    fired = min(view.now, view.page.began or view.now)
-    margin = minutes(view, "recent_minutes")
-    return max(fired, view.target.window.start) - margin
+    return max(onset(view), view.target.window.start) - minutes(view, "recent_minutes")
 
 
 def seconds_since(view: View, moment: datetime | None) -> float:

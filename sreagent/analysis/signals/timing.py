@@ -7,7 +7,7 @@ from sreagent.analysis.view import View
 
 def onset(view: View) -> datetime:
     """When the first alert fired, or now for a page that does not say."""
-    return min(view.now, *(alert.starts_at or view.now for alert in view.page.alerts))
+    return min(view.now, view.page.began or view.now)
 
 
 def minutes(view: View, threshold: str) -> timedelta:
