@@ -119,8 +119,8 @@ def approve(
 def verify(
     workspace: Workspace, operation_id: str, person: Person = LOCAL, watch: Watch = _unwatched
 ) -> Operation:
-    everything = listed(workspace)
-    if not operation_id and everything and not any(one.is_open for one in everything):
+    everything = [] if operation_id else listed(workspace)
+    if everything and not any(one.is_open for one in everything):
         operation_id = everything[0].id
     operation = pick(workspace, operation_id, UNDER_WAY, NOT_STARTED)
     return told(workspace, control.verify(site_of(workspace, person, watch), operation.id))
