@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from sreagent.cli.options import Format
-from sreagent.cli.terminal import console, print_json, say, table, text, warn
+from sreagent.cli.terminal import console, print_json, say, say_labelled, table, text, warn
 from sreagent.contracts.text import printable
 from sreagent.desk.knowledge import Entry
 from sreagent.library.knowledge.drafts import Draft
@@ -106,9 +106,7 @@ def show_deltas(incident_id: str, title: str, deltas: Sequence["Delta"]) -> None
         say(delta.why, indent=2)
     say()
     say("A draft changes nothing until it is promoted.")
-    console().print(
-        Text.assemble(("Next    ", "bold"), (f"sreagent knowledge promote {incident_id}", "cyan"))
-    )
+    say_labelled("Next", f"sreagent knowledge promote {incident_id}")
 
 
 def _state(draft: Draft) -> str:

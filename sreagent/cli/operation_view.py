@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from sreagent.cli import terminal
 from sreagent.cli.options import Format
-from sreagent.cli.screen import offer_learning, say_labelled
-from sreagent.cli.terminal import say, say_command, text
+from sreagent.cli.screen import offer_learning
+from sreagent.cli.terminal import say, say_command, say_labelled, text
 from sreagent.contracts.clock import short_duration, short_time, utc_now
 from sreagent.contracts.operation import ACHIEVED, APPROVABLE, UNDER_WAY, Operation, Route, State
 from sreagent.contracts.session import Environment

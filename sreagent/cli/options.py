@@ -27,6 +27,7 @@ Namespace = Annotated[
     str,
     typer.Option("--namespace", "-n", metavar="NAME", help="The namespace to look at.", show_default=False),
 ]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)]
 Host = Annotated[
     HostName | None,
     typer.Option(

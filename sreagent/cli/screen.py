@@ -2,9 +2,7 @@
 
 import shlex
 
-from rich.text import Text
-
-from sreagent.cli.terminal import console, heading, say, say_command, text
+from sreagent.cli.terminal import console, heading, say, say_command, say_labelled, text
 from sreagent.contracts.conclusion import Candidate, Role, Verdict
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.operation import State
@@ -47,11 +45,6 @@ def show_next(story: Story) -> None:
 
 def offer_learning(incident_id: str) -> None:
     say_labelled("Then", f'sreagent learn {incident_id} --note "WHAT MENDED IT"')
-
-
-def say_labelled(label: str, words: object, style: str = "cyan") -> None:
-    """Never wrapped, so that it can be copied."""
-    console().print(Text.assemble((label.ljust(8), "bold"), text(words, style)), soft_wrap=True)
 
 
 def show_operations(story: Story) -> None:

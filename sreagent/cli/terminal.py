@@ -65,6 +65,13 @@ def warn(words: object) -> None:
     say(words, "yellow", stderr=True)
 
 
+def say_labelled(label: str, words: object, style: str = "cyan") -> None:
+    """Never wrapped, so that it can be copied."""
+    from rich.text import Text
+
+    console().print(Text.assemble((label.ljust(8), "bold"), text(words, style)), soft_wrap=True)
+
+
 def show_way_on(what_happened: str, command: str) -> None:
     """After an interruption or a failure. The command has its own line, clear of the terminal's ^C."""
     warn(f"\n{what_happened}" if sys.stderr.isatty() else what_happened)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from sreagent.cli.options import Context, Format, OutputFormat
+from sreagent.cli.options import Context, Format, OutputFormat, Reason
 
 if TYPE_CHECKING:
     from sreagent.contracts.operation import Operation, Person
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 OperationId = Annotated[str, typer.Argument(metavar="[OP]", help="The operation's id.", show_default=False)]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)]
 Incident = Annotated[
     str, typer.Option(metavar="ID", help="The incident that it belongs to.", show_default=False)
 ]

@@ -5,14 +5,13 @@ from typing import Annotated
 
 import typer
 
-from sreagent.cli.options import Format, OutputFormat
+from sreagent.cli.options import Format, OutputFormat, Reason
 
 app = typer.Typer()
 pack = typer.Typer(no_args_is_help=True, help="Write, check and roll out an application team's skills.")
 app.add_typer(pack, name="pack")
 
 Named = Annotated[str, typer.Argument(metavar="NAME[@VERSION]", help="An installed pack.")]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the record.", show_default=False)]
 
 
 def _text(metavar: str, words: str, *names: str) -> object:
