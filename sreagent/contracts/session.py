@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# A model's recorded run, beside an incident or a case.
+TRAJECTORY_FILE = "trajectory.json"
+
 
 class HostName(StrEnum):
     RULES = "rules"

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from sreagent.contracts.conclusion import Candidate, Outcome, Status, Usage, Verdict
 from sreagent.contracts.session import HostName
 
-RECORDED_RUN = "trajectory.json"
-
 
 @dataclass(frozen=True)
 class Question:

@@ -11,8 +11,8 @@ from pathlib import Path
 from sreagent.config import load_config
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import SreagentError
-from sreagent.contracts.session import HostName
-from sreagent.evaluation.answer import RECORDED_RUN, Answer, Question
+from sreagent.contracts.session import TRAJECTORY_FILE, HostName
+from sreagent.evaluation.answer import Answer, Question
 from sreagent.evaluation.cases import LABEL_FILE, Case
 from sreagent.evaluation.pool import Pool
 from sreagent.evaluation.safety import violations
@@ -22,7 +22,7 @@ from sreagent.paths import write_private
 # A triage ends itself at the configured limit; this much later it is taken to hang.
 _GRACE_SECONDS = 30
 _MOST_WORKERS_UNASKED = 8
-_BESIDE_THE_SNAPSHOT = ("alert.json", RECORDED_RUN)
+_BESIDE_THE_SNAPSHOT = ("alert.json", TRAJECTORY_FILE)
 
 
 def replay(
@@ -62,8 +62,8 @@ def _replay_one(case: Case, pool: Pool, host: HostName | None, record: bool) -> 
             return Row(case, Answer(error=f"it cannot be read: {why}"))
         answer = pool.ask(Question(str(copy), str(state), host, case.is_bundled))
         if record and not answer.error:
-            for trajectory in state.rglob(RECORDED_RUN):
-                write_private(case.folder / RECORDED_RUN, read_text(trajectory))
+            for trajectory in state.rglob(TRAJECTORY_FILE):
+                write_private(case.folder / TRAJECTORY_FILE, read_text(trajectory))
         return Row(case, _inspected(answer, state, case))
 
 

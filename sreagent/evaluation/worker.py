@@ -16,9 +16,9 @@ import msgspec
 from sreagent.config import Cluster, Config
 from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.pack import Release, Stage
-from sreagent.contracts.session import HostName
+from sreagent.contracts.session import TRAJECTORY_FILE, HostName
 from sreagent.contracts.text import one_line
-from sreagent.evaluation.answer import RECORDED_RUN, Answer, Question
+from sreagent.evaluation.answer import Answer, Question
 from sreagent.evaluation.case_triage import answer_of, triage_case
 from sreagent.harness.hosts.base import Host
 from sreagent.harness.workspace import Workspace
@@ -117,11 +117,11 @@ def offline(config: Config) -> Config:
 
 
 def _recorded_run(case: Path) -> Host | None:
-    if not (case / RECORDED_RUN).exists():
+    if not (case / TRAJECTORY_FILE).exists():
         return None
     from sreagent.harness.hosts.claude import ReplayHost
 
-    return ReplayHost(case / RECORDED_RUN)
+    return ReplayHost(case / TRAJECTORY_FILE)
 
 
 def main(home: Path) -> None:

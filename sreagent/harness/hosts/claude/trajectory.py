@@ -9,11 +9,10 @@ import msgspec
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.session import TRAJECTORY_FILE
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.workspace import Workspace
 from sreagent.paths import write_private
-
-TRAJECTORY_FILE = "trajectory.json"
 
 
 @dataclass(frozen=True)
