@@ -7,13 +7,13 @@ import yaml
 from sreagent.desk import registering
 from sreagent.harness import runner
 from sreagent.sources.snapshot import SnapshotSource
-from tests.support.cases import opened
+from tests.support.cases import opened, triaged
 from tests.support.peers import Agent, inventory_server, serving
 
 
 @pytest.fixture
 def incident(workspace, case):
-    return runner.investigate(workspace, opened(workspace, case).id).incident
+    return triaged(workspace, case).incident
 
 
 @pytest.fixture

@@ -5,8 +5,7 @@ from pathlib import Path
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.conclusion import Role
 from sreagent.harness.gaps import is_expected
-from sreagent.harness.runner import investigate
-from tests.support.cases import opened
+from tests.support.cases import triaged
 from tests.support.diagnosis import diagnose
 from tests.support.objects import app, crashing, waiting
 from tests.support.signals import run
@@ -27,7 +26,7 @@ def test_only_a_named_alert_can_lack_its_expression():
 
 
 def test_the_release_behind_a_cause_is_shown_and_likely_rivals_come_first(workspace):
-    story = investigate(workspace, opened(workspace, CASES / "cpu-request-in-whole-cores").id)
+    story = triaged(workspace, CASES / "cpu-request-in-whole-cores")
     assert story.diagnosis.cause == "insufficient-cpu"
     (change,) = (found for found in story.all_cited if found.id == story.conclusion.context[0])
     assert "rolled out revision 2" in change.summary

@@ -6,13 +6,7 @@ from typer.testing import CliRunner
 from sreagent.cli import terminal
 from sreagent.cli.app import build_app
 from sreagent.contracts.errors import UsageError
-from sreagent.harness.runner import investigate
-from tests.support.cases import opened
-
-
-@pytest.fixture
-def story(workspace, case):
-    return investigate(workspace, opened(workspace, case).id)
+from tests.support.cases import triaged
 
 
 def run(*arguments, status=0, typed=None):
@@ -53,7 +47,7 @@ def test_a_misspelt_cause_gets_a_suggestion(story):
 
 @pytest.mark.parametrize("command", ["confirm", "close"])
 def test_deciding_needs_an_id_when_several_are_open(story, workspace, case, command):
-    second = investigate(workspace, opened(workspace, case).id)
+    second = triaged(workspace, case)
     with pytest.raises(UsageError, match="2 incidents are open") as refusal:
         run(command)
     assert f"{story.incident.id}: oom-killed on shop/checkout (prod-1)" in refusal.value.__notes__
@@ -61,7 +55,7 @@ def test_deciding_needs_an_id_when_several_are_open(story, workspace, case, comm
 
 
 def test_the_last_part_of_an_id_is_enough(story, workspace, case):
-    investigate(workspace, opened(workspace, case).id)
+    triaged(workspace, case)
     assert as_json("show", story.incident.id.rpartition("-")[2].upper())["incident"] == story.incident.id
     with pytest.raises(UsageError, match="there is no incident"):
         run("close", story.incident.id[-2:])

@@ -19,15 +19,9 @@ from sreagent.contracts.reading import Gap
 from sreagent.desk.workspace import open_workspace
 from sreagent.harness.gaps import condense
 from sreagent.harness.reply import slack_reply
-from sreagent.harness.runner import investigate
 from sreagent.harness.story import Story
 from sreagent.store.operations import Operations
-from tests.support.cases import SREAGENT, opened, sreagent
-
-
-@pytest.fixture
-def story(workspace, case):
-    return investigate(workspace, opened(workspace, case).id)
+from tests.support.cases import SREAGENT, sreagent
 
 
 @pytest.fixture

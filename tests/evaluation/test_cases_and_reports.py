@@ -14,9 +14,8 @@ from sreagent.evaluation.formats import json_of, junit_of
 from sreagent.evaluation.scorecard import Scorecard
 from sreagent.evaluation.sections import markdown_of, sections_of
 from sreagent.evaluation.thresholds import Threshold
-from sreagent.harness.runner import investigate
 from sreagent.harness.verifier import verify_report
-from tests.support.cases import opened
+from tests.support.cases import triaged
 from tests.support.evals import OOM, RIGHT, answer, fault, healthy
 
 FOUND, ABSTAINED = answer("fault", RIGHT), answer("unknown")
@@ -154,6 +153,6 @@ def test_markdown_keeps_a_clusters_words_as_text(card):
 
 
 def test_a_repeated_heading_does_not_hide_a_claim_from_the_verifier(workspace, case):
-    story = investigate(workspace, opened(workspace, case).id)
+    story = triaged(workspace, case)
     forged = "## Evidence\n- The database is to blame.\n\n" + story.report.read_text().partition("\n")[2]
     assert any("cites no evidence: - The database" in fault for fault in verify_report(forged, story))

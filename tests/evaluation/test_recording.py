@@ -16,7 +16,7 @@ from sreagent.evaluation.cases import find_cases
 from sreagent.evaluation.replay import replay
 from sreagent.harness.runner import investigate, running
 from sreagent.sources.snapshot import SnapshotSource
-from tests.support.cases import PLANTED_PASSWORD, ago, event, opened, write_case
+from tests.support.cases import PLANTED_PASSWORD, ago, event, opened, triaged, write_case
 from tests.support.claude_host import candidate, diagnose, tool, triage
 from tests.support.evals import OOM, labelled_case
 from tests.support.scripted_model import Failure
@@ -102,7 +102,7 @@ def test_an_object_read_alone_joins_its_list_and_an_empty_signal_stays_empty(wor
 
 
 def test_a_confirmed_cause_is_the_label_and_reads_after_the_triage_stay_out(workspace, case, tmp_path, home):
-    incident = investigate(workspace, opened(workspace, case).id).incident
+    incident = triaged(workspace, case).incident
     confirm(workspace, incident, "", "", lambda _event: None)
     write_case(case, oom=False)
     with reading(workspace, incident) as read:

@@ -12,14 +12,13 @@ from sreagent.contracts.incident import Confirmation
 from sreagent.contracts.target import Subject
 from sreagent.desk.confirm import confirm
 from sreagent.desk.slo import follow
-from sreagent.harness.runner import investigate
-from tests.support.cases import opened, sreagent, write_case
+from tests.support.cases import sreagent, triaged, write_case
 
 
 @pytest.fixture
 def add(workspace, case):
     """Stores variants of one real triage, each newer than the last."""
-    real = investigate(workspace, opened(workspace, case).id).incident
+    real = triaged(workspace, case).incident
     workspace.incidents.delete(real.id)
     numbers = count()
 
@@ -91,7 +90,7 @@ def test_an_abandoned_triage_counts_and_a_running_one_does_not(workspace, add):
 
 def test_a_skill_that_only_swept_past_is_not_blamed(workspace, tmp_path):
     case = write_case(tmp_path / "vague", labels={"alertname": "SomethingIsOff", "namespace": "shop"})
-    incident = investigate(workspace, opened(workspace, case).id).incident
+    incident = triaged(workspace, case).incident
     confirm(workspace, incident, "bad-rollout", "catalog", lambda _event: None)
 
     overruled = {trend.skill: str(trend.overall.overruled) for trend in follow(workspace)}

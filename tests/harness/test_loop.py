@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from sreagent.analysis.registry import all_checks
-from sreagent.config import Limits
 from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Outcome, Status, Verdict
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import IncidentState
@@ -13,22 +12,14 @@ from sreagent.contracts.target import Subject
 from sreagent.desk.triage import resume
 from sreagent.harness.conclude import NO_SECOND_OPINION
 from sreagent.harness.runner import investigate, running
-from tests.support.cases import opened, write_case
+from tests.support.cases import limited, opened, quiet, write_case
 from tests.support.views import NOW
 
 CHECKOUT, CATALOG = Subject.workload("shop", "checkout"), Subject.workload("shop", "catalog")
 
 
-def limited(workspace, **limits):
-    return replace(workspace, config=replace(workspace.config, limits=Limits(**limits)))
-
-
 def plan_file(story):
     return story.report.with_name("plan.md")
-
-
-def quiet(_event):
-    pass
 
 
 def test_the_loop_ends_when_the_plans_criteria_pass(workspace, case):

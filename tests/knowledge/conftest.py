@@ -4,8 +4,7 @@ from typer.testing import CliRunner
 from sreagent.cli import terminal
 from sreagent.cli.app import build_app
 from sreagent.desk.confirm import confirm
-from sreagent.harness.runner import investigate
-from tests.support.cases import opened
+from tests.support.cases import triaged
 
 
 def run(*arguments, status=0, typed=None):
@@ -23,7 +22,7 @@ def write(path, text):
 
 @pytest.fixture
 def triage(workspace):
-    return lambda case: investigate(workspace, opened(workspace, case).id)
+    return lambda case: triaged(workspace, case)
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from sreagent.harness.runner import investigate, running
 from sreagent.library.knowledge.index import INDEX_FILE
 from sreagent.library.knowledge.note import Note
 from tests.knowledge.conftest import run, write
-from tests.support.cases import PLANTED_PASSWORD, opened, write_case
+from tests.support.cases import PLANTED_PASSWORD, limited, opened, write_case
 
 CASE = "cases/shop-checkout-oom-killed.md"
 OWN_ALERT = {"alertname": "结账失败", "namespace": "shop", "deployment": "checkout"}
@@ -255,9 +255,7 @@ def test_a_cause_that_only_a_person_saw_is_recalled_and_not_claimed(teach, triag
 
 def test_phase_a_learns_nothing_of_a_case_and_stays_shut_with_no_symptom(workspace, teach, case, tmp_path):
     teach(case, "bad-rollout")
-    hurried = replace(
-        workspace, config=replace(workspace.config, limits=replace(workspace.config.limits, steps=1))
-    )
+    hurried = limited(workspace, steps=1)
     story = investigate(hurried, opened(workspace, write_case(tmp_path / "well", oom=False)).id)
 
     assert story.incident.phase is Phase.INVESTIGATE
@@ -271,10 +269,8 @@ def test_the_model_is_spared_only_when_nothing_else_is_wrong(workspace, teach, c
     both = unable_to_pull(write_case(tmp_path / "both"), "catalog")
     for folder, concluded in ((case, True), (both, False)):
         incident = opened(workspace, folder)
-        limits = replace(workspace.config.limits, steps=2)
         workspace.incidents.update(incident.id, lambda old: replace(old, host=HostName.CLAUDE))
-        hurried = replace(workspace, config=replace(workspace.config, limits=limits))
-        story = investigate(hurried, incident.id, stand_in=ClaudeHost())
+        story = investigate(limited(workspace, steps=2), incident.id, stand_in=ClaudeHost())
         assert (story.incident.state == "diagnosed") is concluded and story.incident.usage.model_tokens == 0
 
 

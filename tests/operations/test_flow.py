@@ -21,16 +21,13 @@ from sreagent.desk import operations as desk
 from sreagent.desk.triage import TriageRequest, triage
 from sreagent.harness.story import Story
 from sreagent.operations.kube import Kube
+from tests.support.cases import quiet
 from tests.support.hooks import hook_json, run_hook
 from tests.support.mishaps import befalling
 from tests.support.monitoring import alertmanager
 from tests.support.operations import DEV, alert_file, states
 
 pytestmark = pytest.mark.lab
-
-
-def quiet(_event):
-    pass
 
 
 def bad_rollout(ana, folder):

@@ -18,14 +18,13 @@ from sreagent.guard import review_change
 from sreagent.guard.gate.hook import decide as gate
 from sreagent.guard.hook import parse_call
 from sreagent.guard.settings import installed_settings, triage_settings
-from sreagent.harness.runner import investigate
 from sreagent.operations import remedies
 from sreagent.operations.parameters import actions, checked_call, parse_parameters, split_target
 from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
 from sreagent.paths import bundled
 from sreagent.sources.kubectl import Kubectl
 from sreagent.store.operations import Operations
-from tests.support.cases import opened
+from tests.support.cases import opened, triaged
 from tests.support.hooks import hook_json, run_hook
 from tests.support.operations import stored
 
@@ -118,14 +117,14 @@ def test_a_cause_and_its_facts_give_a_call_that_the_registry_takes(cause, facts,
 )
 def test_the_checks_give_the_facts_that_the_remedies_need(workspace, cause, workflow):
     case = next(one for one in find_cases(bundled("evals")) if one.label and one.label.cause == cause)
-    story = investigate(workspace, opened(workspace, case.folder).id)
+    story = triaged(workspace, case.folder)
     findings = [found.finding for found in story.evidence.values() if found.finding]
     subject = next(one.subject for one in findings if (one.cause, one.stance) == (cause, Stance.FOR))
     assert remedies.remedy_for(cause, subject, findings).workflow == workflow
 
 
 def test_on_a_snapshot_confirm_proposes_nothing_and_says_why(workspace, case):
-    incident = investigate(workspace, opened(workspace, case).id).incident
+    incident = triaged(workspace, case).incident
 
     story = confirm.confirm(workspace, incident, "", "", lambda _event: None)
 

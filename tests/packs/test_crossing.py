@@ -25,9 +25,9 @@ from sreagent.library.catalog import load_catalog
 from sreagent.library.knowledge.index import search
 from sreagent.paths import bundled
 from sreagent.policy.identity import system_identity
-from tests.support.cases import sreagent, write_case
+from tests.support.cases import quiet, sreagent, triaged, write_case
 from tests.support.objects import app, calls, container, crashing, pod_name, service
-from tests.support.packs import gaps_of, install, starter, triaged
+from tests.support.packs import gaps_of, install, starter
 
 CATALOG = """
 apps:
@@ -36,10 +36,6 @@ apps:
   people: {{namespaces: [hr], approvers: [{approver}], share_summaries: true}}
 """
 THEIRS = "only-payments-knows"
-
-
-def quiet(_event):
-    pass
 
 
 def catalog(workspace, depends="ledger", approver=None, shares=False):

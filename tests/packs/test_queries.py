@@ -11,7 +11,7 @@ from sreagent.desk.snapshot import snapshot_incident
 from sreagent.harness.runner import running
 from sreagent.library.packs.queries import Parameter, ParameterType, Query
 from sreagent.sources.pinning import pinned_namespaces
-from tests.support.cases import opened
+from tests.support.cases import opened, triaged
 from tests.support.packs import (
     CAUSE,
     SELECTOR,
@@ -21,7 +21,6 @@ from tests.support.packs import (
     gaps_of,
     install,
     starter,
-    triaged,
     written,
 )
 

@@ -10,8 +10,9 @@ from sreagent.contracts.target import Target, Window
 from sreagent.desk.packs.stages import revoke
 from sreagent.library.resolver import MOST_ADDED_SKILLS, resolve
 from sreagent.library.shelf import Library
+from tests.support.cases import triaged
 from tests.support.claude_host import candidate, finding, size, tool, triage
-from tests.support.packs import CAUSE, SKILL, cause_of, gaps_of, install, starter, triaged, written
+from tests.support.packs import CAUSE, SKILL, cause_of, gaps_of, install, starter, written
 from tests.support.views import NOW
 
 RUNBOOK = "runbooks/checkout-pool/README.md"

@@ -15,8 +15,7 @@ from sreagent.desk.packs import stages as desk
 from sreagent.harness.runner import investigate
 from sreagent.library.resolver import choose_releases
 from sreagent.sources.snapshot import SnapshotSource
-from tests.support.cases import opened
-from tests.support.claude_host import limited
+from tests.support.cases import limited, opened, triaged
 from tests.support.packs import (
     CAUSE,
     SKILL,
@@ -26,7 +25,6 @@ from tests.support.packs import (
     install,
     stages,
     starter,
-    triaged,
     version,
 )
 

@@ -10,7 +10,7 @@ from sreagent.desk.team.veil import BEYOND, veil
 from sreagent.harness.runner import publish, running
 from sreagent.harness.workspace import Workspace
 from sreagent.paths import bundled
-from tests.support.packs import triaged
+from tests.support.cases import triaged
 
 
 def whole(workspace, incident):

@@ -5,14 +5,17 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from sreagent.config import Limits
 from sreagent.contracts.clock import rfc3339
 from sreagent.desk.triage import TriageRequest, begin
 from sreagent.desk.workspace import open_workspace
+from sreagent.harness.runner import investigate
 from tests.support.views import NOW, plural
 
 PLANTED_PASSWORD = "hunter2-planted-9f3a"
@@ -150,6 +153,18 @@ def opened(workspace, case, **request):
     return begin(workspace, TriageRequest(str(case), **request), workspace.config.host)
 
 
+def quiet(_event):
+    pass
+
+
+def triaged(workspace, case, listener=quiet):
+    return investigate(workspace, opened(workspace, case).id, listener)
+
+
+def limited(workspace, **limits):
+    return replace(workspace, config=replace(workspace.config, limits=Limits(**limits)))
+
+
 @pytest.fixture
 def case(tmp_path):
     return write_case(tmp_path / "case")
@@ -158,3 +173,8 @@ def case(tmp_path):
 @pytest.fixture
 def workspace(home):
     return open_workspace(home)
+
+
+@pytest.fixture
+def story(workspace, case):
+    return triaged(workspace, case)

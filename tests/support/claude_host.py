@@ -3,11 +3,9 @@
 import json
 import re
 from contextlib import ExitStack
-from dataclasses import replace
 
 import pytest
 
-from sreagent.config import Limits
 from sreagent.contracts.session import HostName
 from sreagent.contracts.tokens import count_tokens
 from sreagent.desk.triage import TriageRequest, begin
@@ -58,10 +56,6 @@ def size(request):
         )
         parts += [block.get("text") or json.dumps(block.get("input", "")) for block in blocks]
     return count_tokens("\n".join([*parts, *(result.text for result in request.results)]))
-
-
-def limited(workspace, **limits):
-    return replace(workspace, config=replace(workspace.config, limits=Limits(**limits)))
 
 
 def triage(workspace, case, **options):

@@ -4,11 +4,9 @@ from pathlib import Path
 
 from sreagent.contracts.pack import Origin, Stage
 from sreagent.desk.packs.checking import release_of
-from sreagent.harness.runner import investigate
 from sreagent.library.packs.files import write_files
 from sreagent.library.packs.pack import Pack
 from sreagent.library.packs.scaffold import starter_files
-from tests.support.cases import opened
 
 CAUSE = "connection-pool-exhausted"
 SKILL = "skills/connection-pool/SKILL.md"
@@ -40,10 +38,6 @@ def install(workspace, files, stage=Stage.PRODUCTION):
     release = release_of(Pack(files, Path()), Origin("a test"))
     write_files(files, workspace.releases.folder(release.name, release.digest))
     return workspace.releases.move(release, stage)
-
-
-def triaged(workspace, case, listener=lambda _event: None):
-    return investigate(workspace, opened(workspace, case).id, listener)
 
 
 def cause_of(story):

@@ -4,8 +4,7 @@ import pytest
 
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.runner import investigate, running
-from tests.support.cases import opened
-from tests.support.claude_host import limited
+from tests.support.cases import limited, opened
 
 
 @pytest.fixture

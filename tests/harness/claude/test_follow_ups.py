@@ -9,20 +9,15 @@ from sreagent.contracts.conclusion import Status, Verdict
 from sreagent.contracts.session import HostName
 from sreagent.desk import confirm, incidents
 from sreagent.harness.hosts.claude import model_objections, reviews
-from sreagent.harness.runner import investigate
-from tests.support.cases import opened, write_case
+from tests.support.cases import quiet, triaged, write_case
 from tests.support.claude_host import tool, triage
 from tests.support.hooks import hook_json, run_hook
 from tests.support.scripted_model import play
 
 
-def quiet(_event):
-    pass
-
-
 @pytest.fixture
 def diagnosed(workspace, case):
-    incident = investigate(workspace, opened(workspace, case).id).incident
+    incident = triaged(workspace, case).incident
     return workspace.incidents.update(incident.id, lambda old: replace(old, host=HostName.CLAUDE))
 
 
@@ -69,7 +64,7 @@ def test_the_review_hook_shows_objections_and_never_approves(diagnosed, scripted
 
 def test_without_a_model_the_hook_has_fixed_checks_and_blocks_when_it_breaks(workspace, tmp_path):
     case = write_case(tmp_path / "case")
-    incident = investigate(workspace, opened(workspace, case).id).incident
+    incident = triaged(workspace, case).incident
     planned = run_hook("review-plan.sh", hook_json("ExitPlanMode", plan="x"), SREAGENT_INCIDENT=incident.id)
     assert "oom-killed on shop/checkout" in json.loads(planned.stdout)["systemMessage"]
 

@@ -10,8 +10,8 @@ from sreagent.contracts.incident import IncidentState
 from sreagent.contracts.session import HostName
 from sreagent.contracts.tokens import count_tokens
 from sreagent.harness.hosts.claude import TRAJECTORY_FILE, ReplayHost, copy_trajectory
-from tests.support.cases import PLANTED_PASSWORD, workload, write_case
-from tests.support.claude_host import candidate, diagnose, finding, is_fork, limited, size, tool, triage
+from tests.support.cases import PLANTED_PASSWORD, limited, workload, write_case
+from tests.support.claude_host import candidate, diagnose, finding, is_fork, size, tool, triage
 from tests.support.scripted_model import Failure, play
 
 LOGS = {"namespace": "shop", "pod": "checkout-rev2-x", "container": "checkout"}
