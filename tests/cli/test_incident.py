@@ -1,19 +1,11 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from sreagent.cli import terminal
-from sreagent.cli.app import build_app
 from sreagent.contracts.errors import UsageError
 from tests.support.cases import triaged
-
-
-def run(*arguments, status=0, typed=None):
-    terminal.console.cache_clear()
-    result = CliRunner().invoke(build_app(), list(map(str, arguments)), typed, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.stdout
+from tests.support.cli import run
 
 
 def as_json(*arguments):

@@ -5,7 +5,8 @@ import pytest
 from sreagent.config import Config
 from sreagent.contracts.errors import UsageError
 from sreagent.guard.gate import Kind, judge
-from tests.knowledge.conftest import run, write
+from tests.knowledge.conftest import write
+from tests.support.cli import run
 
 READS = (
     "knowledge search 磁盘 full --limit 3",

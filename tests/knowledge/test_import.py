@@ -8,7 +8,8 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Phase
 from sreagent.library.knowledge.runbooks import runbooks_for
 from sreagent.policy.phases import knowledge_phase
-from tests.knowledge.conftest import run, write
+from tests.knowledge.conftest import write
+from tests.support.cli import run
 
 THEIRS = {
     "README.md": b"# Our runbooks\n\nKubePodCrashLooping, OrderLag and Disk are here.\n",

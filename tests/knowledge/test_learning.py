@@ -17,8 +17,9 @@ from sreagent.harness.hosts.claude.host import ClaudeHost
 from sreagent.harness.runner import investigate, running
 from sreagent.library.knowledge.index import INDEX_FILE
 from sreagent.library.knowledge.note import Note
-from tests.knowledge.conftest import run, write
+from tests.knowledge.conftest import write
 from tests.support.cases import PLANTED_PASSWORD, limited, opened, write_case
+from tests.support.cli import run
 
 CASE = "cases/shop-checkout-oom-killed.md"
 OWN_ALERT = {"alertname": "结账失败", "namespace": "shop", "deployment": "checkout"}
