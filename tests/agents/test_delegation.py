@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from lab.control_plane import wait_for
 from sreagent.contracts import extras
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.delegation import DelegationState
@@ -19,7 +20,7 @@ from sreagent.gateway import delegation
 from sreagent.harness.fork import start
 from sreagent.store.delegations import Delegations
 from tests.support.cases import sreagent
-from tests.support.peers import LEAKED, Agent, wait_for
+from tests.support.peers import LEAKED, Agent
 
 
 def ask(workspace, question="What grows?", namespace="", deadline=""):

@@ -7,7 +7,6 @@ import asyncio
 import os
 import socket
 import threading
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,18 +45,12 @@ def inventory_server(calls):
     return server
 
 
-def wait_for(condition):
-    end = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < end, "the condition never held"
-        time.sleep(0.02)
-    return value
-
-
 @contextmanager
 def serving(make_app):
     """Serves `make_app(url)` on loopback and gives the url."""
     import uvicorn
+
+    from lab.control_plane import wait_for
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -86,7 +79,7 @@ class Agent:
         self.task_url = ""
         # Per method, what happens to its next requests: "request lost", "reply lost" or "expired".
         self.mishaps = {}
-        self.methods, self.messages, self.finished = [], [], []
+        self.methods, self.messages = [], []
 
     async def execute(self, context, queue):
         from a2a.helpers import new_task_from_user_message, new_text_part, new_url_part
@@ -101,7 +94,6 @@ class Agent:
             await asyncio.sleep(0.02)
         await updater.add_artifact([new_text_part(self.answer), new_url_part(f"{self.url}/attachment")])
         await getattr(updater, self.ending)()
-        self.finished.append(task.id)
 
     async def cancel(self, context, queue):
         from a2a.server.tasks import TaskUpdater
