@@ -11,7 +11,7 @@ from sreagent.desk.packs.stages import revoke
 from sreagent.library.resolver import MOST_ADDED_SKILLS, resolve
 from sreagent.library.shelf import Library
 from tests.support.cases import triaged
-from tests.support.claude_host import candidate, finding, size, tool, triage
+from tests.support.claude_host import diagnose, size, tool, triage
 from tests.support.packs import CAUSE, SKILL, cause_of, gaps_of, install, starter, written
 from tests.support.views import NOW
 
@@ -110,18 +110,8 @@ def test_a_model_uses_a_pack_of_500_skills_within_its_context(workspace, pool_fu
                 tool("skill_read", name="nothing like it"),
                 tool("check_run", name="checkout/pool-usage"),
             ]
-        cited = finding(request, f"for {CAUSE}")
-        return [
-            tool(
-                "plan_verify", statement="Full", standing="verified", object="shop/checkout", evidence=[cited]
-            ),
-            tool("knowledge_read", path=RUNBOOK),
-            tool(
-                "plan_conclude",
-                verdict="fault",
-                candidates=[candidate(cited, cause=CAUSE, summary="It is full.")],
-            ),
-        ]
+        verify, conclude = diagnose(request, CAUSE)
+        return [verify, tool("knowledge_read", path=RUNBOOK), conclude]
 
     model = scripted(script)
     story = triage(workspace, pool_full)
@@ -138,18 +128,8 @@ def test_a_model_that_may_have_read_a_revoked_pack_has_no_say(workspace, pool_fu
     install(workspace, starter())
 
     def script(request):
-        cited = finding(request, f"for {CAUSE}")
         revoke(workspace.home, "checkout", "")
-        return [
-            tool(
-                "plan_verify", statement="Full", standing="verified", object="shop/checkout", evidence=[cited]
-            ),
-            tool(
-                "plan_conclude",
-                verdict="fault",
-                candidates=[candidate(cited, cause=CAUSE, summary="It is full.")],
-            ),
-        ]
+        return diagnose(request, CAUSE)
 
     scripted(script)
     story = triage(workspace, pool_full)
