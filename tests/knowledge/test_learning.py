@@ -20,6 +20,7 @@ from sreagent.library.knowledge.note import Note
 from tests.knowledge.conftest import write
 from tests.support.cases import PLANTED_PASSWORD, limited, opened, write_case
 from tests.support.cli import run
+from tests.support.evals import labelled_case
 
 CASE = "cases/shop-checkout-oom-killed.md"
 OWN_ALERT = {"alertname": "结账失败", "namespace": "shop", "deployment": "checkout"}
@@ -174,8 +175,7 @@ def test_a_draft_that_could_not_work_is_refused(home, path, text, message):
 def one_eval(home, tmp_path, monkeypatch):
     """The team's own eval case alone, since replaying all that ship would take a minute."""
     monkeypatch.setattr(knowledge_promotion, "bundled", tmp_path.joinpath)
-    label = {"fault": True, "cause": "oom-killed", "object": {"scope": "workload", "name": "checkout"}}
-    write(write_case(home / "evals/ours") / "label.json", json.dumps(label))
+    labelled_case(home / "evals/ours")
 
 
 def test_a_threshold_that_breaks_an_eval_is_held_back(home, one_eval):
@@ -187,7 +187,7 @@ def test_a_threshold_that_breaks_an_eval_is_held_back(home, one_eval):
 
 
 def test_a_route_reruns_only_the_evals_of_its_alert_and_wording_none(home, one_eval):
-    write(write_case(home / "evals/other", labels=OWN_ALERT) / "label.json", '{"fault": true}')
+    labelled_case(home / "evals/other", {"fault": True}, labels=OWN_ALERT)
     write(home / "drafts/routes/a.yaml", "alert: kubepodcrashlooping\nskills: [database]\n")
     assert "1 of 1 are right with it; it breaks none" in run("knowledge", "promote", "--yes")
 

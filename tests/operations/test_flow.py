@@ -21,11 +21,11 @@ from sreagent.desk import operations as desk
 from sreagent.desk.triage import TriageRequest, triage
 from sreagent.harness.story import Story
 from sreagent.operations.kube import Kube
-from tests.support.cases import quiet
+from tests.support.cases import alert_file, quiet
 from tests.support.hooks import hook_json, run_hook
 from tests.support.mishaps import befalling
 from tests.support.monitoring import alertmanager
-from tests.support.operations import DEV, alert_file, states
+from tests.support.operations import DEV, states
 
 pytestmark = pytest.mark.lab
 

@@ -9,7 +9,8 @@ from sreagent.contracts.operation import Person, State
 from sreagent.desk import confirm, operations
 from sreagent.desk.triage import TriageRequest, triage
 from sreagent.sources.process import Ending, Result
-from tests.support.operations import alert_file, on_write
+from tests.support.cases import alert_file
+from tests.support.operations import on_write
 
 pytestmark = pytest.mark.lab
 # The other files take a short cut.

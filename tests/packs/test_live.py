@@ -10,6 +10,7 @@ from lab.manifests import deployment, service
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.target import Window
 from sreagent.policy.identity import system_identity
+from tests.support.cases import alert_file
 from tests.support.fake_services import FakeLoki, serving
 from tests.support.monitoring import prometheus, series
 from tests.support.packs import CAUSE, SELECTOR, USAGE, install, starter
@@ -23,12 +24,6 @@ def answer(lab, *arguments):
     done = lab.sreagent(*arguments, "-o", "json")
     assert done.stdout, done.stderr
     return json.loads(done.stdout)
-
-
-def page(folder, name, **labels):
-    alert = {"status": "firing", "labels": {"alertname": name, **labels}}
-    (folder / "alert.json").write_text(json.dumps({"version": "4", "alerts": [alert]}))
-    return folder / "alert.json"
 
 
 def test_a_packs_queries_run_live_and_replay_from_the_recording(lab, workspace, tmp_path):
@@ -45,7 +40,7 @@ def test_a_packs_queries_run_live_and_replay_from_the_recording(lab, workspace, 
     install(workspace, starter(*edits, namespace=namespace))
     history = [series("db_pool_usage_ratio", 0.97, namespace=namespace, service="checkout")]
     lines = [(int(now.timestamp() - ago) * 10**9, {"namespace": namespace}, "gave up") for ago in (9, 8, 7)]
-    alert = page(tmp_path, "CheckoutErrorsHigh", namespace=namespace, service="checkout")
+    alert = alert_file(tmp_path, alertname="CheckoutErrorsHigh", namespace=namespace, service="checkout")
     with (
         prometheus(history, Window(now - timedelta(minutes=20), now)) as url,
         serving(FakeLoki(lines)) as loki,
@@ -80,7 +75,7 @@ def test_another_teams_namespace_is_read_only_as_its_owner(lab, workspace, tmp_p
     def readers():
         return {event["user"]["username"] for event in lab.audit(theirs)}
 
-    alert = page(tmp_path, "KubePodCrashLooping", namespace=ours, pod=pod)
+    alert = alert_file(tmp_path, alertname="KubePodCrashLooping", namespace=ours, pod=pod)
     closed = answer(lab, "triage", alert, "--context", "dev-1")
     assert (closed["outcome"], readers()) == ("insufficient_evidence", set())
 

@@ -138,6 +138,12 @@ def write_case(folder, *, oom=True, extra=(), log="", labels=None, expression=""
     return folder
 
 
+def alert_file(folder, **labels):
+    path = folder / "alert.json"
+    path.write_text(json.dumps({"version": "4", "alerts": [{"status": "firing", "labels": labels}]}))
+    return path
+
+
 def sreagent(*arguments, stdin="", **environment):
     """The real program, with no kubeconfig."""
     return subprocess.run(

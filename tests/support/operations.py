@@ -175,12 +175,6 @@ esac
         return (self.folder / "calls").read_text().splitlines()
 
 
-def alert_file(folder, **labels):
-    path = folder / "alert.json"
-    path.write_text(json.dumps({"version": "4", "alerts": [{"status": "firing", "labels": labels}]}))
-    return path
-
-
 def stored(workspace, state, incident="", **fields):
     """An operation in that state, with no cluster behind it."""
     review = Review("d", "", "", Environment.DEV, 1, "", "", "", 1, Route.SREAGENT, (), (), "", (), "", "")
