@@ -163,15 +163,15 @@ def test_a_starting_pod_is_vouched_for_by_a_ready_twin(first, expected):
     assert verdict(deployment, twin, second, about="web", alert=Alert("ReplicasMismatch")) == expected
 
 
-def on_one_node(slow, **more):
+def on_one_node(slow, unmeasured=(), retransmits=0.1):
     items = (*app("web", node="n2"), *app("stock"), *app("mail"), *app("bills"))
     levels = {name: (5, 900 if name in slow else 5) for name in ("web", "stock", "mail", "bills")}
     signals = {
         "service:latency_p50_ms": per_service(
-            **{name: pair for name, pair in levels.items() if name not in more.get("unmeasured", ())}
+            **{name: pair for name, pair in levels.items() if name not in unmeasured}
         ),
         "service:cpu_throttled_seconds": per_service(**dict.fromkeys(levels, (0, 0))),
-        "node:tcp_retransmits_per_second": [step(0.1, more.get("retransmits", 0.1), node="n1")],
+        "node:tcp_retransmits_per_second": [step(0.1, retransmits, node="n1")],
     }
     return diagnose(*items, signals=signals, alert=PAGE).top[0]
 
