@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-DEMO_CASE := evals/cases/bad-rollout-crash
 
 .PHONY: demo test lint eval docs lab break lab-install cases
 
@@ -15,7 +14,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 # The scratch home stays, so that the report and the next commands on the screen still work.
 demo: $(INSTALLED)
 	@export SREAGENT_HOME="$${SREAGENT_HOME:-$$(mktemp -d "$${TMPDIR:-/tmp}/sreagent-demo.XXXXXX")}"; \
-	$(BIN)/sreagent triage $(DEMO_CASE) --host rules </dev/null && \
+	$(BIN)/sreagent demo </dev/null && \
 	printf '\nTo go on with this incident: . $(BIN)/activate; export SREAGENT_HOME=%s\n' "$$SREAGENT_HOME"
 
 # One worker more than the cores that CI has, since the lab's tests mostly wait.

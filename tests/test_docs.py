@@ -59,7 +59,7 @@ def test_the_readmes_demo_finds_its_cause():
     # The environment that runs this test stands in for the one that make would install.
     argv = ["make", "demo", "INSTALLED=", f"BIN={Path(sys.executable).parent}"]
     done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
-    assert done.returncode == 0 and "bad-rollout on rentals/booking" in done.stdout
+    assert done.returncode == 0 and 'column "gift_note"' in done.stdout
 
 
 @pytest.mark.lab

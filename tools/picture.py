@@ -14,7 +14,6 @@ from rich.console import Console
 from rich.text import Text
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-CASE = "evals/cases/bad-rollout-crash"
 COLUMNS = 100
 
 
@@ -23,7 +22,7 @@ def screen() -> str:
     termios.tcsetwinsize(theirs, (50, COLUMNS))
     with tempfile.TemporaryDirectory() as user:
         environment = {"HOME": user, "TERM": "xterm-256color", "LANG": "C.UTF-8", "COLUMNS": str(COLUMNS)}
-        argv = [sys.executable, "-m", "sreagent", "triage", CASE]
+        argv = [sys.executable, "-m", "sreagent", "demo"]
         quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(argv, cwd=CHECKOUT, env=environment, stdout=theirs, **quiet) as triage:
             os.close(theirs)
@@ -39,9 +38,7 @@ def screen() -> str:
 
 def main() -> None:
     console = Console(record=True, width=COLUMNS)
-    console.print(
-        Text(f"$ sreagent triage {CASE}", style="bold"), Text.from_ansi(screen().rstrip()), sep="\n"
-    )
+    console.print(Text("$ sreagent demo", style="bold"), Text.from_ansi(screen().rstrip()), sep="\n")
     picture = console.export_svg(title="sreagent", unique_id="triage")
     # The reader's own monospace font will do, and needs no download.
     picture = re.sub(r"(?s)\s*@font-face \{.*?\}|\s*<!--.*?-->", "", picture)

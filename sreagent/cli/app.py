@@ -28,9 +28,10 @@ def build_app(command: str = "") -> typer.Typer:
     """A triage does not wait for all the other commands to be built."""
     app = typer.Typer(
         cls=SectionedGroup,
-        epilog="First time? `sreagent init` sets it up. `sreagent --help-all` lists every command, and "
-        "`sreagent COMMAND -h` explains one. An id may be left out when it is obvious.",
-        add_completion=False,
+        epilog="First time? `sreagent demo` shows a triage, and `sreagent init` sets it up. "
+        "`sreagent --help-all` lists every command, and `sreagent COMMAND -h` explains one. "
+        "An id may be left out when it is obvious.",
+        add_completion=command != "triage",
         no_args_is_help=True,
         # Rich would double the time that --help takes.
         rich_markup_mode=None,

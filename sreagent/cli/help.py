@@ -11,7 +11,7 @@ ON_CALL = {
 SECTIONS = ON_CALL | {
     "Look deeper into an incident": ("review", "causes", "resume", "grant", "verify-report"),
     "Steer a change": ("ops", "propose", "preview", "reject", "stop", "takeover", "unseal"),
-    "Set up and guard": ("init", "doctor", "install", "audit", "revoke"),
+    "Set up and guard": ("demo", "init", "doctor", "install", "audit", "revoke"),
     "Improve it by day": ("learn", "teach", "knowledge", "pack", "snapshot", "eval", "slo"),
     "Run it for a team": ("serve", "worker", "patrol"),
     "Work with other agents": ("mcp", "actions", "call", "delegate", "delegations"),

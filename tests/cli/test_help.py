@@ -1,3 +1,9 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
 import typer.main
 from typer.testing import CliRunner
 
@@ -22,3 +28,15 @@ def test_plain_help_shows_the_ten_commands_of_an_on_call_night():
     listed = {line.split()[0] for line in said.splitlines() if line.startswith("  ")}
     shown = listed & set(typer.main.get_command(app).commands)
     assert len(shown) == 10 and {"triage", "verify", "postmortem"} <= shown and "--help-all" in said
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("postm", "postmortem"), ("triage --host c", "claude")])
+def test_bash_completes_commands_and_values(typed, offered):
+    script = f"""
+        eval "$(sreagent --show-completion bash)"
+        COMP_WORDS=(sreagent {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _sreagent_completion sreagent; echo "${{COMPREPLY[@]}}"
+    """
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-c", script], env=environment, capture_output=True, text=True)
+    assert done.stdout.split() == [offered], done.stderr

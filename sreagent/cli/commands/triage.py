@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from sreagent.cli.options import Context, Format, Host, IncidentId, Namespace, OutputFormat
+from sreagent.contracts.session import HostName
 
 if TYPE_CHECKING:
     from io import BufferedReader
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 PIPE_PATIENCE_SECONDS = 3
+DEMO_CASE = "evals/real/dev/release-without-its-migration"
 
 
 @app.command()
@@ -78,6 +80,14 @@ def triage(
     with progress(output) as listener:
         view = app_triage.triage(workspace, request, listener)
     _finish(workspace, view, output, may_ask=not headless, post=post)
+
+
+@app.command()
+def demo(output: OutputFormat = Format.TEXT) -> None:
+    """Triage a recorded incident; needs no cluster and no key."""
+    from sreagent.paths import bundled
+
+    triage([str(bundled(DEMO_CASE))], host=HostName.RULES, output=output)
 
 
 @app.command()
