@@ -28,7 +28,8 @@ def render_postmortem(view: IncidentView) -> str:
 
 
 def _first_sign(view: IncidentView) -> datetime | None:
-    onsets = (found.finding.since for found in (*view.proof, *view.observed) if found.finding)
+    symptoms = (view.evidence[one] for one in view.judgement.observations)
+    onsets = (found.finding.since for found in (*view.proof, *symptoms) if found.finding)
     start = view.incident.target.window.start
     return min((at for at in (view.incident.page.began, *onsets) if at and at >= start), default=None)
 

@@ -125,6 +125,16 @@ def test_a_lesson_about_a_known_line_keeps_its_cause(workspace, tmp_path):
     assert first["cause"] == "rate-limited" and "Our plan allows" in first["summary"]
 
 
+def test_a_lesson_about_an_everyday_line_keeps_the_rise_in_its_times(tmp_path):
+    answers = ((minutes, 2400 if minutes < 8 else 150) for minutes in range(40, -1, -1))
+    log = "".join(f"{ago(minutes)} INFO ledger answered in {took} ms\n" * 3 for minutes, took in answers)
+    case = write_case(tmp_path / "slow", oom=False, log=log, labels=ERRORS | {"alertname": "HighLatency"})
+    run("teach", "--log", "ledger answered", "--means", "Finance runs the ledger.", "--yes")
+    [first, *_] = as_json("triage", case)["candidates"]
+    assert first["cause"] == "slow-workload"
+    assert "up from 150 ms" in first["summary"] and "Finance runs the ledger." in first["summary"]
+
+
 @pytest.mark.parametrize(
     ("pattern", "message"), [("*", "at least 3"), (f"login {PLANTED_PASSWORD}", "seems to hold a secret")]
 )

@@ -233,10 +233,12 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
         if message.level > Level.INFO or (message.pattern and not message.pattern.noise):
             course = _course(view, message)
             course = replace(course, ended=True) if log.previous and not log.failing else course
+        # A taught line may be an everyday one whose times have risen.
+        explained = message.pattern and not message.taught
         if (
             timing
             and message.level < Level.ERROR
-            and not (course and (course.fresh or course.ended or message.pattern))
+            and not (course and (course.fresh or course.ended or explained))
         ):
             course = _slowness(view, message) or course
         if course:
