@@ -48,7 +48,7 @@ class Workspace:
             db,
             Incidents(db),
             Revocations(db),
-            AuditLog(state or home),
+            AuditLog(state or home, Incidents(db).trace_id),
             ConfigVersions(db),
         )
 

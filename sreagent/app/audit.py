@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sreagent.contracts.clock import parse_duration, parse_time, rfc3339, utc_now
-from sreagent.contracts.ids import full_id
+from sreagent.contracts.errors import UsageError
+from sreagent.contracts.ids import full_id, trace_id_in
 from sreagent.contracts.text import one_line
 from sreagent.store.audit import Record, Verification
 from sreagent.workspace import Workspace
@@ -22,25 +23,34 @@ class AuditQuery:
     event: str = ""
     # A time or a duration.
     since: str = ""
+    # A trace id, or a whole traceparent header.
+    trace: str = ""
 
 
 def search(workspace: Workspace, query: AuditQuery) -> Iterator[Record]:
     start = rfc3339(parse_time(query.since) or utc_now() - parse_duration(query.since)) if query.since else ""
     incident = full_id(query.incident, lambda: (one.id for one in workspace.incidents.newest_first()))
+    typed = query.trace.strip().lower()
+    trace = trace_id_in(typed) or typed
+    if trace and not re.fullmatch("[0-9a-f]{32}", trace):
+        raise UsageError("--trace takes a trace id of 32 hex digits, or a traceparent header")
     words = [word.casefold() for word in query.words]
     return (
         record
         for record in workspace.audit.records()
         if record.at >= start
         and incident in ("", record.fields.get("incident"))
+        and trace in ("", record.fields.get("trace"))
         and query.event in ("", record.event, record.event.partition(".")[0])
         and all(word in _line(record.event, record.fields).casefold() for word in words)
     )
 
 
 def summary(record: Record) -> str:
-    """One line for a person, who has no use for digests."""
+    """One line for a person, who has no use for digests, and needs an incident's trace id only once."""
     fields = {name: value for name, value in record.fields.items() if not _DIGEST.fullmatch(str(value))}
+    if record.event != "incident.opened":
+        fields.pop("trace", None)
     return one_line(_line(record.event, fields), 2000)
 
 

@@ -60,4 +60,5 @@ def _record(home: Path, event: str, scope: str, reason: str) -> None:
     fields = {"identity": system_identity(), "scope": scope, "reason": redact_text(reason)}
     if scope.startswith(_INCIDENT_PREFIX):
         fields["incident"] = scope
-    AuditLog(home).append(event, **fields)
+    with closing(Database(home)) as db:
+        AuditLog(home, Incidents(db).trace_id).append(event, **fields)

@@ -1,4 +1,4 @@
-"""Ids as people type them: whole, or only the last part, in any letter case."""
+"""Ids as people type them (whole, or only the last part, in any letter case), and W3C trace ids."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,6 +6,11 @@ from collections.abc import Callable, Iterable
 from sreagent.contracts.errors import UsageError
 
 SHORT_ID = re.compile(r"(?:\d{4}-)?[0-9a-f]{6}", re.IGNORECASE)
+# Version 00 ends with its flags; a later one may have more fields. An id of all zeros is invalid.
+_TRACEPARENT = re.compile(
+    r"(?!ff)(?P<version>[0-9a-f]{2})-(?!0{32})(?P<trace>[0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
+    r"(?P<more>-.*)?"
+)
 
 
 def full_id(given: str, known: Callable[[], Iterable[str]]) -> str:
@@ -17,3 +22,9 @@ def full_id(given: str, known: Callable[[], Iterable[str]]) -> str:
     if len(fitting) > 1:
         raise UsageError(f"{typed} fits {' and '.join(fitting)}; write the whole id")
     return fitting[0] if fitting else typed
+
+
+def trace_id_in(traceparent: str) -> str:
+    """Empty if the header is not valid."""
+    parts = _TRACEPARENT.fullmatch(traceparent.strip())
+    return parts["trace"] if parts and not (parts["version"] == "00" and parts["more"]) else ""

@@ -87,6 +87,8 @@ class Incident:
     usage: Usage = field(default_factory=Usage)
     # The latest check of its recovery criteria.
     recovery: Recovery | None = None
+    # The W3C trace id that each of its audit records has. Empty if it was stored before there were any.
+    trace_id: str = ""
 
     @property
     def recovered_at(self) -> datetime | None:

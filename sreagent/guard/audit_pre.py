@@ -4,7 +4,7 @@ import json
 import re
 
 from sreagent.guard.hook import HookCall, Reply
-from sreagent.guard.session import current_session, incident_id
+from sreagent.guard.session import current_session, incident_id, trace_id_of
 from sreagent.paths import home
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
@@ -39,7 +39,8 @@ def record(event: str, call: HookCall, **fields: str | int) -> None:
         "tool": call.tool,
         "input": digest(json.dumps(call.input, sort_keys=True)),
     }
-    AuditLog(home()).append(event, **{name: v for name, v in (common | fields).items() if v != ""})
+    filled = {name: value for name, value in (common | fields).items() if value != ""}
+    AuditLog(home(), trace_id_of).append(event, **filled)
 
 
 def _target(call: HookCall, command: str) -> str:

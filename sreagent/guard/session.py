@@ -2,13 +2,13 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.session import Phase
 from sreagent.paths import home
-from sreagent.store import DATABASE_FILE
+from sreagent.store import DATABASE_FILE, TRACE_ID_QUERY
 
 BUSY_SECONDS = 2
 
@@ -32,6 +32,18 @@ def incident_id() -> str:
     return os.environ.get("SREAGENT_INCIDENT", "")
 
 
+def trace_id_of(incident: str) -> str:
+    """A call is recorded even when the store cannot be read."""
+    with suppress(sqlite3.Error), closing(_read_only()) as db:
+        for (trace_id,) in db.execute(TRACE_ID_QUERY, (incident,)):
+            return trace_id or ""
+    return ""
+
+
+def _read_only() -> sqlite3.Connection:
+    return sqlite3.connect(f"{(home() / DATABASE_FILE).as_uri()}?mode=ro", timeout=BUSY_SECONDS, uri=True)
+
+
 def current_session() -> Session:
     """Raises if the config or the store is unusable: no hook passes a call on state that it cannot read."""
     if (home() / "config.yaml").exists():
@@ -42,7 +54,7 @@ def current_session() -> Session:
     if not incident and not database.exists():
         return Session("", Phase.OPERATE, "", {})
     try:
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", timeout=BUSY_SECONDS, uri=True)) as db:
+        with closing(_read_only()) as db:
             revoked = dict(db.execute("select scope, by from revocations"))
             row = db.execute(
                 "select phase, json_extract(document, '$.snapshot') from incidents where id = ?", (incident,)

@@ -45,6 +45,8 @@ class RunSetup:
     namespace: str = ""
     at: datetime | None = None
     since: timedelta | None = None
+    # The sender's, if it gave one.
+    trace_id: str = ""
 
 
 def open_incident(workspace: Workspace, page: Page, setting: RunSetup) -> Incident:
@@ -65,6 +67,7 @@ def new_incident(workspace: Workspace, incident_id: str, page: Page, setting: Ru
         host=setting.host,
         environment=setting.environment,
         snapshot=str(setting.snapshot.root) if setting.snapshot else "",
+        trace_id=setting.trace_id or secrets.token_hex(16),
     )
 
 

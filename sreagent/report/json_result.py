@@ -24,6 +24,7 @@ def result_of(view: IncidentView) -> dict[str, Any]:
     result: dict[str, Any] = msgspec.to_builtins(
         {
             "incident": incident.id,
+            "trace_id": incident.trace_id,
             "state": incident.state,
             "host": incident.host,
             "phase": incident.phase,

@@ -10,6 +10,7 @@ from sreagent.config import Config
 from sreagent.contracts.alert import Alert, Page
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.ids import trace_id_in
 from sreagent.contracts.incident import Event, Incident, IncidentState
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.runner import RunSetup, open_incident
@@ -33,7 +34,7 @@ class WebhookReceipt:
     alerts: int
 
 
-def receive(workspace: Workspace, body: bytes) -> list[WebhookReceipt]:
+def receive(workspace: Workspace, body: bytes, traceparent: str = "") -> list[WebhookReceipt]:
     """One receipt for each cluster in the group. All are committed when it returns."""
     group = _group_of(body)
     page = read_page(io.BytesIO(body), "webhook.json")
@@ -47,10 +48,10 @@ def receive(workspace: Workspace, body: bytes) -> list[WebhookReceipt]:
         )
         for cluster, alerts in by_cluster.items()
     }
-    known = KnownSecrets()
+    known, trace_id = KnownSecrets(), trace_id_in(traceparent)
     parts = {key: scrub(part, known) for key, part in pages.items()}
     with workspace.db.transaction():
-        receipts = [_take(workspace, key, part, utc_now()) for key, part in parts.items()]
+        receipts = [_take(workspace, key, part, utc_now(), trace_id) for key, part in parts.items()]
         # Only now is it known which incident must remember what its alerts gave away.
         for receipt, part in zip(receipts, pages.values(), strict=True):
             if known and receipt.incident:
@@ -87,7 +88,7 @@ def _group_of(body: bytes) -> list[object]:
     return [key, labels] if key or labels else []
 
 
-def _take(workspace: Workspace, key: str, page: Page, now: datetime) -> WebhookReceipt:
+def _take(workspace: Workspace, key: str, page: Page, now: datetime, trace_id: str) -> WebhookReceipt:
     groups = Groups(workspace.db)
     if group := groups.latest(key):
         incident = workspace.incidents.get(group.incident)
@@ -99,7 +100,8 @@ def _take(workspace: Workspace, key: str, page: Page, now: datetime) -> WebhookR
             return WebhookReceipt(incident.id, False, len(page.alerts))
     config = workspace.config
     context = configured_context(config, page)
-    incident = open_incident(workspace, page, RunSetup(context, config.host, config.cluster(context).env))
+    setting = RunSetup(context, config.host, config.cluster(context).env, trace_id=trace_id)
+    incident = open_incident(workspace, page, setting)
     groups.add(Group(incident.id, key, heard_at=now, due_at=now))
     return WebhookReceipt(incident.id, True, len(page.alerts))
 

@@ -176,7 +176,9 @@ def _store(workspace: Workspace, incident_id: str, findings: Findings, failure: 
     mask = workspace.secrets(incident_id).mask
     incidents.update(
         incident_id,
-        lambda old: replace(triaged, page=with_strings(old.page, mask), created_at=old.created_at),
+        lambda old: replace(
+            triaged, page=with_strings(old.page, mask), created_at=old.created_at, trace_id=old.trace_id
+        ),
     )
 
 

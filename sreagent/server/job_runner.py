@@ -69,9 +69,8 @@ def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
             "give the server and the worker the same `clusters` in config.yaml"
         )
     target = Target(context, asked.target.window)
-    workspace.incidents.add(
-        Incident(asked.id, asked.created_at, asked.page, target, workspace.config.host, environment)
-    )
+    fresh = Incident(asked.id, asked.created_at, asked.page, target, workspace.config.host, environment)
+    workspace.incidents.add(replace(fresh, trace_id=asked.trace_id))
     fingerprints = workspace.fingerprints(asked.id)
     fingerprints.adopt(job.fingerprint_key, job.fingerprints)
     for grant in job.grants:

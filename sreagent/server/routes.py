@@ -95,7 +95,9 @@ class Webhook:
         try:
             async with self._turn:
                 body = await body_of(request, MAX_PAGE_BYTES)
-                receipts = await asyncio.wrap_future(self._writer.submit(receive, self._workspace, body))
+                traceparent = request.headers.get("traceparent", "")
+                storing = self._writer.submit(receive, self._workspace, body, traceparent)
+                receipts = await asyncio.wrap_future(storing)
         except UsageError as error:
             log.warning("a webhook from %s was refused: %s", address_of(request), error)
             raise HTTPException(400, str(error).removeprefix("webhook.json: ")) from None

@@ -5,10 +5,11 @@ number and hash. Locking that file also serialises writers. Hooks import this mo
 """
 
 import fcntl
+import functools
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -58,11 +59,14 @@ def digest(payload: str | bytes) -> str:
 
 
 class AuditLog:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, trace_id_of: Callable[[str], str] = lambda _incident: "") -> None:
         self.path = home / "audit" / "log.jsonl"
+        self._trace_id_of = functools.lru_cache(256)(trace_id_of)
 
     def append(self, event: str, /, **fields: str | int) -> None:
         """Callers redact free text first. A long value is cut, and its digest kept."""
+        if (incident := fields.get("incident")) and (trace := self._trace_id_of(str(incident))):
+            fields["trace"] = trace
         with self._locked() as (head_file, log):
             _append(head_file, log, event, fields)
 

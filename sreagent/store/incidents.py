@@ -12,6 +12,7 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.ids import full_id
 from sreagent.contracts.incident import Event, Incident
 from sreagent.contracts.session import Phase
+from sreagent.store import TRACE_ID_QUERY
 from sreagent.store.database import Database
 
 
@@ -47,6 +48,10 @@ class Incidents:
     def phase(self, incident_id: str) -> Phase:
         rows = self._db.query("select phase from incidents where id = ?", (incident_id,))
         return Phase(rows[0][0]) if rows else Phase.INVESTIGATE
+
+    def trace_id(self, incident_id: str) -> str:
+        rows = self._db.query(TRACE_ID_QUERY, (incident_id,))
+        return (rows[0][0] or "") if rows else ""
 
     def update(self, incident_id: str, change: Callable[[Incident], Incident]) -> Incident:
         """Apply a change to the stored incident, so that two processes never undo each other."""

@@ -5,6 +5,7 @@ out. Its sealing key was made for this file and guards nothing else.
 """
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -25,11 +26,15 @@ OPERATIONS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def old_home(home):
-    with tarfile.open(Path(__file__).parent / "data/home-0.1.0.tar.xz") as archive:
+def unpack(name, home):
+    with tarfile.open(Path(__file__).parent / f"data/{name}.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(home)
+
+
+@pytest.fixture(autouse=True)
+def old_home(home):
+    unpack("home-0.1.0", home)
 
 
 def listed(*command):
@@ -94,3 +99,22 @@ def test_the_installed_pack_still_diagnoses(home):
     [case] = home.glob("packs/checkout/*/evals/cases/pool-full")
     [first, *_] = json.loads(run("triage", case, "-o", "json"))["candidates"]
     assert first["cause"] == "connection-pool-exhausted"
+
+
+@pytest.mark.parametrize(
+    ("name", "incident", "records"),
+    [("home-0.1.0", UNSETTLED, 440), ("home-before-traces", "inc-1231-c7743b", 143)],
+)
+def test_records_with_a_trace_id_go_on_from_those_without(home, case, name, incident, records):
+    shutil.rmtree(home)
+    unpack(name, home)
+    before = run("audit", "export")
+    assert f"intact: {records} records" in run("audit", "verify")
+    assert json.loads(run("show", incident, "-o", "json"))["trace_id"] == ""
+    assert "rd-1" in run("show", incident, "--all")
+
+    run("close", incident)
+    trace_id = json.loads(run("triage", case, "-o", "json"))["trace_id"]
+
+    assert "intact" in run("audit", "verify") and run("audit", "export").startswith(before)
+    assert json.loads(run("audit", "export", "--trace", trace_id).splitlines()[0])["seq"] == records + 2

@@ -13,6 +13,7 @@ app.add_typer(audit, name="audit")
 
 Incident = Annotated[str, typer.Option("--incident", metavar="ID", help="Only this incident's records.")]
 Event = Annotated[str, typer.Option("--event", metavar="NAME", help="Only this event, such as call.refused.")]
+Trace = Annotated[str, typer.Option("--trace", metavar="ID", help="Only the records with this trace id.")]
 Since = Annotated[str, typer.Option("--since", metavar="WHEN", help="A time, or a duration such as 2h.")]
 
 
@@ -83,6 +84,7 @@ def search(
     incident: Incident = "",
     event: Event = "",
     since: Since = "",
+    trace: Trace = "",
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many to show.")] = 50,
     output_format: OutputFormat = Format.TEXT,
 ) -> None:
@@ -93,7 +95,8 @@ def search(
     from sreagent.cli import terminal
     from sreagent.workspace import open_workspace
 
-    matches = audit.search(open_workspace(), audit.AuditQuery(tuple(words or ()), incident, event, since))
+    query = audit.AuditQuery(tuple(words or ()), incident, event, since, trace)
+    matches = audit.search(open_workspace(), query)
     found = deque(enumerate(matches, 1), maxlen=limit)
     if output_format is not Format.TEXT:
         terminal.print_json([record._asdict() for _, record in found])
@@ -106,12 +109,12 @@ def search(
 
 
 @audit.command()
-def export(incident: Incident = "", event: Event = "", since: Since = "") -> None:
+def export(incident: Incident = "", event: Event = "", since: Since = "", trace: Trace = "") -> None:
     """Print records as JSON lines, with their hashes."""
     from sreagent.app import audit
     from sreagent.workspace import open_workspace
 
-    for record in audit.search(open_workspace(), audit.AuditQuery((), incident, event, since)):
+    for record in audit.search(open_workspace(), audit.AuditQuery((), incident, event, since, trace)):
         print(record.line().decode(), end="")
 
 
