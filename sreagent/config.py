@@ -66,6 +66,8 @@ class Service:
     patrol_minutes: float = 0
     temporal: Endpoint | None = None
     temporal_namespace: str = "default"
+    # The public key that `serve` logs. Empty lets a worker keep the first one that it meets.
+    server_key: str = ""
 
 
 @dataclass(frozen=True)
@@ -183,6 +185,8 @@ def _service_mistakes(config: Config) -> Iterator[str]:
     yield from _out_of_range("triages", service.triages, 256)
     if service.patrol_minutes:
         yield from _out_of_range("patrol_minutes", service.patrol_minutes, 10_080)
+    if not re.fullmatch("([0-9a-f]{64})?", service.server_key):
+        yield "server_key takes the 64 hex digits that `sreagent serve` logs as it starts"
     if service.slack_channel and config.slack is None:
         yield "slack_channel needs `slack`, which names the token"
 

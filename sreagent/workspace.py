@@ -13,7 +13,7 @@ from sreagent.gateway.fingerprints import Fingerprints
 from sreagent.library.loader import Library
 from sreagent.policy.identity import system_identity
 from sreagent.policy.known_secrets import KnownSecrets
-from sreagent.policy.table import Policy
+from sreagent.policy.table import Policy, ServerPolicy
 from sreagent.store.audit import AuditLog
 from sreagent.store.config_versions import ConfigVersions
 from sreagent.store.database import Database
@@ -35,6 +35,7 @@ class Workspace:
     revocations: Revocations
     audit: AuditLog
     config_versions: ConfigVersions
+    server_policy: ServerPolicy | None = None
 
     @classmethod
     def open(cls, home: Path, state: Path | None = None) -> "Workspace":
@@ -79,7 +80,7 @@ class Workspace:
             incident_id,
             system_identity(),
             lambda: self.incidents.phase(incident_id),
-            Policy(self.home, environment),
+            Policy(self.home, environment, self.server_policy),
             self.revocations,
             self.audit,
         )

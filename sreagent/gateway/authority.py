@@ -69,11 +69,12 @@ class Authority:
         )
         try:
             action = self._decide(action_id, parameters, grant, approvers)
+            noted = self.policy.server.admit(action) if self.policy.server else {}
         except Refused as refusal:
             reason = redact_text(str(refusal))
             record("call.refused", reason=reason, policy=self.policy.version)
             raise Refused(reason) from None
-        record("call.allowed", policy=self.policy.version)
+        record("call.allowed", policy=self.policy.version, **noted)
         return action
 
     def _decide(self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int) -> Action:

@@ -5,13 +5,14 @@ import hashlib
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from sreagent.contracts.documents import convert, read_yaml
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.session import Environment
 from sreagent.policy.registry import Action
 
+FILE = "policy.yaml"
 TABLE = Path(__file__).with_name("table.yaml")
 
 
@@ -36,11 +37,26 @@ class _UserPolicy:
     deny: tuple[Denial, ...] = ()
 
 
+class ServerPolicy(Protocol):
+    """On a worker: what the team's server said last."""
+
+    def denials(self) -> tuple[Denial, ...]: ...
+
+    def admit(self, action: Action) -> dict[str, str]:
+        """What to add to the call's audit record. Raises Refused if the policy is too old for it."""
+
+
+def read_denials(home: Path) -> tuple[Denial, ...]:
+    file = home / FILE
+    return convert(read_yaml(file), _UserPolicy, file).deny if file.exists() else ()
+
+
 class Policy:
     """One run's policy. It remembers every denial that it has seen, so an edit can only narrow it."""
 
-    def __init__(self, home: Path, environment: Environment) -> None:
-        self._file = home / "policy.yaml"
+    def __init__(self, home: Path, environment: Environment, server: ServerPolicy | None = None) -> None:
+        self.server = server
+        self._home = home
         self._environment = environment
         self._denials: frozenset[Denial] = frozenset()
         self._reread()
@@ -56,7 +72,7 @@ class Policy:
         except UsageError as error:
             raise Refused(f"the policy cannot be read: {error}") from None
         if self.denies(action, namespace):
-            raise Refused(f"{self._file.name} denies {action.id}" + (f" in {namespace}" if namespace else ""))
+            raise Refused(f"{FILE} denies {action.id}" + (f" in {namespace}" if namespace else ""))
         traits = {
             "capability": action.capability.value,
             "sensitivity": action.sensitivity,
@@ -74,8 +90,7 @@ class Policy:
         return any(denial.covers(action, namespace, self._environment) for denial in self._denials)
 
     def _reread(self) -> None:
-        if self._file.exists():
-            self._denials |= set(convert(read_yaml(self._file), _UserPolicy, self._file).deny)
+        self._denials |= {*read_denials(self._home), *(self.server.denials() if self.server else ())}
 
 
 @functools.cache

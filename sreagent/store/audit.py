@@ -9,7 +9,7 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -22,6 +22,8 @@ from sreagent.paths import private_folder
 MAX_FIELD_CHARACTERS = 1000
 GENESIS = "0" * 64
 PRUNED = "audit.pruned"
+# What the server adds to a worker's record, so that the worker's own chain can be verified there too.
+_ORIGIN = ("worker", "worker_key", "worker_seq", "worker_at", "worker_prev", "worker_hash")
 
 
 class Record(NamedTuple):
@@ -37,6 +39,17 @@ class Record(NamedTuple):
 
     def line(self) -> bytes:
         return json.dumps(self._asdict()).encode() + b"\n"
+
+    @property
+    def worker_key(self) -> str:
+        """Empty unless the record was collected from a worker."""
+        return str(self.fields.get("worker_key", ""))
+
+    def original(self) -> "Record":
+        """A collected record as its worker wrote it."""
+        seq, at, prev, seal = (self.fields.get(name, "") for name in _ORIGIN[2:])
+        fields = {name: value for name, value in self.fields.items() if name not in _ORIGIN}
+        return Record(seq if isinstance(seq, int) else 0, str(at), self.event, fields, str(prev), str(seal))
 
 
 class Verification(NamedTuple):
@@ -68,13 +81,49 @@ class AuditLog:
         if (incident := fields.get("incident")) and (trace := self._trace_id_of(str(incident))):
             fields["trace"] = trace
         with self._locked() as (head_file, log):
-            _append(head_file, log, event, fields)
+            _append(head_file, log, event, {name: _bounded(value) for name, value in fields.items()})
+
+    def collect(self, worker: str, key: str, records: Iterable[Record]) -> None:
+        """Adds a worker's records as they are. Whatever is wrong with them stays, for `verify` to show."""
+        with self._locked() as (head_file, log):
+            for record in records:
+                origin: tuple[str | int, ...] = (worker, key, record.seq, record.at, record.prev, record.hash)
+                _append(head_file, log, record.event, record.fields | dict(zip(_ORIGIN, origin, strict=True)))
+
+    def last_collected(self) -> dict[str, str]:
+        """The hash of each worker's latest record here, by the worker's key."""
+        with self._snapshot() as (_, lines):
+            records = filter(None, (parse_record(line) for line in lines if b'"worker_key"' in line))
+            return {record.worker_key: record.original().hash for record in records}
+
+    def records_after(self, last_hash: str, most_bytes: int) -> list[Record] | None:
+        """From the start if `last_hash` is empty. None if the log has no trace of that record."""
+        import mmap
+
+        with self._locked() as (head_file, log):
+            if _settled_head(head_file, log).hash == last_hash:
+                return []
+            if not log.seek(0, os.SEEK_END):
+                return None if last_hash else []
+            with mmap.mmap(log.fileno(), 0, access=mmap.ACCESS_READ) as text:
+                end = f'"hash": {json.dumps(last_hash)}}}\n'.encode()
+                if last_hash and (found := text.rfind(end)) >= 0:
+                    text.seek(found + len(end))
+                # Retention may have dropped it, and nothing after it.
+                elif last_hash and text.find(f'"prev": {json.dumps(last_hash)}'.encode()) < 0:
+                    return None
+                records = []
+                for record in filter(None, map(parse_record, iter(text.readline, b""))):
+                    records.append(record)
+                    if (most_bytes := most_bytes - len(record.line())) <= 0:
+                        break
+                return records
 
     def records(self) -> Iterator[Record]:
         """Oldest first. A damaged line is an error, so that an export is never silently short."""
         with self._snapshot() as (_, lines):
             for number, line in enumerate(lines, 1):
-                record = _parse(line)
+                record = parse_record(line)
                 if record is None:
                     raise SreagentError(
                         f"{self.path}, line {number}, is damaged; run `sreagent audit verify`"
@@ -96,7 +145,8 @@ class AuditLog:
             # Otherwise retention would wipe out the traces of an edit.
             log.seek(0)
             fault = next(iter(_verify(head, log).faults), "")
-            head = _append(head_file, log, PRUNED, {"records": count, "through": last.hash, "fault": fault})
+            note: dict[str, str | int] = {"records": count, "through": last.hash, "fault": _bounded(fault)}
+            head = _append(head_file, log, PRUNED, note)
             log.seek(size)
             draft = self.path.with_suffix(".draft")
             with open(draft, "wb", opener=_open_private) as kept:
@@ -137,8 +187,7 @@ def _open_private(path: str | Path, flags: int) -> int:
 
 def _append(head_file: int, log: BinaryIO, event: str, fields: dict[str, str | int]) -> _Head:
     head = _settled_head(head_file, log)
-    bounded = {name: _bounded(value) for name, value in fields.items()}
-    record = Record(head.seq + 1, rfc3339(utc_now()), event, bounded, head.hash, "").sealed()
+    record = Record(head.seq + 1, rfc3339(utc_now()), event, fields, head.hash, "").sealed()
     log.seek(0, os.SEEK_END)
     log.write(record.line())
     log.flush()
@@ -174,7 +223,7 @@ def _settled_head(head_file: int, log: BinaryIO) -> _Head:
     log.seek(max(min(head.size, end) - 1, 0))
     at_line_start = head.size == 0 or log.read(1) == b"\n"
     extra = log.read()
-    record = _parse(extra)
+    record = parse_record(extra)
     if record and record.prev == head.hash:
         head = _Head(record.seq, record.hash, end)
         _write_head(head_file, head)
@@ -186,7 +235,7 @@ def _settled_head(head_file: int, log: BinaryIO) -> _Head:
     return head
 
 
-def _parse(line: bytes) -> Record | None:
+def parse_record(line: bytes) -> Record | None:
     try:
         record = Record(**json.loads(line))
     except (ValueError, TypeError):
@@ -200,7 +249,7 @@ def _expired(log: BinaryIO, cutoff: str) -> tuple[int, int, Record | None]:
     count, size, last = 0, 0, None
     log.seek(0)
     for number, line in enumerate(log, 1):
-        if record := _parse(line):
+        if record := parse_record(line):
             if record.at >= cutoff:
                 break
             count, size, last = number, log.tell(), record
@@ -210,10 +259,11 @@ def _expired(log: BinaryIO, cutoff: str) -> tuple[int, int, Record | None]:
 def _verify(head: _Head, lines: Iterator[bytes]) -> Verification:
     faults: list[str] = []
     starts = {GENESIS}
+    workers: dict[str, Record] = {}
     first = last = None
     number = 0
     for number, line in enumerate(lines, 1):
-        record = _parse(line)
+        record = parse_record(line)
         if record is None:
             faults.append(f"line {number} is not an audit record")
             continue
@@ -221,7 +271,9 @@ def _verify(head: _Head, lines: Iterator[bytes]) -> Verification:
             faults.append(f"record {record.seq} was edited")
         elif last and record.prev != last.hash:
             faults.append(f"records are missing or out of order between {last.seq} and {record.seq}")
-        if record.event == PRUNED:
+        if record.worker_key:
+            faults += _worker_faults(record, workers)
+        elif record.event == PRUNED:
             starts.add(str(record.fields.get("through")))
             if fault := record.fields.get("fault"):
                 faults.append(f"before the pruning of {record.at}: {fault}")
@@ -232,3 +284,21 @@ def _verify(head: _Head, lines: Iterator[bytes]) -> Verification:
     if last_hash != head.hash:
         faults.append(f"the log ends at record {last_seq}, but its head file expects record {head.seq}")
     return Verification(number, last_hash, tuple(faults))
+
+
+def _worker_faults(collected: Record, latest: dict[str, Record]) -> Iterator[str]:
+    """`latest` has each worker's furthest record. Its chain may start anywhere, as retention cuts it."""
+    record, last = collected.original(), latest.get(collected.worker_key)
+    worker = f"worker {collected.fields.get('worker')}"
+    if last and record.seq <= last.seq:
+        yield f"{worker}: record {record.seq} is repeated or out of order"
+        return
+    if record != record.sealed():
+        yield f"{worker}: record {record.seq} was edited"
+        # The edit may be to its number.
+        record = record._replace(seq=last.seq + 1 if last else 0)
+    elif last and record.prev != last.hash:
+        yield f"{worker}: records are missing or rewritten between {last.seq} and {record.seq}"
+    if record.event.startswith("audit.") and (fault := record.fields.get("fault")):
+        yield f"{worker}: {fault}"
+    latest[collected.worker_key] = record
