@@ -28,6 +28,8 @@ def show_evidence(
     terminal.say(f"{incident.id} · {evidence.origin} · collected {rfc3339(evidence.collected_at)}", "dim")
     terminal.say(_described(evidence), "bold", label=f"{evidence.id}  ")
     show_proof(evidence, [], None, indent=2)
+    for version in evidence.objects:
+        terminal.say(str(version), "dim", indent=2)
     if len(lines) > limit:
         terminal.say(
             f"The last {limit} of {len(lines)} lines; --grep narrows them, --lines shows more.", "dim"
@@ -48,6 +50,9 @@ def list_evidence(workspace: Workspace, incident: Incident, output: Format) -> N
         for event in workspace.incidents.events(incident.id):
             if event.kind == "hypothesis":
                 terminal.say(event.text, label="Model: ")
+        terminal.heading("Versions")
+        for line in incident.provenance:
+            terminal.say(line, indent=2)
     else:
         terminal.print_json(everything)
 

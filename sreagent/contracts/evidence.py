@@ -24,6 +24,22 @@ class EvidenceKind(StrEnum):
 
 
 @dataclass(frozen=True)
+class ObjectVersion:
+    """A Kubernetes object as it was read."""
+
+    # A lower-case plural.
+    resource: str
+    namespace: str
+    name: str
+    uid: str
+    resource_version: str
+
+    def __str__(self) -> str:
+        place = "/".join(filter(None, [self.namespace, self.name]))
+        return f"{self.resource} {place} uid={self.uid} resourceVersion={self.resource_version}"
+
+
+@dataclass(frozen=True)
 class Evidence:
     kind: EvidenceKind
     # The action, check or fork that produced it.
@@ -43,3 +59,4 @@ class Evidence:
     digest: str = ""
     based_on: tuple[str, ...] = ()
     finding: Finding | None = None
+    objects: tuple[ObjectVersion, ...] = ()

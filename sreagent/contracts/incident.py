@@ -70,7 +70,7 @@ class Incident:
     phase: Phase = Phase.INVESTIGATE
     # Skill name to why the resolver chose it, in order.
     skills: dict[str, str] = field(default_factory=dict)
-    # Skill, policy and product name to the version or digest that was used.
+    # The version or digest of each thing that was used: product, model, prompts, policy, skills and so on.
     versions: dict[str, str] = field(default_factory=dict)
     # Pack name to the digest of the release that this incident uses, and of the one that runs in shadow.
     packs: dict[str, str] = field(default_factory=dict)
@@ -89,6 +89,12 @@ class Incident:
     recovery: Recovery | None = None
     # The W3C trace id that each of its audit records has. Empty if it was stored before there were any.
     trace_id: str = ""
+
+    @property
+    def provenance(self) -> list[str]:
+        """Its trace id and versions, as lines for a person."""
+        named = {"trace id": self.trace_id, **self.versions}
+        return [f"{name}: {value}" for name, value in named.items() if value]
 
     @property
     def recovered_at(self) -> datetime | None:

@@ -1,9 +1,11 @@
 """Finds cases and reads their labels. Nothing that a worker runs imports this."""
 
+import hashlib
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,6 +14,7 @@ import msgspec
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.session import TRAJECTORY_FILE
 from sreagent.contracts.text import printable
 from sreagent.paths import bundled
 
@@ -92,6 +95,30 @@ def straddling_families(labels: Iterable[Label]) -> dict[str, list[str]]:
 
 def labels_of(cases: Sequence[Case]) -> list[Label]:
     return [case.label for case in cases if case.label]
+
+
+def digest_of(cases: Sequence[Case]) -> str:
+    """Of the cases' names, alerts, labels and snapshots, wherever they lie. A model's run is no part."""
+    whole = hashlib.sha256()
+    for case in sorted(cases, key=lambda case: case.name):
+        for path in _files(case.folder, frozenset()):
+            whole.update(os.fsencode(case.name / path.relative_to(case.folder)) + b"\0")
+            # The replay tells of a file that cannot be read.
+            with suppress(OSError), path.open("rb") as file:
+                whole.update(hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{whole.hexdigest()}"
+
+
+def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    above |= {folder.resolve()}
+    with suppress(OSError):
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith(".") or path.name == TRAJECTORY_FILE:
+                continue
+            if path.is_file():
+                yield path
+            elif path.is_dir() and path.resolve() not in above:
+                yield from _files(path, above)
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -27,6 +27,7 @@ def json_of(card: Scorecard) -> dict[str, Any]:
             "seconds": round(card.seconds, 1),
             "hosts": dict(card.hosts),
             "own": card.own,
+            "data_set": card.data_set,
             **scores,
             "violations": card.violations,
             "unscored": [row.name for row in card.unscored],
@@ -52,6 +53,8 @@ def junit_of(card: Scorecard) -> str:
     """A miss that the gate tolerates is still a failed test here; the `gate` suite is what sets the exit."""
     root = ElementTree.Element("testsuites", name="sreagent eval", time=f"{card.seconds:.3f}")
     cases = ElementTree.SubElement(root, "testsuite", name="cases")
+    properties = ElementTree.SubElement(cases, "properties")
+    ElementTree.SubElement(properties, "property", name="data_set", value=card.data_set)
     for row in card.rows:
         test = _test(cases, row.name, row.case.dimensions.get("split", "cases"), row.answer.usage.seconds)
         if row.answer.error:

@@ -10,7 +10,7 @@ from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import HostName
 from sreagent.evaluation.baseline import Mark, baseline_text, compare, marks_of, read_baseline
-from sreagent.evaluation.cases import Case, find_cases, labels_of, straddling_families
+from sreagent.evaluation.cases import Case, digest_of, find_cases, labels_of, straddling_families
 from sreagent.evaluation.replay import replay
 from sreagent.evaluation.scorecard import Scorecard
 from sreagent.evaluation.scoring import Row
@@ -86,6 +86,7 @@ def evaluate(request: EvalRequest, cases: list[Case], on_row: Callable[[Row], No
         accepted=request.update_baseline,
         own=_own_parts(paths.home(), cases),
         by_rules=by_rules,
+        data_set=digest_of(cases),
     )
 
 

@@ -38,6 +38,8 @@ class Scorecard:
     own: Sequence[str] = ()
     # Beside a model's run, the same cases as the rules answer them.
     by_rules: Sequence[Row] = ()
+    # The digest of the cases that were run.
+    data_set: str = ""
 
     @property
     def misses(self) -> list[Row]:

@@ -78,6 +78,8 @@ def _provenance(card: Scorecard) -> str:
 
     said = {"Answered by": card.hosts, "Labelled by": card.labellers}
     notes = [f"{words} {tally(counts)}." for words, counts in said.items() if counts]
+    if card.data_set:
+        notes.append(f"Data set {card.data_set[:19]}.")
     if card.own:
         notes.append(f"With your own {', '.join(card.own)}.")
     if any(row.case.is_bundled for row in card.rows):

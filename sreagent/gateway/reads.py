@@ -19,6 +19,7 @@ from sreagent.contracts.text import one_line
 from sreagent.gateway.authority import Authority, mismatch
 from sreagent.gateway.executors import EXECUTORS, ReadCall
 from sreagent.gateway.grant import Grant
+from sreagent.gateway.objects_seen import ObjectsSeen
 from sreagent.gateway.scrub import scrub
 from sreagent.gateway.window import until
 from sreagent.policy.known_secrets import KnownSecrets
@@ -59,6 +60,7 @@ class Gateway:
     # For another team's namespace: a source that logs in as its owner, if the catalog names one.
     owner_source: Callable[[str], Source | None] = lambda _namespace: None
     secrets: KnownSecrets = field(default_factory=KnownSecrets)
+    seen: ObjectsSeen = field(default_factory=ObjectsSeen)
 
     def admit(self, action_id: str, parameters: Mapping[str, Any], grant: Grant) -> Action:
         """Count and authorize a call that the caller carries out itself. Raises Refused."""
@@ -142,9 +144,11 @@ class Gateway:
                 reason=reading.reason,
                 sensitivity=action.sensitivity,
                 digest=digest(payload),
+                objects=self.seen.of_read(action.id, parameters, reading.value),
             ),
             payload,
         )
+        self.seen.keep(evidence.id, action.id, parameters, reading.value)
         self.meter.count_bytes(len(payload))
         self.authority.audit.append(
             "call.finished",

@@ -22,6 +22,8 @@ class Budget:
     cost_usd: float = 0.0
     main_context_tokens: int = 0
     largest_fork_tokens: int = 0
+    # Those that answered, by the names that their API gave.
+    models: set[str] = field(default_factory=set)
 
     @property
     def deadline(self) -> float:

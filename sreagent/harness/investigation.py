@@ -290,12 +290,19 @@ class Investigation:
         self.tell("check", summary.partition("\n")[0])
 
     def of_finding(self, result: CheckResult, finding: Finding) -> Evidence:
-        evidence = self._derived(result.check, finding.summary, (finding.subject,), result.based_on)
+        pod = finding.facts.get("pod", "")
+        evidence = self._derived(result.check, finding.summary, (finding.subject,), result.based_on, pod)
         return replace(evidence, finding=finding)
 
     def _derived(
-        self, origin: str, summary: str, subjects: tuple[Subject, ...], based_on: tuple[str, ...]
+        self,
+        origin: str,
+        summary: str,
+        subjects: tuple[Subject, ...],
+        based_on: tuple[str, ...],
+        pod: str = "",
     ) -> Evidence:
+        names = [(subject.namespace, name) for subject in subjects for name in (subject.name, pod) if name]
         return Evidence(
             EvidenceKind.DERIVED,
             origin=origin,
@@ -306,4 +313,5 @@ class Investigation:
             run_id=self.grant.run_id,
             subjects=subjects,
             based_on=based_on,
+            objects=self.gateway.seen.named(names, based_on),
         )

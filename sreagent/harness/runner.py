@@ -25,6 +25,7 @@ from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.loop import converge
 from sreagent.harness.namespace_access import live_source
 from sreagent.harness.scope import prepare, repeat_failed_reads, widen
+from sreagent.harness.versions import topology_version, with_this_run
 from sreagent.policy.identity import system_identity
 from sreagent.sources.snapshot import SnapshotSource
 from sreagent.store.locks import alone
@@ -87,7 +88,7 @@ def running(workspace: Workspace, incident_id: str, listener: Listener) -> Itera
             yield run
         finally:
             run.remask()
-            run.update(usage=run.budget.added_to(incident.usage))
+            run.update(usage=run.budget.added_to(incident.usage), versions=with_this_run(run))
             for plugin in run.plugins:
                 plugin.close()
 
@@ -109,6 +110,8 @@ def run_to_conclusion(
         stopped = converge(run, stand_in)
         for plugin in [] if stopped else run.plugins:
             plugin.finished()
+        if not stopped:
+            run.update(versions=run.incident.versions | {"topology": topology_version(run)})
         run.remask()
         conclusion = run.masked(conclude(run, stopped, stand_in))
         if run.incident.host is HostName.RULES:

@@ -1,6 +1,5 @@
 """Settles where an incident looks and with which skills, and widens that once a grant allows it."""
 
-import hashlib
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +9,7 @@ from sreagent.analysis.scope.target import locate
 from sreagent.analysis.view import View
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.namespace_access import SUMMARY
+from sreagent.harness.versions import short_digest
 from sreagent.library import resolver
 
 _RELATED_NAMESPACES = 5
@@ -90,7 +90,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
         "sreagent": __version__,
         "policy": run.gateway.authority.policy.version,
         "resolver": resolver.VERSION,
-        "thresholds": hashlib.sha256(repr(sorted(library.thresholds.items())).encode()).hexdigest()[:12],
+        "thresholds": short_digest(sorted(library.thresholds.items())),
         **({"catalog": run.catalog.version} if run.catalog else {}),
         **{name: library.skills[name].version for name in chosen.skills},
     }

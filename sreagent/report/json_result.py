@@ -125,4 +125,10 @@ def _candidate(candidate: Candidate) -> dict[str, Any]:
 
 def _evidence(evidence: Evidence) -> dict[str, Any]:
     proof = evidence.finding.proof if evidence.finding else ()
-    return {"id": evidence.id, "summary": evidence.summary, "source": evidence.origin, "proof": proof}
+    return {
+        "id": evidence.id,
+        "summary": evidence.summary,
+        "source": evidence.origin,
+        "proof": proof,
+        "objects": evidence.objects,
+    }

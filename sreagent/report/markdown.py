@@ -47,6 +47,7 @@ def render_report(view: IncidentView) -> str:
         "First steps": bullets(view.first_steps),
         "Drafted commands": "\n\n".join(_drafts(view)),
         "Next": markdown_block(view.next_command) if view.next_command else "",
+        "Versions": _versions(view),
         "Slack reply": markdown_block(slack_reply(view)),
     }
     parts = [
@@ -83,6 +84,12 @@ def claims(view: IncidentView, cited: list[Evidence]) -> str:
         if finding and (lines := [*finding.proof, *spark_lines(finding, context)]):
             parts.append(markdown_block("\n".join(lines)).rstrip())
     return "\n\n".join(parts)
+
+
+def _versions(view: IncidentView) -> str:
+    objects = dict.fromkeys(str(one) for found in view.proof for one in found.objects)
+    lines = [*view.incident.provenance, *objects]
+    return markdown_block("\n".join(one_line(line, 400) for line in lines)) if lines else ""
 
 
 def _candidates(candidates: list[Candidate]) -> str:

@@ -98,6 +98,7 @@ def _filter_recovery(recovery: Recovery, hidden: Collection[str], sees: Sees) ->
 
 
 def _outline(item: Evidence, sees: Sees) -> Evidence:
+    item = replace(item, objects=())
     if item.kind is EvidenceKind.READING:
         query = {name: value for name, value in item.query.items() if name in ("kind", "namespace")}
         return replace(

@@ -12,6 +12,7 @@ from sreagent.harness.budget import Budget
 from sreagent.harness.fork import start
 from sreagent.harness.hosts.claude.launch import require_login
 from sreagent.harness.hosts.claude.talk import Reply, StopReason, Talk
+from sreagent.harness.versions import PROMPTS
 from sreagent.paths import private_folder
 from sreagent.policy.redaction import redact_text
 from sreagent.workspace import Workspace
@@ -21,7 +22,7 @@ _FENCE = "<data>\n{}\n</data>"
 
 
 def prompt(name: str) -> str:
-    return (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8")
+    return (PROMPTS / f"{name}.md").read_text(encoding="utf-8")
 
 
 def instructions(name: str) -> str:

@@ -18,6 +18,7 @@ from claude_agent_sdk import (
     UserMessage,
 )
 
+from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import count_tokens
 from sreagent.harness.budget import Budget
 
@@ -50,6 +51,9 @@ class UsageTracker:
         if isinstance(message, StreamEvent):
             self._enter_event(message.event)
         elif isinstance(message, AssistantMessage):
+            # An API error comes as a message of the CLI's own making.
+            if not message.error:
+                self.budget.models.add(one_line(message.model, 100))
             self.counted += sum(map(_tokens, message.content))
         elif isinstance(message, UserMessage):
             blocks = [TextBlock(message.content)] if isinstance(message.content, str) else message.content
