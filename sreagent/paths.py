@@ -18,9 +18,9 @@ def home() -> Path:
 
 def private_folder(path: Path) -> Path:
     """Create a folder, and any missing parent, that only the user can enter."""
-    if not path.parent.is_dir():
+    if not path.is_dir():
         private_folder(path.parent)
-    path.mkdir(mode=0o700, exist_ok=True)
+        path.mkdir(mode=0o700, exist_ok=True)
     return path
 
 

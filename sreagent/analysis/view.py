@@ -65,8 +65,9 @@ class _Memo:
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
-            first = key not in self._results
-            result: Future[T] = self._results.setdefault(key, Future())
+            if first := key not in self._results:
+                self._results[key] = Future()
+            result: Future[T] = self._results[key]
         if first:
             try:
                 result.set_result(compute())

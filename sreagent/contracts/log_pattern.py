@@ -87,6 +87,11 @@ class LogPattern:
         return re.compile(self.regex, re.IGNORECASE | re.MULTILINE)
 
     @cached_property
+    def openings(self) -> tuple[str, ...]:
+        """A line that has none of these cannot fit. Every line has the empty one."""
+        return ("",) if self.regex else tuple(pieces[0] for pieces in self._pieces)
+
+    @cached_property
     def _pieces(self) -> list[list[str]]:
         return [[piece for piece in _ANY_TEXT.split(text.lower()) if piece.strip()] for text in self.pattern]
 

@@ -16,8 +16,8 @@ from sreagent.contracts.incident import Incident, IncidentState
 from sreagent.contracts.text import printable
 from sreagent.external.gateway import mcp_server, remote_agent
 from sreagent.external.plugin import consult, external_gateway
-from sreagent.gateway.authority import mismatch
 from sreagent.gateway.grant import Grant
+from sreagent.gateway.schemas import mismatch
 from sreagent.harness.fork import cap
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.runner import source_of

@@ -14,10 +14,10 @@ from sreagent.contracts.errors import UsageError, require_extra
 from sreagent.contracts.reading import Reading
 from sreagent.contracts.target import Target
 from sreagent.external.peers import Peer
-from sreagent.gateway.authority import mismatch
 from sreagent.gateway.executors import ReadCall
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.reads import Gateway
+from sreagent.gateway.schemas import mismatch
 from sreagent.gateway.scrub import scrub
 from sreagent.policy.external_actions import FILE, ExternalActions
 from sreagent.policy.registry import Action

@@ -6,13 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
 from sreagent.gateway.grant import Grant
+from sreagent.gateway.schemas import mismatch
 from sreagent.policy import phases
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import ACTIONS, Action, Caller, load_registry, registry_entries
@@ -31,12 +29,6 @@ def checked_action(action_id: str) -> Action:
         if entry["id"] == action_id and (problem := mismatch(schema, entry)):
             raise SreagentError(f"action {action_id} is wrongly registered: {problem}")
     return load_registry()[action_id]
-
-
-def mismatch(schema: Mapping[str, Any], value: object) -> str:
-    """Why the value does not fit the schema; empty if it does."""
-    error = best_match(Draft202012Validator(schema).iter_errors(value))
-    return one_line(f"{error.json_path}: {error.message}", 300) if error else ""
 
 
 @dataclass(frozen=True)

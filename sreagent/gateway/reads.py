@@ -16,10 +16,11 @@ from sreagent.contracts.reading import Completeness, Reading, missing
 from sreagent.contracts.source import Source
 from sreagent.contracts.target import Window
 from sreagent.contracts.text import one_line
-from sreagent.gateway.authority import Authority, mismatch
+from sreagent.gateway.authority import Authority
 from sreagent.gateway.executors import EXECUTORS, ReadCall
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.objects_seen import ObjectsSeen
+from sreagent.gateway.schemas import mismatch
 from sreagent.gateway.scrub import scrub
 from sreagent.gateway.window import until
 from sreagent.policy.known_secrets import KnownSecrets

@@ -63,7 +63,7 @@ class Policy:
 
     @property
     def version(self) -> str:
-        return hashlib.sha256(repr((_rows(), sorted(map(repr, self._denials)))).encode()).hexdigest()[:12]
+        return _version(self._denials)
 
     def approvers_needed(self, action: Action, namespace: str) -> int:
         """How many different people must approve the call. Raises Refused if it may not run at all."""
@@ -91,6 +91,11 @@ class Policy:
 
     def _reread(self) -> None:
         self._denials |= {*read_denials(self._home), *(self.server.denials() if self.server else ())}
+
+
+@functools.lru_cache(maxsize=8)
+def _version(denials: frozenset[Denial]) -> str:
+    return hashlib.sha256(repr((_rows(), sorted(map(repr, denials)))).encode()).hexdigest()[:12]
 
 
 @functools.cache

@@ -16,7 +16,7 @@ from sreagent.contracts.errors import Refused, SreagentError, UsageError
 from sreagent.contracts.incident import IncidentState
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line, printable
-from sreagent.gateway.authority import mismatch
+from sreagent.gateway.schemas import mismatch
 from sreagent.harness.fork import cap
 from sreagent.harness.gaps import condense
 from sreagent.harness.hosts.claude.toolbox import Toolbox, Unanswered, actions_for, agent_grant

@@ -177,7 +177,7 @@ def test_a_triage_for_a_script_imports_nothing_that_it_does_not_use(case):
     imported = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert diagnosis(process) == OOM and "sreagent.report.view" in imported
     unused = {"rich", "sreagent.operations.run", "sreagent.guard.gate", "httpx2", "claude_agent_sdk"}
-    assert imported & unused == set()
+    assert imported & (unused | {"jsonschema"}) == set()
 
 
 @pytest.mark.parametrize("option", [["-ojson"], ["--output-format=STREAM-JSON"]])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.kube.pods import changed_at, condition
@@ -35,6 +35,7 @@ _SLOW = re.compile(r"slow|latenc|\btook\b|\btak(?:es|ing)\b|long.running|\blag|\
 _PAGE_SLOW = re.compile(rf"{_SLOW.pattern}|tim(?:e|es|ed|ing).?outs?|\bhang|sluggish|apdex|forever|delay")
 _PAGE_QUEUE = re.compile(r"queue|backlog|\blag|consumer|piling|topic")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\b[45]\d\d\b")
+_WITH_A_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 # Any page, and any error, may hold these.
 _EMPTY_WORDS = """
     about after again alert all and any app application are been before being broken but call can cannot
@@ -86,7 +87,7 @@ class Anomaly:
     def since(self) -> datetime:
         return self.course.since
 
-    @property
+    @cached_property
     def slow(self) -> bool:
         wording = self.message.level < Level.ERROR and _SLOW.search(self.message.text.lower())
         return bool(self.course.durations or wording)
@@ -163,7 +164,12 @@ def page_words(view: View) -> PageWords:
 
 
 def _stems(text: str) -> set[str]:
-    return {re.sub(r"(?:ing|ed|es|s|e)$", "", word.lower())[:6] for word in _WORD.findall(text)}
+    return set(map(_stem, _WORD.findall(text)))
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    return re.sub(r"(?:ing|ed|es|s|e)$", "", word.lower())[:6]
 
 
 def _page_words(view: View) -> PageWords:
@@ -214,7 +220,7 @@ def _merged(view: View, judged: list[Anomaly]) -> list[Anomaly]:
 
     alike = defaultdict(list)
     for anomaly in sorted(judged, key=order):
-        alike[re.sub(r"\S*\d\S*", "", anomaly.message.root[:300]), anomaly.message.status].append(anomaly)
+        alike[_WITH_A_DIGIT.sub("", anomaly.message.root[:300]), anomaly.message.status].append(anomaly)
     return [
         replace(
             same[0],

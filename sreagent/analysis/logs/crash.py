@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sreagent.analysis.kube.containers import Container
 from sreagent.analysis.kube.inventory import Workload, name_of
-from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, parse_line, without_stamp
+from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, message_of, parse_line, without_stamp
 from sreagent.analysis.logs.scan import meaning_of
 from sreagent.analysis.logs.templates import TemplateMiner, root_cause, statements_of
 from sreagent.analysis.view import View
@@ -65,8 +65,8 @@ def telling_line(lines: list[str], patterns: Sequence[LogPattern] = ()) -> str:
 
 def last_line(lines: list[str]) -> str:
     """The last that says more than that the program is ending."""
-    said = [parse_line(line).message for line in statements_of(lines)] if lines else []
-    return next(filter(_says_why, reversed(said)), said[-1] if said else "")
+    said = statements_of(lines) or [""]
+    return next(filter(_says_why, map(message_of, reversed(said))), message_of(said[-1]))
 
 
 def last_matching(lines: list[str], pattern: re.Pattern[str]) -> str:

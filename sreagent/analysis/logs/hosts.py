@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sreagent.analysis.kube.inventory import Workload, dig
+from sreagent.analysis.logs.lines import REMEMBERED_LINES
 from sreagent.analysis.network.addresses import Destination, destination
 from sreagent.analysis.network.services import services
 from sreagent.analysis.view import View
@@ -64,21 +66,17 @@ def mentions(line: str, name: str) -> bool:
 
 def callees_in(view: View, workload: Workload, line: str) -> Callees:
     """What the line says that the workload called: by address or, as in "stock returned 503", by name."""
-    text = _NO_CALL.sub(" ", line.lower())
+    addresses, urls, domains, names = _mentioned(line)
     known, namespace = services(view, workload.namespace), workload.namespace
     pods = view.derived(_by_pod_address, namespace)
-    ported = [host for host, port in dialled(text) if port < _FIRST_CLIENT_PORT or host not in pods]
-    urls, domains = _URL.findall(text), _DOMAIN.findall(text)
+    ported = [host for host, port in addresses if port < _FIRST_CLIENT_PORT or host not in pods]
     inside, outside = [], []
-    for host in dict.fromkeys(
-        host.rstrip(".") for host in (*urls, *ported, *domains, looked_up(text)) if host
-    ):
+    for host in dict.fromkeys(host.rstrip(".") for host in (*urls, *ported, *domains) if host):
         where = Destination(pods[host], namespace) if host in pods else destination(view, namespace, host)
         if where and (where.namespace != namespace or _exists(view, where)):
             inside.append(where)
         elif where is None and _DOMAIN.fullmatch(host):
             outside.append(host)
-    names = ("".join(groups) for groups in _CALLED.findall(text))
     inside += [
         Destination(name, namespace)
         for word in names
@@ -91,6 +89,14 @@ def callees_in(view: View, workload: Workload, line: str) -> Callees:
         if one.namespace != namespace or all(each is not workload for each in known.behind(one.service))
     )
     return Callees(tuple(dict.fromkeys(others)), tuple(outside))
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _mentioned(line: str) -> tuple[list[tuple[str, int]], list[str], list[str], list[str]]:
+    """Hosts with ports, hosts of URLs, other host names, and words that may name a service."""
+    text = _NO_CALL.sub(" ", line.lower())
+    names = ["".join(groups) for groups in _CALLED.findall(text)]
+    return dialled(text), _URL.findall(text), [*_DOMAIN.findall(text), looked_up(text)], names
 
 
 def _exists(view: View, where: Destination) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import IntEnum
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,8 @@ from sreagent.contracts.clock import parse_time
 
 # The rest of a longer line is a payload.
 MAX_LINE_CHARACTERS = 4000
+# Replicas, and services on one framework, say the same things.
+REMEMBERED_LINES = 2048
 
 
 class Level(IntEnum):
@@ -157,7 +160,11 @@ def time_of(line: str) -> tuple[datetime, bool] | None:
 
 def parse_line(text: str) -> Line:
     """A line is an error by the level that it states, by a 5xx status or, with no level, by its words."""
-    stated, message = _level_and_message(text)
+    return _judged(*_level_and_message(text))
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _judged(stated: Level | None, message: str) -> Line:
     lowered, status = message.lower(), status_of(message)
     signs = _signs(lowered) and _signs(_NO_FAILURE.sub(" ", lowered))
     worded = max((_SIGNS[sign] for sign in signs), default=Level.INFO)

@@ -4,14 +4,17 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, message_of, time_of
 from sreagent.analysis.logs.templates import Template, TemplateMiner, root_cause, statements_of
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.log_pattern import Engine, ErrorKind, LogPattern
 from sreagent.contracts.text import one_line
+from sreagent.policy.substrings import one_byte_each
 
 EXCERPT_CHARACTERS = 260
 # An entry with no time of its own takes that of the nearest line before it, up to this far back.
@@ -217,7 +220,17 @@ def _with_known_cause(taught: LogPattern, text: str, patterns: Sequence[LogPatte
 def meaning_of(text: str, patterns: Sequence[LogPattern]) -> tuple[LogPattern | None, int]:
     """The first pattern that fits, and where in the text."""
     lowered = text.lower()
-    for pattern in patterns:
-        if (place := pattern.find(lowered)) is not None:
-            return pattern, place
+    finder, owners, always = _opening_finder(tuple([pattern.openings for pattern in patterns]))
+    found = finder.find_matches_as_indexes(one_byte_each(lowered), overlapping=True)
+    for number in sorted(always.union(owners[opening] for opening, _, _ in found)):
+        if (place := patterns[number].find(lowered)) is not None:
+            return patterns[number], place
     return None, 0
+
+
+@lru_cache(maxsize=32)
+def _opening_finder(openings: tuple[tuple[str, ...], ...]) -> tuple[BytesAhoCorasick, list[int], set[int]]:
+    """One search for all openings, the number of each one's pattern, and the patterns that have none."""
+    texts = [(one_byte_each(text), number) for number, own in enumerate(openings) for text in own if text]
+    always = {number for number, own in enumerate(openings) if "" in own}
+    return BytesAhoCorasick([text for text, _ in texts]), [number for _, number in texts], always

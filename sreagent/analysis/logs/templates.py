@@ -8,8 +8,18 @@ error is ever folded into an ordinary line. Lines that differ only in digits are
 import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
+from operator import eq
 
-from sreagent.analysis.logs.lines import THROWN, Level, Line, parse_line, status_of, without_stamp
+from sreagent.analysis.logs.lines import (
+    REMEMBERED_LINES,
+    THROWN,
+    Level,
+    Line,
+    parse_line,
+    status_of,
+    without_stamp,
+)
 
 # Ends a line that stands for others, which were left out of a long log.
 REPEATS = " [and {} more like it]"
@@ -162,8 +172,8 @@ class TemplateMiner:
         key = (masked.translate(None, _HEXADECIMAL), status_of(text[:600]))
         if key not in self._by_mask:
             line = parse_line(text)
-            words = _NUMBERS.sub("#", line.message[:400]).split()
-            self._by_mask[key] = self._join(_partition(line, words), line, words)
+            partition, words = _partition_and_words(line)
+            self._by_mask[key] = self._join(partition, line, list(words))
         return self._by_mask[key]
 
     def _join(self, partition: object, line: Line, words: list[str]) -> Template:
@@ -172,7 +182,7 @@ class TemplateMiner:
         if self._count >= MAX_TEMPLATES // (1 if level else 2) and partition not in self._partitions:
             partition, words = level, []
         siblings = self._partitions.setdefault(partition, [])
-        shared = [sum(map(str.__eq__, words, other.words)) + other.words.count("*") for other in siblings]
+        shared = [sum(map(eq, words, other.words)) + other.words.count("*") for other in siblings]
         most = max(shared, default=0)
         enough = min(SIMILARITY * len(words), max(len(words) - 1, 2))
         if siblings and (most >= enough or len(siblings) >= MAX_PER_PARTITION):
@@ -186,9 +196,12 @@ class TemplateMiner:
         return siblings[-1]
 
 
-def _partition(line: Line, words: list[str]) -> object:
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _partition_and_words(line: Line) -> tuple[object, tuple[str, ...]]:
+    words = tuple(_NUMBERS.sub("#", line.message[:400]).split())
     hosts = tuple(_HOSTS.findall(line.message[:400])[:2]) if line.level else ()
-    return line.level, line.status, line.signs, hosts, bool(_ADDRESS.search(line.message)), len(words)
+    has_address = bool(_ADDRESS.search(line.message))
+    return (line.level, line.status, line.signs, hosts, has_address, len(words)), words
 
 
 def _take_repeats(lines: list[str]) -> dict[int, int]:

@@ -10,7 +10,7 @@ from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.incident import Draft
 from sreagent.contracts.text import printable
-from sreagent.gateway.authority import mismatch
+from sreagent.gateway.schemas import mismatch
 from sreagent.harness.drafts import vetted
 from sreagent.harness.investigation import Investigation
 from sreagent.policy.registry import Action, load_registry
