@@ -92,6 +92,8 @@ class View:
     config_versions: Callable[[str, str], list[ConfigVersion]] = lambda _namespace, _name: []
     # knowledge/log-patterns/*.yaml, in the order in which they are tried.
     log_patterns: Sequence[LogPattern] = ()
+    # A recording has no round trips to wait for, and threads would only get in each other's way.
+    is_recorded: bool = False
 
     @property
     def now(self) -> datetime:
@@ -179,6 +181,8 @@ class View:
 
     def each(self, fetch: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """Map side by side: on a live cluster every read is a round trip."""
+        if self.is_recorded:
+            return list(map(fetch, items))
         with ThreadPoolExecutor(PARALLEL_READS) as pool:
             return list(pool.map(fetch, items))
 

@@ -98,6 +98,7 @@ class Investigation:
             self._read,
             config_versions=partial(self.workspace.config_versions.of, self._place),
             log_patterns=library.log_patterns,
+            is_recorded=self.gateway.source.name == "snapshot",
         )
 
     def use_additions(self, additions: Iterable[Addition]) -> None:
