@@ -59,11 +59,11 @@ def test_the_readmes_demo_finds_its_cause():
     # The environment that runs this test stands in for the one that make would install.
     argv = ["make", "demo", "INSTALLED=", f"BIN={Path(sys.executable).parent}"]
     done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
-    assert done.returncode == 0 and 'column "gift_note"' in done.stdout
+    assert done.returncode == 0 and "cache-full on shop-no1/cache" in done.stdout
 
 
 @pytest.mark.lab
-def test_the_readmes_commands_mend_a_live_fault(lab):
+def test_the_readmes_commands_fix_a_live_fault(lab):
     shop = lab.namespace("shop")
     lab.create(shop, deployment("checkout", images.WEB_HUNGRY, memory="512Mi"))
     lab.wait_reason(shop, "OOMKilled")

@@ -36,7 +36,7 @@ def test_the_wheel_triages_outside_the_checkout(tmp_path, case):
     ]
     assert python("-m", "sreagent", "triage", ".").count("oom-killed on shop/checkout") == 1
     assert json.loads(python("-m", "sreagent", "confirm", "--output-format", "json"))["drafts"]
-    assert 'column "gift_note"' in python("-m", "sreagent", "demo")
+    assert "cache-full on shop-no1/cache" in python("-m", "sreagent", "demo")
 
 
 def test_no_module_imports_itself_through_others():

@@ -63,7 +63,7 @@ readiness-probe-failing: {scope: workload, title: "Readiness probe keeps failing
 
 scaled-to-zero: {scope: workload, title: "Scaled to zero while still needed", runbook: replicas, remedy: scale-back-up}
 autoscaler-maxed: {scope: workload, title: "Autoscaler at its maximum", runbook: replicas, depth: broad, remedy: raise-autoscaler}
-autoscaler-failing: {scope: workload, title: "Autoscaler cannot work out a size", runbook: replicas, depth: broad}
+autoscaler-failing: {scope: workload, title: "Autoscaler cannot compute a replica count", runbook: replicas, depth: broad}
 disruption-budget-blocking: {scope: workload, title: "A disruption budget blocks eviction", runbook: replicas, depth: broad}
 
 service-selector-unmatched: {scope: workload, title: "Service selects none of the pods", runbook: service-routing, remedy: set-selector}

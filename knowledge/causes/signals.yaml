@@ -31,5 +31,5 @@ volume-permission-denied: {scope: workload, title: "No permission on a mounted v
 certificate-expiring: {scope: workload, title: "A certificate has expired or is about to", runbook: certificate, explains_config: true}
 
 secret-stale: {scope: workload, title: "The pods still use a Secret's old value", runbook: missing-reference, remedy: restart}
-bad-rollout: {scope: workload, title: "The trouble began with a rollout", runbook: rollout, depth: broad, change: true}
-bad-config-change: {scope: workload, title: "The trouble began with a config change", runbook: rollout, depth: broad, change: true, remedy: restore-config}
+bad-rollout: {scope: workload, title: "The problem began with a rollout", runbook: rollout, depth: broad, change: true}
+bad-config-change: {scope: workload, title: "The problem began with a config change", runbook: rollout, depth: broad, change: true, remedy: restore-config}

@@ -90,7 +90,7 @@ network_delay_added_ms: 50
 extra_packets_ratio: 1.5
 # The share of periods throttled, or seconds throttled per second. kube-prometheus calls a quarter high.
 cpu_throttled_share: 0.25
-# Throttling that has not grown by this much, or clear of its noise, was there before the trouble.
+# Throttling that has not grown by this much, or clear of its noise, was there before the problem.
 cpu_throttled_ratio: 3
 # Where throttling is not measured, use at this share of the limit stands in for it; after a surge, the second.
 cpu_limit_share: 0.85
@@ -118,7 +118,7 @@ failed_request_share: 0.05
 busy_requests_per_second: 1
 # Traffic that falls to this share of what it was has collapsed.
 traffic_left_share: 0.3
-# A sign of health needs margin, so these lie well inside the limits of trouble.
+# A sign of health needs margin, so these lie well inside the limits for a fault.
 healthy_failed_share: 0.01
 healthy_latency_ratio: 1.5
 healthy_latency_peak_ratio: 3

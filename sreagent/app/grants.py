@@ -163,7 +163,7 @@ def _owners_summary(
         said = f"The owner's summary: every workload in {namespace} is up, and no cause was found there."
         return CheckResult(name, (Finding(Subject.of_namespace(namespace), Stance.CONTEXT, said),), (), True)
     why = (
-        "it saw trouble and found no cause"
+        "it saw symptoms and found no cause"
         if symptoms and symptoms.conclusive
         else "it could not list the pods"
     )
@@ -182,5 +182,5 @@ def _shared(
     strength = Strength.DIRECT if first.confidence is Confidence.HIGH else Strength.CORROBORATING
     return (
         Finding(first.subject, Stance.FOR, said, first.cause, strength, explains=called),
-        Finding(first.subject, Stance.SYMPTOM, f"The owner's summary: {first.subject} is in trouble."),
+        Finding(first.subject, Stance.SYMPTOM, f"The owner's summary: {first.subject} has a problem."),
     )

@@ -311,7 +311,10 @@ def _alert_now(workspace: Workspace, incident: Incident) -> tuple[bool | None, s
     if doubt is None:
         return None, f"{unknown}: neither Prometheus nor Alertmanager answers for it."
     if doubt:
-        return False, f"{doubt[0].upper()}{doubt[1:]}. Either the alert lags, or this did not fix the cause."
+        return (
+            False,
+            f"{doubt[0].upper()}{doubt[1:]}. It may need more time, or this did not fix the cause.",
+        )
     return True, "The alert has cleared."
 
 

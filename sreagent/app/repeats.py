@@ -21,7 +21,7 @@ def join(workspace: Workspace, page: Page, setting: RunSetup) -> Incident | None
         old = next((one for one in known if _is_repeated(workspace, one, page, setting)), None)
         if old is None:
             return None
-        workspace.incidents.add_event(old.id, Event(utc_now(), REPEATED, "The alert came again"))
+        workspace.incidents.add_event(old.id, Event(utc_now(), REPEATED, "The alert fired again"))
         acted_on = old.confirmation or Operations(workspace.db).of_incident(old.id)
         joined = old if acted_on else _started_over(workspace, old, page, setting)
     workspace.audit.append("incident.repeated", incident=old.id)

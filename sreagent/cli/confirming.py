@@ -13,7 +13,7 @@ from sreagent.workspace import Workspace
 
 
 def hear_objections(workspace: Workspace, incident: Incident, output: Format) -> list[str]:
-    with progress(output, "Looking for what is wrong with it") as listener:
+    with progress(output, "Checking the diagnosis") as listener:
         objections = confirm.objections(workspace, incident, listener)
     if output is Format.TEXT:
         show_objections(objections)

@@ -27,7 +27,7 @@ def show_evidence(
         return
     terminal.say(f"{incident.id} · {evidence.origin} · collected {rfc3339(evidence.collected_at)}", "dim")
     terminal.say(_described(evidence), "bold", label=f"{evidence.id}  ")
-    show_proof(evidence, [], None, indent=2)
+    show_proof(evidence, [], evidence.finding.proof if evidence.finding else (), indent=2)
     for version in evidence.objects:
         terminal.say(str(version), "dim", indent=2)
     if len(lines) > limit:

@@ -10,9 +10,9 @@ ON_CALL = {
 }
 SECTIONS = ON_CALL | {
     "Look deeper into an incident": ("review", "causes", "resume", "grant", "verify-report"),
-    "Steer a change": ("ops", "propose", "preview", "reject", "stop", "takeover", "unseal"),
+    "Manage a change": ("ops", "propose", "preview", "reject", "stop", "takeover", "unseal"),
     "Set up and guard": ("demo", "init", "doctor", "install", "audit", "revoke"),
-    "Improve it by day": ("learn", "teach", "knowledge", "pack", "snapshot", "eval", "slo"),
+    "Teach and evaluate": ("learn", "teach", "knowledge", "pack", "snapshot", "eval", "slo"),
     "Run it for a team": ("serve", "worker", "patrol"),
     "Work with other agents": ("mcp", "actions", "call", "delegate", "delegations"),
 }

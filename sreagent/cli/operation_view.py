@@ -16,8 +16,8 @@ UNFINISHED = 3
 _LABEL_WIDTH = 12
 _MEANINGS = {
     State.FAILED: "It had no effect.",
-    State.COMPENSATED: "It did not work, and was taken back.",
-    State.MANUAL: "It is now for a person.",
+    State.COMPENSATED: "It did not work, and was rolled back.",
+    State.MANUAL: "A person has to take over.",
 }
 
 

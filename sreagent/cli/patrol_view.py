@@ -20,7 +20,7 @@ def show_patrol(report: PatrolReport, snapshot: Path | None) -> None:
         ("Still there", report.still, "first"),
         ("Gone", report.gone, "last"),
         ("Not seen this time, so perhaps still there", report.unseen, "last"),
-        ("Unproven, or hurting nothing that can be seen", report.leads, ""),
+        ("Unconfirmed, or with no visible impact", report.leads, ""),
     )
     for title, problems, dated in sections:
         if problems:

@@ -1,6 +1,7 @@
 """The one screen that an engineer reads after a triage."""
 
 import shlex
+from collections.abc import Sequence
 
 from sreagent.analysis.changes.timeline import stored_changes
 from sreagent.analysis.findings import count
@@ -30,7 +31,8 @@ def show_incident(view: IncidentView) -> None:
     for paragraph in view.model_says:
         say(paragraph, indent=2)
     _show_evidence("What changed", stored_changes(view.changes[:_LISTED]), view)
-    _show_evidence("Context", [found for found in view.context if found not in view.changes][:2], view)
+    elsewhere = [*view.changes, *view.advice]
+    _show_evidence("Context", [found for found in view.context if found not in elsewhere][:2], view)
     told = {found.summary for found in view.changes[:_LISTED]}
     _show_candidates(
         "Other possible causes", [one for one in view.others(Role.CAUSE) if one.summary not in told]
@@ -91,10 +93,10 @@ def show_drafts(view: IncidentView) -> None:
         say_command(f"# INTENT: {draft.intent}\n{draft.command}")
 
 
-def show_proof(evidence: Evidence, context: list[Evidence], lines: int | None, indent: int) -> None:
+def show_proof(evidence: Evidence, context: list[Evidence], lines: Sequence[str], indent: int) -> None:
+    for line in lines:
+        say(line, "dim", indent=indent, label="│ ")
     if finding := evidence.finding:
-        for line in finding.proof[:lines]:
-            say(line if lines is None else one_line(line, 220), "dim", indent=indent, label="│ ")
         for line in spark_lines(finding, (found.finding for found in context if found.finding)):
             console().print(text(" " * indent + line, "cyan"), no_wrap=True, overflow="ellipsis")
 
@@ -116,10 +118,12 @@ def _show_verdict(view: IncidentView) -> None:
         verdict += text(f"  {diagnosis.confidence} confidence", "not bold dim default")
     say(verdict)
     say(view.headline, "bold")
+    for found in view.advice[:1]:
+        say(found.summary)
     for notice in (*view.conclusion.notices, *incident.report_faults):
         say(notice, "yellow", label="! ")
     if repeats := sum(event.kind == REPEATED for event in view.events):
-        say(f"The alert came again ({count(repeats, 'time')}), and joined this open incident.", "dim")
+        say(f"The alert fired again ({count(repeats, 'time')}), and joined this open incident.", "dim")
     if incident.recovery:
         style = "green" if incident.recovered_at else "yellow"
         say(f"{incident.recovery.headline}, as of {short_time(incident.recovery.at, utc_now())}.", style)
@@ -129,6 +133,7 @@ def _show_evidence(title: str, cited: list[Evidence], view: IncidentView) -> Non
     if cited:
         heading(title)
     width = max((len(found.id) for found in cited), default=0) + 2
+    shown: set[str] = set()
     for found in cited:
         repeated = found.summary == view.judgement.headline and found.finding and found.finding.proof
         say(
@@ -136,14 +141,22 @@ def _show_evidence(title: str, cited: list[Evidence], view: IncidentView) -> Non
             indent=2,
             label=found.id.ljust(width),
         )
-        show_proof(found, view.all_cited, _lines_shown(found, view), indent=2 + width)
+        lines = [line for line in _lines_shown(found, view) if repeated or _is_news(line, found, shown)]
+        shown.update(lines)
+        show_proof(found, view.all_cited, [one_line(line, 220) for line in lines], indent=2 + width)
 
 
-def _lines_shown(found: Evidence, view: IncidentView) -> int:
+def _is_news(line: str, found: Evidence, shown: set[str]) -> bool:
+    """Several checks often quote the same log line, and once is enough."""
+    return line not in shown and f"“{line.partition(': ')[2]}”" not in found.summary
+
+
+def _lines_shown(found: Evidence, view: IncidentView) -> tuple[str, ...]:
     """With no verdict, the lines behind a symptom are the best that there is to show."""
+    proof = found.finding.proof if found.finding else ()
     if found in view.proof:
-        return _LISTED
-    return 2 if found in view.changes or view.judgement.verdict is Verdict.UNKNOWN else 0
+        return proof[:_LISTED]
+    return proof[:2] if found in view.changes or view.judgement.verdict is Verdict.UNKNOWN else ()
 
 
 def _show_candidates(title: str, candidates: list[Candidate]) -> None:

@@ -15,7 +15,7 @@ class Stance(StrEnum):
     AGAINST = "against"
     # Positive evidence that the subject works.
     HEALTHY = "healthy"
-    # Neither for nor against, such as a deploy that does not line up with the onset.
+    # Neither for nor against, such as a deploy the timing does not match.
     CONTEXT = "context"
 
 

@@ -100,7 +100,7 @@ def _second_opinion(run: Investigation, judgement: Judgement, stand_in: Host | N
         run.gaps.append(NO_SECOND_OPINION)
     if not doubt:
         return judgement
-    headline = f"The checks found nothing wrong, but {doubt.rstrip('.')}. The alert stays with you."
+    headline = f"The checks found nothing wrong, but {doubt.rstrip('.')}. Please check it yourself."
     return replace(judgement, verdict=Verdict.UNKNOWN, status=Status.CONFLICTING_EVIDENCE, headline=headline)
 
 
@@ -157,7 +157,7 @@ def _notices(run: Investigation, judgement: Judgement, stopped: str) -> tuple[st
     notices = [event.text for event in events if event.kind == "notice"]
     if judgement.candidates and any(event.text.endswith(EXHAUSTED) for event in events):
         notices.append(
-            "No symptom was verified before the deploy history was opened; weigh the result with care."
+            "No symptom was confirmed before looking at recent changes, so treat this result with care."
         )
     ends = [alert.resolved_at for alert in run.incident.page.alerts if alert.resolved_at]
     if len(ends) == len(run.incident.page.alerts) > 0:

@@ -28,7 +28,7 @@ def follow_precedent(run: Investigation) -> bool:
     judgement = run.weigh()
     found = [case for case in cases if _found(run, case)]
     leading = [case for case in found if _leads(case, judgement)]
-    _tell(run, leading or found, "It holds again" if leading else "It is there, but does not lead")
+    _tell(run, leading or found, "It holds again" if leading else "It is present, but is not the top cause")
     if not run.plan.with_standing(HypothesisState.OPEN) and _leaves_no_doubt(cases, judgement):
         run.submit(judgement)
     return True
@@ -50,7 +50,9 @@ def _test_known_causes(run: Investigation) -> bool:
     found = [case for case in cases if _found(run, case)]
     for case in found:
         run.tell("check", f"known cause: {case.cause} on {case.object} is there again")
-    _tell(run, [case for case in cases if not case.checks], "No check showed it then, so see for yourself")
+    _tell(
+        run, [case for case in cases if not case.checks], "No check found it last time, so check it yourself"
+    )
     if not found:
         settled = {check for check, result in run.results.items() if result.conclusive}
         absent = [case for case in cases if case.checks and settled.issuperset(case.checks)]

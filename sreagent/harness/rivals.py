@@ -22,8 +22,8 @@ class _Trouble(Enum):
 
 
 _NEGATIVES = {
-    "recent-rollouts": "No rollout explains it.",
-    "recent-config": "No ConfigMap edit explains it.",
+    "recent-rollouts": "Not caused by a rollout.",
+    "recent-config": "Not caused by a ConfigMap edit.",
     "symptoms": "No pod is crashing, pending or unready.",
     "out-of-memory": "No container has run out of memory.",
     "probes": "No probe is killing a container or keeping it unready.",
@@ -33,17 +33,17 @@ _NEGATIVES = {
     "volume-claims": "No pod is waiting for a volume claim.",
     "quotas": "No quota is refusing pods.",
     "admission": "No admission webhook or policy is refusing pods.",
-    "scheduling": "No pod lacks a node that fits it.",
+    "scheduling": "No pod is unschedulable.",
     "node-health": "No node is down.",
     "node-pressure": "No node is short of memory or disk.",
     "node-network": "No node is losing or delaying packets.",
-    "cpu-saturation": "No CPU throttling explains it.",
+    "cpu-saturation": "Not caused by CPU throttling.",
     "autoscalers": "No autoscaler is stuck at its maximum.",
     "memory-leak": "Memory is not growing steadily.",
     "addresses": "No configured address points at a missing Service or port.",
     "service-selectors": "No Service's selector misses its pods.",
     "network-policy": "No NetworkPolicy blocks a known call.",
-    "dns": "Name look-ups are not failing.",
+    "dns": "DNS lookups are not failing.",
 }
 # What one suspects for each kind of trouble, likeliest first.
 _SUSPECTS = {

@@ -197,13 +197,13 @@ class ChangeRun(Run):
         operation = self.operation
         unfit = {
             "sreagent did not make it": operation.by_hand,
-            "it has no way back": self.plan.steps[0].undo() is None,
+            "it cannot be undone": self.plan.steps[0].undo() is None,
             "its approval has expired": len(operation.approvers(utc_now()))
             < operation.review.approvers_needed,
         }
         if why := self.halted() or next((text for text, applies in unfit.items() if applies), ""):
             self._end(
-                State.MANUAL, outcome, f"Not taken back, because {why}. {remaining(self.kube, self.plan)}"
+                State.MANUAL, outcome, f"Not rolled back, because {why}. {remaining(self.kube, self.plan)}"
             )
         else:
             self.journal.move(self.id, State.COMPENSATING, outcome, outcome=outcome)

@@ -191,7 +191,7 @@ class Lock:
             time.sleep(0.5)
         else:
             raise Busy(
-                f"{holder} is at work on the same objects; try again when it has ended "
+                f"{holder} is working on the same objects; try again when it has ended "
                 f"(if it has died, its lock lapses in {left:.0f} s)"
             )
 

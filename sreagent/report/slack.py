@@ -15,7 +15,7 @@ _STANDINGS = {
     State.PENDING_APPROVAL: "awaits approval",
     State.APPROVED: "is approved",
     State.FAILED: "had no effect",
-    State.COMPENSATED: "did not work and was taken back",
+    State.COMPENSATED: "did not work and was rolled back",
     State.MANUAL: "is in a person's hands",
 }
 

@@ -54,7 +54,7 @@ def account_of(operation: Operation) -> tuple[str, ...]:
     """What came of it. A part that does not apply is empty."""
     if operation.state is State.REJECTED:
         reason = "" if operation.note == "rejected" else f": {operation.note}"
-        return (f"Turned down by {operation.history[-1].by}{reason}",)
+        return (f"Rejected by {operation.history[-1].by}{reason}",)
     return operation.outcome, operation.compensation, operation.alert
 
 
@@ -188,6 +188,17 @@ class IncidentView:
     def changes(self) -> list[Evidence]:
         """The part of the context that says what changed, the most telling first."""
         return [found for found in self.context if found.finding and "change" in found.finding.facts]
+
+    @property
+    def advice(self) -> list[Evidence]:
+        """The part of the context that says what to do about the diagnosis."""
+        diagnosis = self.diagnosis
+        return [
+            found
+            for found in self.context
+            if diagnosis and found.finding and "advice" in found.finding.facts
+            if found.finding.subject == diagnosis.subject
+        ]
 
     @property
     def all_cited(self) -> list[Evidence]:

@@ -41,8 +41,8 @@ def test_a_rollout_that_lines_up_comes_with_its_diff_and_revisions():
 @pytest.mark.parametrize(
     ("objects", "doubt"),
     [
-        (rolled_out(300), "does not line up"),
-        (rolled_out(14, ready=True), "shows no trouble itself"),
+        (rolled_out(300), "timing does not match"),
+        (rolled_out(14, ready=True), "looks healthy itself"),
         (rolled_out(14, OLD | {"metadata": {"annotations": {"restartedAt": "now"}}}), "it was a restart"),
     ],
 )

@@ -30,7 +30,7 @@ def test_consumer_lag_leads_to_the_consumer_and_not_to_the_exporter():
     (finding,) = run("alert-expression", *apps, alert=LAG, queries=queries, logs=logs).findings
     assert (finding.stance, finding.subject) == (Stance.SYMPTOM, shop("invoicer"))
     assert finding.since == NOW - timedelta(minutes=13)
-    assert "consumergroup=billing, which is 100% of the movement" in finding.summary
+    assert "consumergroup=billing, which is 100% of the change" in finding.summary
     assert "It is 9040 now, past the threshold of 1000." in finding.summary
 
 

@@ -52,7 +52,7 @@ def test_a_probe_that_has_stopped_says_nothing_of_now(age, causes):
 def test_ready_pods_are_reported_even_where_they_do_not_answer_the_page():
     judgement = diagnose(*objects.app("web"), alert=Alert("", annotations={"summary": "it is odd"})).judgement
     assert judgement.verdict == "unknown"
-    assert "What looks healthy: shop has 1 of 1 wanted pods ready" in judgement.headline
+    assert "Looks healthy: shop has 1 of 1 wanted pods ready" in judgement.headline
 
 
 @pytest.mark.parametrize(("up_for", "blamed"), [(20, True), (200, False)])

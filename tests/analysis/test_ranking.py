@@ -137,7 +137,7 @@ def test_two_unrelated_faults_are_two(focus):
 
 def test_a_fault_with_no_path_to_the_alert_is_not_its_cause():
     judgement = judged(cause("image-not-found", MAIL), symptom(MAIL), symptom(WEB), focus=[WEB])
-    assert (judgement.verdict, judgement.headline) == ("unknown", "No cause was found for this: web is down.")
+    assert (judgement.verdict, judgement.headline) == ("unknown", "No cause found. Symptom: web is down.")
     assert [(item.role, item.confidence) for item in judgement.candidates] == [("separate", "low")]
 
 

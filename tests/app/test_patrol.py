@@ -67,7 +67,7 @@ def ledger():
 
 def test_a_fault_is_new_then_still_there_then_gone_and_leaves_no_incident(workspace, look):
     first, second = look(), look(extra=workload("basket", oom=True))
-    mended, quiet, again = look(oom=False), look(oom=False), look()
+    fixed, quiet, again = look(oom=False), look(oom=False), look()
 
     assert (told(first), first.exit_status, first.new[0].causes) == (
         {"new": ["checkout"]},
@@ -75,7 +75,7 @@ def test_a_fault_is_new_then_still_there_then_gone_and_leaves_no_incident(worksp
         ("oom-killed",),
     )
     assert told(second) == {"new": ["basket"], "still": ["checkout"]}
-    assert (sorted(told(mended)["gone"]), mended.exit_status) == (["basket", "checkout"], 0)
+    assert (sorted(told(fixed)["gone"]), fixed.exit_status) == (["basket", "checkout"], 0)
     assert (told(quiet), told(again)) == ({}, {"new": ["checkout"]})
     assert workspace.incidents.newest_first() == [] and not list(workspace.home.glob("patrols/*/"))
     assert "call.allowed" in {record.event for record in workspace.audit.records()}

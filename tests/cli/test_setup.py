@@ -103,6 +103,6 @@ def test_doctor_names_a_rule_file_that_cannot_be_read(tmp_path, name):
 def test_doctor_does_not_take_a_full_disk_for_a_damaged_file(home, monkeypatch):
     home.mkdir(exist_ok=True)
     (home / "state.db").write_text("no database" * 100)
-    assert "damaged" in examine_state(home).mend
+    assert "damaged" in examine_state(home).fix
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
-    assert examine_state(home).mend == "free some space there"
+    assert examine_state(home).fix == "free some space there"

@@ -252,7 +252,7 @@ def test_a_cause_that_only_a_person_saw_is_recalled_and_not_claimed(teach, triag
     story = triage(case)
 
     assert story.diagnosis.cause == "oom-killed"
-    assert "memory-leak on shop/checkout. No check showed it then" in story.conclusion.notices[0]
+    assert "memory-leak on shop/checkout. No check found it last time" in story.conclusion.notices[0]
 
 
 def test_phase_a_learns_nothing_of_a_case_and_stays_shut_with_no_symptom(workspace, teach, case, tmp_path):

@@ -70,7 +70,7 @@ def test_a_volume_that_the_driver_cannot_grow_is_left_to_a_person(ana):
     done = ana.approve(ana.propose("grow-volume data-0 size=20Gi"), watch=watch)
 
     assert done.state is State.MANUAL and "disk quota reached" in done.outcome
-    assert "no way back" in done.compensation
+    assert "cannot be undone" in done.compensation
     with pytest.raises(Refused, match="already growing from 10Gi to 20Gi"):
         ana.propose("grow-volume data-0 size=2x")
 

@@ -161,7 +161,7 @@ def test_a_node_covers_its_pods_and_its_paused_holder_is_fenced_off_from_there(a
     confined = Person(context="confined")
     lab.wait(lambda: not operations.preview(ben.workspace, looking.id, confined).review.obstacles)
     with ana.paused(operation) as process:
-        with pytest.raises(Busy, match=f"{operation.id} .* is at work"):
+        with pytest.raises(Busy, match=f"{operation.id} .* is working on"):
             ben.approve(looking)
         ana.let_lapse()
         with pytest.raises(Busy, match=r"cannot be fenced off: this login may not (get|patch) nodes"):

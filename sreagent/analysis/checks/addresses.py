@@ -84,7 +84,7 @@ def _outside(view: View, client: Workload) -> Iterator[Finding]:
         told = [hit for hit in hits if mentions(hit.line, address.host)]
         failing = persistent(view, told) and destination(view, client.namespace, address.host) is None
         if failing and (meant := meant_service(view, client, address, address.host, client.namespace)):
-            why = f" in vain; the Service for that is {meant}."
+            why = f" and gets no answer; the right Service is {meant}."
             yield _misaddressed(view, client, address, why, meant, told)
 
 

@@ -83,7 +83,7 @@ def error_logs(view: View) -> Output:
 
 
 def _all_clear(view: View) -> Iterator[Finding]:
-    """For someone who only asks whether all is well. One unexplained warning on the path withholds it."""
+    """For someone who only asks whether anything is wrong. One unexplained warning withholds it."""
     reports, path = log_reports(view), on_path(view)
     near = [reports[subject] for subject in path if subject in reports]
     if len(near) < len(path) or not all(_is_quiet(view, report) for report in near):
@@ -92,7 +92,7 @@ def _all_clear(view: View) -> Iterator[Finding]:
         own = [one.workload for one in near if subject in (one.workload.subject, _home(one))]
         scans = (optional_logs(view, one.namespace).scans.get(one.name, ()) for one in own)
         if lines := sum(scan.total for some in scans for _, scan in some):
-            summary = f"Nothing in {count(lines, 'log line')} of {subject.name} speaks of a current failure."
+            summary = f"Nothing in {count(lines, 'log line')} of {subject.name} shows a current failure."
             yield Finding(subject, Stance.HEALTHY, summary, facts={"about": Topic.LOGS.value})
 
 
@@ -227,7 +227,7 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
     if origin.silent and not line.named:
         said = f"Calls to {workload.name} {'are slow' if line.slow else 'fail'}: {said}"
     elif origin.silent:
-        said = f"{workload.name} turns {line.log.workload.name} away: {said}"
+        said = f"{workload.name} rejects calls from {line.log.workload.name}: {said}"
     limit = _memory_limit(line) if cause == "oom-killed" else ""
     notes = [
         pattern.means if pattern and (line.named or pattern.own) else "",
@@ -260,7 +260,8 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
             yield replace(finding, summary=summary, proof=proof, strength=strength(False), since=None)
     if pattern and (pattern.fix or pattern.runbook):
         advice = [pattern.fix, f"See {pattern.runbook}" if pattern.runbook else ""]
-        yield observed(workload, Stance.CONTEXT, " ".join(filter(None, ["Next step:", *advice])))
+        step = " ".join(filter(None, ["Next step:", *advice]))
+        yield Finding(workload.subject, Stance.CONTEXT, step, facts=facts(workload, advice="yes"))
 
 
 def _circumstances(view: View, report: LogReport) -> Iterator[tuple[str, tuple[str, ...]]]:

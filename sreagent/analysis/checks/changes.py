@@ -73,11 +73,11 @@ class Onset:
 
 def onset_of(view: View, workload: Workload) -> Onset | None:
     """None if nothing ties the workload to the trouble."""
-    unwell = [each for each in trouble.suspects(view, workload.namespace) if each.workload is workload]
-    unwell = [each for each in unwell if each.overdue or not each.containers[0].running]
-    if unwell:
-        since = min(filter(None, (each.since for each in unwell)), default=None)
-        return Onset("its pods began to fail", since, tuple(each.pod for each in unwell))
+    unhealthy = [each for each in trouble.suspects(view, workload.namespace) if each.workload is workload]
+    unhealthy = [each for each in unhealthy if each.overdue or not each.containers[0].running]
+    if unhealthy:
+        since = min(filter(None, (each.since for each in unhealthy)), default=None)
+        return Onset("its pods began to fail", since, tuple(each.pod for each in unhealthy))
     failures = failures_of(view, workload)
     if failures and failures.level >= view.thresholds["failed_request_share"]:
         return Onset("its requests began to fail", failures.since)
@@ -88,7 +88,7 @@ def onset_of(view: View, workload: Workload) -> Onset | None:
     if errors := unusual_errors(view, workload):
         return Onset("it began to log errors", min(error.since for error in errors))
     if trouble.lacks_pods(view, workload):
-        return Onset("it came to lack pods", None)
+        return Onset("it lost pods", None)
     focus = set(view.target.focus)
     if workload.subject in focus or not focus.isdisjoint(callers(view).get(workload.subject, ())):
         return Onset("the alert fired", None)
@@ -192,8 +192,8 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
         each for each in changed if _CONFIG_PATH.search(each.path) or not _BOOKKEEPING.match(each.path)
     ]
     new = {name_of(pod) for pod in rollout.pods}
-    unwell = {name_of(pod) for pod in trouble.pods} if trouble else set()
-    only_new = bool(unwell) and unwell <= new
+    unhealthy = {name_of(pod) for pod in trouble.pods} if trouble else set()
+    only_new = bool(unhealthy) and unhealthy <= new
     # Old pods that still work beside failing new ones are a controlled experiment, however long ago it began.
     compared = only_new and any(is_ready(pod) for pod in workload.pods if name_of(pod) not in new)
     release = _helm_revision(view, workload, rollout.at)
@@ -210,7 +210,7 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
     proof = tuple(map(str, changed[:SHOWN_DIFFERENCES]))
     if "chart" in release:
         proof += ("Helm release {release}, revision {release_revision}: {chart}".format_map(release),)
-    if doubt := _doubt(view, rollout, trouble, compared, bool(telling), bool(unwell - new)):
+    if doubt := _doubt(view, rollout, trouble, compared, bool(telling), bool(unhealthy - new)):
         return Finding(
             workload.subject, Stance.CONTEXT, f"{event}; {doubt}.", proof=proof, since=rollout.at, facts=known
         )
@@ -222,7 +222,7 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
         f"{event}, changing {telling[0].brief}{more}"
         + ("; the old pods are still ready." if compared else "."),
         "bad-config-change" if config else "bad-rollout",
-        strength(only_new or bool(trouble and trouble.at and not unwell)),
+        strength(only_new or bool(trouble and trouble.at and not unhealthy)),
         (
             *proof,
             *(_config_differences(view, rollout) if config else ()),
@@ -238,17 +238,17 @@ def _doubt(
     view: View, rollout: Rollout, trouble: Onset | None, compared: bool, real: bool, old_too: bool
 ) -> str:
     if not compared and not _lines_up(view, rollout.at, trouble):
-        return "that does not line up with the onset"
+        return "the timing does not match"
     if trouble is None:
-        return "it shows no trouble itself"
+        return "it looks healthy itself"
     if rollout.rollback and not (trouble.at or trouble.pods):
-        return "it has shown no trouble since"
+        return "it has been healthy since"
     if not real:
         return "it was a restart, and changed nothing that the pods run with"
     if earlier := _same_errors_before(view, rollout):
         return earlier
     if not trouble.pods and (ailing := _ailing_callees(view, rollout, trouble)):
-        return f"its pods are well, and the trouble shows further down too, at {listing(ailing)}"
+        return f"its pods are healthy, and the problem also shows downstream, at {listing(ailing)}"
     return "pods of the old revision fail too" if old_too else ""
 
 
@@ -340,14 +340,14 @@ def _judge_edit(view: View, workload: Workload, edit: Edit, trouble: Onset) -> F
     tie = next((line for line in errors if _is_about(line, edit)), "")
     reached, cause = has_reached(workload, edit), "bad-config-change"
     if not delayed and not _lines_up(view, edit.at, trouble):
-        doubt = "that does not line up with the onset"
+        doubt = "the timing does not match"
     elif not reached and secret and tie:
         doubt, cause = "", "secret-stale"
         event += "; its pods started before that and still use the old value, which is now refused"
     elif not reached:
         doubt = "its pods started before that, and still run with the old values"
     elif not (tie or trouble.at) or (secret and not (tie or trouble.pods)):
-        doubt = "nothing ties that to the trouble"
+        doubt = "nothing links that to this incident"
     else:
         doubt = ""
     if doubt:

@@ -131,7 +131,7 @@ def _unplaced_pods(view: View) -> _Backlog | None:
     first = min(ignored, key=lambda suspect: created_at(suspect.pod) or view.now)
     return _Backlog(
         [suspect.workload.subject for suspect in ignored],
-        f"new pods of {listing(item.workload.name for item in ignored)} get neither a node nor a refusal",
+        f"new pods of {listing(item.workload.name for item in ignored)} are ignored by the scheduler",
         f"{name_of(first.pod)}: Pending, with no PodScheduled condition and no FailedScheduling event",
         created_at(first.pod),
     )

@@ -157,7 +157,7 @@ def _exit_finding(
     if error:
         summary += f"; its log says {said}"
     else:
-        summary += f"; the last that it logged is {said}" if last else ", and its log is empty or gone."
+        summary += f"; its last log line is {said}" if last else ", and its log is empty or gone."
     known = container.facts | ({"exit_code": str(container.exit_code)} if container.last_exit else {})
     if pattern and (pattern.own or pattern.cause):
         summary += f". {pattern.means}"

@@ -91,7 +91,7 @@ def _never_breached(view: View, alert: Alert, rule: AlertRule, measured: list[Se
     if first > (alert.starts_at or view.now) or view.trail.gaps:
         return []
     summary = (
-        f"What {alert.name} measures has stayed between {number(min(values))} and {number(max(values))} "
+        f"The {alert.name} metric has stayed between {number(min(values))} and {number(max(values))} "
         f"since {short_time(first, view.now)}, within its threshold of {number(rule.threshold)}."
     )
     # With several alerts, one that is refuted does not clear the object.
@@ -111,7 +111,7 @@ def _recovered(view: View, alert: Alert, rule: AlertRule, measured: list[Series]
     if not _has_settled(view, rule, measured[0], crossings) or _errors_go_on(view.branch(), began, ended):
         return []
     summary = (
-        f"What {alert.name} measures was past its threshold of {number(rule.threshold or 0)} from "
+        f"The {alert.name} metric was past its threshold of {number(rule.threshold or 0)} from "
         f"{short_time(began, view.now)} to {short_time(ended, view.now)}, and has been within it since."
     )
     stance = Stance.HEALTHY if len(view.page.alerts) == 1 and not alert.resolved_at else Stance.CONTEXT
@@ -167,15 +167,15 @@ def _account(
     )
     # The threshold is the measure's, so the values beside it must be too, and not those of a numerator.
     shape = shape_of((breaching or live or measured)[0]) if detailed and measured else mover.shape
-    what = "What" if measured or not rule.partial else "One term of what"
+    what = "The" if measured or not rule.partial else "One term of the"
     who = f"for {subject}" if kind != "Alert" and not mover.telling else ""
     leads, within = "", " in its first term" if rule.partial and detailed and measured else ""
     if mover.telling:
         leads = f" The change{within} is in {label_text(mover.telling)},"
-        leads += f" which is {mover.share:.0%} of the movement."
-        leads += f" That leads to {subject}." if kind != "Alert" else ""
+        leads += f" which is {mover.share:.0%} of the change."
+        leads += f" That points to {subject}." if kind != "Alert" else ""
     elif len(detailed) > 1 and mover.shape.movement:
-        leads = f" None of the {len(detailed)} series beneath it stands out."
+        leads = f" None of the {len(detailed)} underlying series stands out."
     state = ""
     if live and rule.threshold is not None:
         value = number((breaching or live)[0].points[-1][1])
@@ -186,7 +186,7 @@ def _account(
     account = Finding(
         subject,
         Stance.CONTEXT if calm else Stance.SYMPTOM,
-        " ".join(f"{what} {alert.name} measures {who} {verb} {describe_shape(shape)}.{state}{leads}".split()),
+        " ".join(f"{what} {alert.name} metric {who} {verb} {describe_shape(shape)}.{state}{leads}".split()),
         proof=(one_line(rule.detailed if detailed else rule.measured, EXPRESSION_CHARACTERS),),
         since=shape.step.at if shape.step else None,
         explains=(paged_subject(view),) if subject != paged_subject(view) else (),

@@ -38,7 +38,7 @@ def ingresses(view: View, namespace: str) -> Iterator[Finding]:
 
 
 def _unserved(view: View, namespace: str, ingress: KubeObject) -> Iterator[Finding]:
-    """An address shows that some controller has taken it up, whatever its class."""
+    """An address shows that some controller has picked it up, whatever its class."""
     wanted = dig(ingress, "spec", "ingressClassName")
     annotated = dig(ingress, "metadata", "annotations", "kubernetes.io/ingress.class")
     if dig(ingress, "status", "loadBalancer", "ingress") or (wanted or annotated) in _BUILT_IN:

@@ -28,10 +28,10 @@ CAUSE = "container-port-conflict"
 @check("port-conflicts")
 def port_conflicts(view: View, namespace: str) -> Iterator[Finding]:
     yield from diagnose_each(view, namespace, _conflict)
-    unwell = {suspect.workload.subject for suspect in suspects(view, namespace)}
+    unhealthy = {suspect.workload.subject for suspect in suspects(view, namespace)}
     for workload in inventory(view, namespace).workloads:
         ready = [pod for pod in workload.pods if len(lasting_containers(pod)) > 1 and is_ready(pod)]
-        if ready and workload.subject not in unwell:
+        if ready and workload.subject not in unhealthy:
             yield from _quiet_conflict(
                 view, workload, max(ready, key=lambda pod: created_at(pod) or view.now)
             )

@@ -157,7 +157,7 @@ def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[
         lasting = seconds_since(view, changed_at(broken)) > 60 * view.thresholds["settled_minutes"]
         if lasting or "missing request" in broken.get("message", ""):
             why = quote(broken.get("message") or broken["reason"])
-            summary = f"The autoscaler {name} cannot size {workload.name}: {why}"
+            summary = f"The autoscaler {name} cannot compute a replica count for {workload.name}: {why}"
             yield blame(
                 workload,
                 "autoscaler-failing",
@@ -180,7 +180,7 @@ def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[
         and current == dig(scaler, "status", "desiredReplicas")
         and workload.subject in view.target.focus
     ):
-        summary = f"The autoscaler {name} is content with {current} of at most {most} replicas."
+        summary = f"The autoscaler {name} is steady at {current} of at most {most} replicas."
         yield Finding(
             workload.subject, Stance.HEALTHY, summary, facts={"kind": workload.kind, "about": "autoscaler"}
         )

@@ -51,7 +51,7 @@ _BLAME = {
     Filter.CORDON: ("node-cordoned", "every node that it could use is cordoned ({nodes})"),
     Filter.RESOURCES: (
         "insufficient-resource",
-        "it requests {wanted} {what}, but the roomiest node that it may use, {node}, {detail}",
+        "it requests {wanted} {what}, but the emptiest node that it can use, {node}, {detail}",
     ),
     Filter.HOST_PORT: (
         "host-port-conflict",

@@ -84,7 +84,7 @@ def _empty(view: View, namespace: str, backed: Backed) -> Iterator[Finding]:
     yield Finding(
         Subject.workload(namespace, backed.name),
         Stance.FOR,
-        f"The Service {backed.name} leads nowhere: {why}.",
+        f"The Service {backed.name} has no backend: {why}.",
         "service-without-backend",
         strength(bool(hits or asked or routed)),
         proof_lines(
@@ -132,7 +132,7 @@ def _without_address(view: View, backed: Backed) -> Iterator[Finding]:
     if failure or (
         is_asked_about(view, "", _ABOUT_AN_ADDRESS) and all(map(is_ready, filter(is_live, workload.pods)))
     ):
-        why = quote(failure) if failure else "no load balancer controller has taken it up."
+        why = quote(failure) if failure else "no load balancer controller has picked it up."
         yield blame(
             workload,
             "load-balancer-pending",

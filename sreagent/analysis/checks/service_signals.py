@@ -79,7 +79,7 @@ def _failed_probes(view: View, namespace: str) -> Iterator[Finding]:
             yield Finding(
                 Subject.workload(namespace, service),
                 Stance.SYMPTOM,
-                f"{summary}, and no workload stands behind it.",
+                f"{summary}, and no workload is behind it.",
                 proof=(results[0].proof,),
                 facts={"kind": "Service"},
             )

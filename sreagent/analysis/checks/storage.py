@@ -156,7 +156,7 @@ def _why_not_provisioned(
     )
     if storage_class and in_turn and overdue and not with_reason(events, "Provisioning"):
         provisioner = storage_class["provisioner"]
-        why = f"the provisioner {provisioner} of its storage class {class_of(claim)} has not taken up"
+        why = f"the provisioner {provisioner} of its storage class {class_of(claim)} has not provisioned"
         return _Reason(WRONG_CLASS, why, False)
     return None
 

@@ -68,44 +68,43 @@ def symptoms(view: View) -> Iterator[Finding]:
 
 def _namespace(view: View, namespace: str) -> Iterator[Finding]:
     workloads = inventory(view, namespace).workloads
-    unwell = defaultdict(list)
+    unhealthy = defaultdict(list)
     for suspect in suspects(view, namespace):
-        unwell[suspect.workload.subject].append(suspect)
+        unhealthy[suspect.workload.subject].append(suspect)
     # Health is vouched for only from whole lists: a workload that was not listed may have no pods at all.
     whole = by_name(view, "pods", namespace) is not None
     well = []
     for workload in workloads:
-        if symptom := _symptom(view, workload, unwell[workload.subject]):
+        if symptom := _symptom(view, workload, unhealthy[workload.subject]):
             yield symptom
-        elif whole and not unwell[workload.subject] and _is_steady(view, workload):
+        elif whole and not unhealthy[workload.subject] and _is_steady(view, workload):
             well.append(workload)
             if workload.subject in view.target.focus and (wanted := wanted_replicas(workload)):
                 ready = f"{wanted} of {count(wanted, 'pod')} ready"
                 summary = f"{workload.name} has {ready}, and none has restarted lately."
                 yield _healthy(workload.subject, summary, workload.kind, "pods")
-        elif whole and workload.subject in view.target.focus and unwell[workload.subject]:
-            yield from _starting(view, workload, unwell[workload.subject])
+        elif whole and workload.subject in view.target.focus and unhealthy[workload.subject]:
+            yield from _starting(view, workload, unhealthy[workload.subject])
     total = sum(is_ready(pod) for workload in well for pod in workload.pods)
     if total and len(well) == len(workloads) and by_name(view, "deployments", namespace) is not None:
         summary = f"{namespace} has {total} of {total} wanted pods ready, and none has restarted lately."
         yield _healthy(Subject.of_namespace(namespace), summary, "Namespace", "pods")
 
 
-def _starting(view: View, workload: Workload, unwell: list[Suspect]) -> Iterator[Finding]:
+def _starting(view: View, workload: Workload, unhealthy: list[Suspect]) -> Iterator[Finding]:
     """A ready pod of the same revision shows that the others can get there too."""
     proven = {controller_of(pod) for pod in workload.pods if is_live(pod) and is_ready(pod)}
-    running = all(item.running for each in unwell for item in each.containers if not item.init)
-    same = workload.kind == "Deployment" and all(controller_of(each.pod) in proven for each in unwell)
+    running = all(item.running for each in unhealthy for item in each.containers if not item.init)
+    same = workload.kind == "Deployment" and all(controller_of(each.pod) in proven for each in unhealthy)
     if same and running and _is_steady(view, workload):
         summary = (
-            f"{workload.name} is serving, and {name_of(unwell[0].pod)} is still within the time that it may "
-            "take to start."
+            f"{workload.name} is serving, and {name_of(unhealthy[0].pod)} is still within its start-up time."
         )
         yield _healthy(workload.subject, summary, workload.kind, "pods")
 
 
-def _symptom(view: View, workload: Workload, unwell: list[Suspect]) -> Finding | None:
-    overdue = [item for item in unwell if item.overdue or (not node_of(item.pod) and was_considered(item))]
+def _symptom(view: View, workload: Workload, unhealthy: list[Suspect]) -> Finding | None:
+    overdue = [item for item in unhealthy if item.overdue or (not node_of(item.pod) and was_considered(item))]
     progress = condition(workload.controller, "Progressing")
     since: datetime | None
     if job := current_failure(view, workload):

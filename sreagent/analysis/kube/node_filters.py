@@ -11,7 +11,7 @@ from sreagent.contracts.reading import KubeObject
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
-# Taints by which the cluster itself says that a node is unwell.
+# Taints by which the cluster itself says that a node is unhealthy.
 _AILMENT = re.compile(r"node\.kubernetes\.io/(not-ready|unreachable|\w+-pressure|network-unavailable)")
 
 

@@ -32,7 +32,7 @@ _WORK_LABELS = (
 
 @dataclass(frozen=True)
 class Mover:
-    # The labels that account for most of the movement, and those that all the series have.
+    # The labels that account for most of the change, and those that all the series have.
     telling: dict[str, str]
     common: dict[str, str]
     share: float

@@ -139,11 +139,11 @@ def _chance(own: Failing, above: list[Failing]) -> float:
 def _doubt(view: View, own: Failing, above: list[Failing]) -> str:
     name, measured = own.subject.name, failure_ratios(view)
     if not (own.ratio or own.spans or any(caller.ratio for caller in above)):
-        return f"Requests take another way at {name}, but none is seen to fail."
+        return f"Requests take a different path at {name}, but none is seen to fail."
     if not is_beyond_chance(view, _chance(own, above)):
         return f"There are too few samples to tell the failures at {name} from chance."
     if not is_on_path(view, own.subject, [caller.subject for caller in above], measured):
-        return f"What the alert names does not fail with {name}."
+        return f"The alerting service does not fail together with {name}."
     traced = bool(split_at_alert(view, visits(view).get(own.subject, ()))[1])
     called = call_graph(view).get(own.subject, frozenset())
     if called and not traced and called.isdisjoint(measured) and len(measured) == 1:

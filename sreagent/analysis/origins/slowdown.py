@@ -343,16 +343,16 @@ def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
         if suspect.subject in measured:
             return f"Neither {name} nor its callers have slowed down."
         large = suspect.strains[0].by(limits["surge_lone_ratio"])
-        return "" if large else f"Nothing else bears out the rise at {name}."
+        return "" if large else f"Nothing else confirms the rise at {name}."
     rises = [rise for delay in suspect.delays for rise in delay.slowed.values()]
     if len(chances) == 1 and max(rise.high_samples for rise in rises) < limits["latency_lone_samples"]:
-        return f"There are too few samples of the rise at {name}, and nothing else bears it out."
+        return f"There are too few samples of the rise at {name}, and nothing else confirms it."
     partial = _is_partial(suspect, measured.get(suspect.subject))
     least = limits["latency_partial_ratio" if partial else "latency_lone_ratio"]
     if len(chances) == 1 and not any(rise.by(least) for rise in rises):
-        return f"The rise at {name} is small, and nothing else bears it out."
+        return f"The rise at {name} is small, and nothing else confirms it."
     if small and any(origin.failing.ratio or not origin.doubt for origin in failure_origins(view)):
         return f"Requests fail, which so small a delay at {name} does not explain."
     if not is_on_path(view, suspect.subject, [caller.subject for caller in slowed], measured):
-        return f"What the alert names has not slowed down with {name}."
+        return f"The alerting service has not slowed down together with {name}."
     return ""

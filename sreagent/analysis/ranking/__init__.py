@@ -9,7 +9,7 @@ from sreagent.analysis.ranking.health import (
     STATE_CHECK,
     health_after,
     is_history,
-    partly_well,
+    partly_healthy,
     recovery_of,
     signs_of_health,
     subsided,
@@ -92,18 +92,16 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
     if ranking and ranking[0].tied:
         return _diagnosis(ranking[0].claim, candidates, symptoms)
     if symptoms:
-        headline = f"No cause was found for this: {symptoms[0].finding.summary}"
+        headline = f"No cause found. Symptom: {symptoms[0].finding.summary}"
         return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates, _ids(symptoms))
     if healthy:
         headline = f"No fault was found: {healthy[0].finding.summary}"
         return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, candidates, _ids(healthy))
-    headline = "Nothing that could be seen explains the alert, or shows it to be false."
+    headline = "Found no cause, and no proof that the alert is false."
     if view.target.swept:
-        headline = (
-            "The alert does not say where to look, and nothing that was found has a path to it; pass -n."
-        )
-    elif well := partly_well(view.target, cited):
-        headline += f" What looks healthy: {well[0].finding.summary}"
+        headline = "The alert does not say where to look, and no finding is related to it. Pass -n NAMESPACE."
+    elif well := partly_healthy(view.target, cited):
+        headline += f" Looks healthy: {well[0].finding.summary}"
     return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates)
 
 
@@ -112,7 +110,7 @@ def _over(recovery: Cited, ranking: list[_Ranked], symptoms: list[Cited]) -> Jud
     firm = [entry for entry in ranking if entry.tied and entry.claim.confidence is not Confidence.LOW]
     if any(item.origin == STATE_CHECK for item in symptoms) or not all(entry.ended for entry in firm):
         return None
-    headline = f"No fault was found: The trouble has ended. {recovery.finding.summary}"
+    headline = f"No fault was found: It has recovered. {recovery.finding.summary}"
     history = [entry.claim.support[0] for entry in firm[:1]]
     return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, (), _ids([recovery, *history]))
 

@@ -74,13 +74,13 @@ def health_after(view: View, over: Sequence[Cited], cited: Sequence[Cited]) -> l
     """Once the requests have recovered, ready pods are all that is left to show."""
     about_requests = all(topic_of(alert) is Topic.REQUESTS for alert in view.page.alerts)
     answered = (over or view.target.recovered_at) if is_open_question(view) else (over and about_requests)
-    ready = [item for item in partly_well(view.target, cited) if _answers(item.finding, Topic.PODS)]
+    ready = [item for item in partly_healthy(view.target, cited) if _answers(item.finding, Topic.PODS)]
     return ready if answered and {item.finding.subject for item in ready} == set(_paged(view.target)) else []
 
 
 def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[Cited]:
     """Empty unless every object that the page names is shown well in every respect that it complains of."""
-    healthy, wanted = partly_well(target, cited), _paged(target)
+    healthy, wanted = partly_healthy(target, cited), _paged(target)
     found: list[Cited] = []
     # A sweep complains of nothing, so it takes both ready pods and requests that succeed.
     sweep = all(alert.summary == NO_ALERT for alert in page.alerts)
@@ -96,7 +96,7 @@ def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[
     return found
 
 
-def partly_well(target: Target, cited: Sequence[Cited]) -> list[Cited]:
+def partly_healthy(target: Target, cited: Sequence[Cited]) -> list[Cited]:
     """Every sign of health on the objects that the page names, whether or not it answers the page."""
     paged = _paged(target)
     fresh = (item for item in cited if item.finding.stance is Stance.HEALTHY and not item.stale)

@@ -20,7 +20,7 @@ class Topic(StrEnum):
     NODE = "node"
     PODS = "pods"
     LOGS = "logs"
-    # A person asks whether all is well, and complains of nothing.
+    # A person asks whether anything is wrong, and complains of nothing.
     HEALTH = "health"
     # Something that no check measures, such as a queue's lag or a backup's age.
     OTHER = "other"

@@ -99,11 +99,11 @@ def _signals(cited: Cited) -> Iterator[RecoveryCriterion]:
 
 
 def _objects(subjects: list[Subject], cited: Cited) -> Iterator[RecoveryCriterion]:
-    unwell = {finding.subject: (found, finding) for found, finding in cited if found.origin == _POD_CHECK}
+    unhealthy = {finding.subject: (found, finding) for found, finding in cited if found.origin == _POD_CHECK}
     kinds = {finding.subject: finding.facts["kind"] for _, finding in cited if "kind" in finding.facts}
-    for subject in dict.fromkeys([*subjects, *unwell]):
+    for subject in dict.fromkeys([*subjects, *unhealthy]):
         before, source = (
-            (unwell[subject][1].summary, unwell[subject][0].id) if subject in unwell else ("", "")
+            (unhealthy[subject][1].summary, unhealthy[subject][0].id) if subject in unhealthy else ("", "")
         )
         if subject.scope is Scope.NODE:
             yield RecoveryCriterion(

@@ -200,7 +200,7 @@ def _agreed_digest(shown: "Operation", output: Format, login: str) -> str:
     elif terminal.is_interactive():
         what = "Run it on" if review.route is Route.SREAGENT else "Will you run it on"
         if not typer.confirm(f"{what} {shown.context} ({review.environment})?", default=False):
-            terminal.say(f"Nothing ran. `sreagent reject {shown.id}` turns it down for good.")
+            terminal.say(f"Nothing ran. `sreagent reject {shown.id}` rejects it.")
             raise typer.Exit(1)
         return review.digest
     command = ["sreagent", "approve", shown.id, "--digest", review.digest, *["--login", login] * bool(login)]

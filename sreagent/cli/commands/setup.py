@@ -83,6 +83,6 @@ def doctor(context: Context = "", output_format: OutputFormat = Format.TEXT) -> 
         for note in notes:
             line = terminal.text(f"{note.name}: {note.detail}", _STYLES[note.status])
             terminal.say(line, label=f"{note.status:<6}")
-            if note.mend:
-                terminal.say(note.mend, indent=6, label="→ ")
+            if note.fix:
+                terminal.say(note.fix, indent=6, label="→ ")
     raise typer.Exit(0 if healthy else 1)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 PIPE_PATIENCE_SECONDS = 3
-DEMO_CASE = "evals/real/dev/release-without-its-migration"
+DEMO_CASE = "evals/real/dev/cache-reaches-maxmemory"
 
 
 @app.command()

@@ -87,7 +87,7 @@ def _about_evidence(run: Investigation, candidate: Candidate) -> Iterator[str]:
     onsets = [finding.since for finding in findings if finding.since]
     paged = run.incident.page.began
     if onsets and paged and min(onsets) > paged + _ONSET_SLACK:
-        yield f"Its first trace comes {short_duration(min(onsets) - paged)} after the alert began."
+        yield f"Its first sign comes {short_duration(min(onsets) - paged)} after the alert began."
 
 
 def _about_rivals(first: Candidate, others: list[Candidate]) -> Iterator[str]:

@@ -50,7 +50,9 @@ def raise_bounds(kube: Kube, request: Request) -> ChangePlan:
 def has_room(kube: Kube, plan: ChangePlan, scaler: KubeObject) -> Progress:
     name, spec = name_of(scaler), scaler["spec"]
     if (active := condition(scaler, "ScalingActive")).get("status") == "False":
-        return Progress(GoalState.UNPROVABLE, f"{name} cannot work out a size: {active.get('message', '')}")
+        return Progress(
+            GoalState.UNPROVABLE, f"{name} cannot compute a replica count: {active.get('message', '')}"
+        )
     current, desired = (dig(scaler, "status", f"{key}Replicas", default=0) for key in ("current", "desired"))
     held = is_true(scaler, "ScalingLimited") and condition(scaler, "ScalingLimited").get("reason")
     # Its status names no generation, but one that is held below the maximum is from before the change.

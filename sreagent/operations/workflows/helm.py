@@ -34,7 +34,7 @@ def rollback(kube: Kube, request: Request) -> ChangePlan:
     *earlier, present = history
     if present["status"].startswith("pending"):
         raise Refused(
-            f"Helm is at work on {release} ({present['status']}); wait for it to end or, "
+            f"Helm is working on {release} ({present['status']}); wait for it to end or, "
             "if it has died, run `helm rollback` yourself"
         )
     number = _chosen(release, earlier, int(request.parameters.get("revision", 0)))
@@ -63,7 +63,7 @@ def rollback(kube: Kube, request: Request) -> ChangePlan:
         ),
         goal="the release is deployed and its workloads are ready",
         touches=tuple(f"{ref.kind} {ref.name}" for ref in changed),
-        objections=(*removed, *overwritten, "It takes back no migration."),
+        objections=(*removed, *overwritten, "It does not undo migrations."),
         filled={"revision": number},
         diff=tuple(line for ref in changed for line in _diff(ref, before.get(ref), after.get(ref))),
         watched=tuple(ref for ref in after if ref.kind in KINDS),

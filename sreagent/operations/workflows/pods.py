@@ -37,7 +37,7 @@ def delete_pod(kube: Kube, request: Request) -> ChangePlan:
     objections = {
         f"It is the only ready pod of {owner.name}.": is_ready(pod) and ready == 1,
         "Its emptyDir data is lost.": has_scratch_data(pod),
-        "Its logs go with it, and a fault in its template will come back.": True,
+        "Its logs are lost, and a fault in its template will come back.": True,
     }
     return ChangePlan(
         f"Delete {request.target}",
@@ -72,9 +72,9 @@ def replace_stuck(kube: Kube, request: Request) -> ChangePlan:
         )
     outdated = [pod for pod in workload.live_pods if pod not in updated]
     objections = {
-        f"No pod of revision {newest.number} runs to show it works.": not updated,
+        f"No pod of revision {newest.number} is running, so it is untested.": not updated,
         "Its emptyDir data is lost.": any(map(has_scratch_data, stuck)),
-        "Its logs go with it. Its volume claims stay.": True,
+        "Its logs are lost. Its volume claims stay.": True,
     }
     return ChangePlan(
         f"Replace {listing([name_of(pod) for pod in stuck])} of {ref} with revision {newest.number}",

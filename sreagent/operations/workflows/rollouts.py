@@ -26,7 +26,7 @@ def restart(kube: Kube, request: Request) -> ChangePlan:
     wanted = workload.draft()
     wanted["template"]["metadata"].setdefault("annotations", {})[_RESTARTED_AT] = rfc3339(request.at)
     plan = plan_edit(kube, workload, wanted, f"Restart {request.target}")
-    warning = "A restart fixes no cause, and the old pods' logs go with them."
+    warning = "A restart does not fix the cause, and the old pods' logs are lost."
     # A restart leaves all that Git declares as it is.
     return replace(plan, objections=(*plan.objections, warning), declared={})
 
@@ -46,7 +46,7 @@ def scale(kube: Kube, request: Request) -> ChangePlan:
     if known is None:
         warnings.append("How many replicas it had is not known, and one may not carry the load.")
     if replicas > present and not all(map(is_ready, workload.live_pods)):
-        warnings.append("Some of its pods are not ready, and new ones may fare no better.")
+        warnings.append("Some of its pods are not ready, and new ones may fail too.")
     return replace(
         plan,
         goal=f"exactly {count(replicas, 'pod')}, all ready",
@@ -70,7 +70,9 @@ def rollback(kube: Kube, request: Request) -> ChangePlan:
         if request.target.kind == "StatefulSet" and not is_ready(pod)
     ]
     unproven = (
-        [] if is_serving(revision) else [f"No pod of revision {revision.number} runs to show it works."]
+        []
+        if is_serving(revision)
+        else [f"No pod of revision {revision.number} is running, so it is untested."]
     )
     return replace(
         plan,
@@ -81,7 +83,11 @@ def rollback(kube: Kube, request: Request) -> ChangePlan:
             command_on(request.target, "rollout undo", f"--to-revision={revision.number}"),
             *(command_on(step.ref, "delete") for step in stuck),
         ),
-        objections=(*plan.objections, *unproven, "It takes back no migration, ConfigMap or Secret."),
+        objections=(
+            *plan.objections,
+            *unproven,
+            "It does not undo migrations, or changes to ConfigMaps and Secrets.",
+        ),
         piped=_copy_template(ref_of(revision.record), request.target),
     )
 

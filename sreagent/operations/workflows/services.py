@@ -41,7 +41,7 @@ def set_port(kube: Kube, request: Request) -> ChangePlan:
     declared = [one for pod in pods for one in declared_ports(pod) if protocol_of(one) == port["protocol"]]
     served = f"{port['targetPort']}/{port['protocol']}"
     numbers = {one["containerPort"] for one in declared}
-    plan = _plan(service, wanted, pods, f"Lead port {port['port']} of {request.target} to {served}")
+    plan = _plan(service, wanted, pods, f"Point port {port['port']} of {request.target} to {served}")
     doubt = [] if resolve(port["targetPort"], declared) in numbers else [f"No pod declares port {served}."]
     return replace(plan, filled={"port": port["port"]}, objections=(*plan.objections, *doubt))
 

@@ -23,9 +23,9 @@ def examine_clusters(config: Config, only: str) -> tuple[list[str], list[DoctorR
     try:
         kubeconfig = read_kubeconfig(config.pass_env)
     except UsageError as lack:
-        cause, _, mend = str(lack).partition("; ")
+        cause, _, fix = str(lack).partition("; ")
         status = Health.FAIL if config.clusters or only else Health.WARN
-        return [only] if only else [*config.clusters], [DoctorResult("kubectl", status, cause, mend)]
+        return [only] if only else [*config.clusters], [DoctorResult("kubectl", status, cause, fix)]
     names = [kubeconfig.context(only).name] if only else [*kubeconfig.contexts]
     notes = [
         DoctorResult(
@@ -46,9 +46,9 @@ def _strays(config: Config, kubeconfig: Kubeconfig) -> Iterator[DoctorResult]:
     for context, cluster in config.clusters.items():
         for name in filter(None, (context, cluster.change_context)):
             if name not in kubeconfig.contexts:
-                mend = suggestion(name, kubeconfig.contexts)
+                fix = suggestion(name, kubeconfig.contexts)
                 yield DoctorResult(
-                    f"context {name}", Health.WARN, "in config.yaml but not in the kubeconfig", mend
+                    f"context {name}", Health.WARN, "in config.yaml but not in the kubeconfig", fix
                 )
         for workflow in cluster.workflows:
             if plain_name(workflow) not in actions():
@@ -66,8 +66,8 @@ def _examine(config: Config, kubeconfig: Kubeconfig, name: str, only: str) -> It
         write = next((write for write in _WRITES if _may(kubectl, write)), "")
     except SreagentError as error:
         matters = name in (only, kubeconfig.current, *config.clusters)
-        mend = "check the VPN and the login; a login plugin's own variables go in `pass_env`"
-        yield DoctorResult(title, Health.FAIL if matters else Health.WARN, str(error), mend)
+        fix = "check the VPN and the login; a login plugin's own variables go in `pass_env`"
+        yield DoctorResult(title, Health.FAIL if matters else Health.WARN, str(error), fix)
         return
     yield DoctorResult(title, Health.OK, f"{environment}, {server}, as {_user(kubectl)}")
     if environment is not config.cluster(name).env:
@@ -77,11 +77,11 @@ def _examine(config: Config, kubeconfig: Kubeconfig, name: str, only: str) -> It
         )
     if denied:
         where = "" if everywhere else f" in {kubeconfig.contexts[name].namespace or 'default'}"
-        mend = "a triage works without, and names each gap; the `view` role and `list nodes` close them"
-        yield DoctorResult(title, Health.WARN, f"may not {', '.join(denied)}{where}", mend)
+        fix = "a triage works without, and names each gap; the `view` role and `list nodes` close them"
+        yield DoctorResult(title, Health.WARN, f"may not {', '.join(denied)}{where}", fix)
     if write and environment is not Environment.DEV:
-        mend = "triage with a read-only context, and name this one as its `change_context`"
-        yield DoctorResult(title, Health.WARN, f"the login that reads could also write ({write})", mend)
+        fix = "triage with a read-only context, and name this one as its `change_context`"
+        yield DoctorResult(title, Health.WARN, f"the login that reads could also write ({write})", fix)
 
 
 def _may(kubectl: Kubectl, action: str) -> bool:

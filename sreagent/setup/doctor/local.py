@@ -106,8 +106,8 @@ def examine_hooks(home: Path) -> DoctorResult:
         result = process.run(argv, environment=environment, timeout=HOOK_SECONDS, stdin=json.dumps(call))
         if result.status != expected:
             why = result.stderr.partition("\n")[0] or f"status {result.status}"
-            mend = "correct the file that it names, if any; or else reinstall sreagent"
-            return DoctorResult("hooks", Health.FAIL, f"{script} misjudges `{command}`: {why}", mend)
+            fix = "correct the file that it names, if any; or else reinstall sreagent"
+            return DoctorResult("hooks", Health.FAIL, f"{script} misjudges `{command}`: {why}", fix)
     return DoctorResult("hooks", Health.OK, "they pass a read and block a deletion")
 
 

@@ -24,7 +24,7 @@ _WITHOUT = {
     "traces": "no Jaeger or Tempo, so the call graph and timings come from metrics",
     "slack": "links to messages cannot be triaged",
 }
-_MENDS = {
+_FIXES = {
     Completeness.FORBIDDEN: "check its token and headers in config.yaml, or the login's rights",
     Completeness.TIMEOUT: "check the VPN or port-forward, or raise its timeout_seconds",
 }
@@ -71,8 +71,8 @@ def _off(key: str) -> DoctorResult:
 
 
 def _failure(title: str, found: Reading[Any]) -> DoctorResult:
-    mend = _MENDS.get(found.completeness, "check its entry in config.yaml, and the VPN or port-forward")
-    return DoctorResult(title, Health.FAIL, found.reason, mend)
+    fix = _FIXES.get(found.completeness, "check its entry in config.yaml, and the VPN or port-forward")
+    return DoctorResult(title, Health.FAIL, found.reason, fix)
 
 
 def _prometheus(source: LiveSource, title: str, cluster_label: str) -> Iterator[DoctorResult]:
@@ -182,4 +182,4 @@ def _slack(config: Config) -> DoctorResult:
     try:
         return DoctorResult("slack", Health.OK, f"answers, as {whoami(config)}")
     except SreagentError as error:
-        return DoctorResult("slack", Health.FAIL, str(error), _MENDS[Completeness.FORBIDDEN])
+        return DoctorResult("slack", Health.FAIL, str(error), _FIXES[Completeness.FORBIDDEN])

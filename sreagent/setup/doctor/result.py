@@ -17,4 +17,4 @@ class DoctorResult:
     name: str
     status: Health
     detail: str
-    mend: str = ""
+    fix: str = ""

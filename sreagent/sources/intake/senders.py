@@ -74,7 +74,7 @@ def _group(webhook: Fields) -> Iterator[Alert]:
 
 
 def _prometheus(data: Fields) -> Iterator[Alert]:
-    """Its list includes alerts that have yet to fire, and Grafana's also those that are well."""
+    """Its list includes alerts that have yet to fire, and Grafana's also those that are healthy."""
     entries = _entries(data, "alerts")
     firing = [entry for entry in entries if state_of(entry.text("state")) not in _NOT_FIRING]
     return (read_alert(entry, _NO_GROUP) for entry in firing or entries)

@@ -59,7 +59,7 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
     if claims and verdict is not Verdict.NO_FAULT:
         judgement = _judged(run, _ranked(run, claims, computed), computed)
     elif verdict is Verdict.UNKNOWN and computed.verdict is Verdict.NO_FAULT:
-        headline = "The checks found nothing wrong, but the model is not convinced. The alert stays with you."
+        headline = "The checks found nothing wrong, but the model is not convinced. Please check it yourself."
         judgement = replace(computed, verdict=verdict, status=Status.CONFLICTING_EVIDENCE, headline=headline)
     reasoning = Reasoning(
         one_line(parameters.get("explanation", ""), 1500),
