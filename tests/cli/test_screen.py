@@ -22,6 +22,7 @@ from sreagent.report.view import IncidentView
 from sreagent.store.operations import Operations
 from sreagent.workspace import open_workspace
 from tests.support.cases import SREAGENT, sreagent
+from tests.support.cli import run
 
 
 @pytest.fixture
@@ -115,3 +116,9 @@ def test_an_error_breaks_between_words_but_never_in_a_command(monkeypatch):
         "`sreagent resume inc-1231-32800e`",
         "continues it",
     ]
+
+
+def test_the_demo_puts_the_next_step_under_the_headline_and_quotes_a_line_once():
+    verdict, _, evidence = run("demo").partition("\nEvidence\n")
+    assert verdict.split("\n")[-2].startswith("Next step: Raise maxmemory")
+    assert evidence.count("OutOfMemoryError") == 1 and "Next step" not in evidence
