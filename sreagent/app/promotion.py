@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,12 +18,13 @@ from sreagent.evaluation.cases import Case, find_cases
 from sreagent.evaluation.replay import replay
 from sreagent.harness.drafts import CommandTemplate
 from sreagent.library.catalog import CATALOG_FILE, load_catalog
+from sreagent.library.checked import deciding_files, last_checked, record_checked
 from sreagent.library.knowledge.drafts import SKILLS, Drafts, KnowledgeDraft, destination, place_for
 from sreagent.library.knowledge.routes import parse_route
 from sreagent.library.knowledge.tree import LARGEST_FILE, is_markdown
 from sreagent.library.loader import Library
 from sreagent.library.note import PastCase, split_front_matter
-from sreagent.library.skill_rules import tree_faults
+from sreagent.library.skill_rules import retirement_faults, tree_faults
 from sreagent.library.skills import Skill, read_skill
 from sreagent.paths import bundled, write_private
 from sreagent.policy.identity import system_identity
@@ -71,7 +72,8 @@ def meaning_of(library: Library, draft: KnowledgeDraft) -> Meaning | None:
         if folder == "cases":
             _check_case(library, path, text)
         return None
-    if folder in _TABLES and (not path.endswith(".yaml") or path.count("/") > 1):
+    suffixes = (".yaml", ".yml") if folder == "log-patterns" else ".yaml"
+    if folder in _TABLES and (not path.endswith(suffixes) or (path.count("/") > 1 and folder != "routes")):
         raise UsageError(f"{path} would never be read; name it {folder}/NAME.yaml")
     if folder == "runbooks":
         if path.endswith("/commands.yaml"):
@@ -142,7 +144,7 @@ def _of_skill(library: Library, draft: KnowledgeDraft) -> Meaning | None:
     if not draft.path.endswith("/SKILL.md"):
         return None
     new = read_skill(Drafts(library).folder / draft.path)
-    for fault in tree_faults(new):
+    for fault in (*tree_faults(new), *retirement_faults(new, library.skills)):
         raise UsageError(f"{draft.path}: {fault}")
     old = library.skills.get(new.name)
     if old and _criteria(old) == _criteria(new):
@@ -217,22 +219,32 @@ def try_draft(workspace: Workspace, draft: KnowledgeDraft, announce: Callable[[s
     meaning = meaning_of(workspace.library, draft)
     if meaning is None:
         return Trial()
-    folders = (folder for folder in (bundled("evals"), workspace.home / "evals") if folder.is_dir())
-    dependent = [case for case in find_cases(*folders) if case.label and meaning.bears_on(case)]
-    if not dependent:
-        return Trial(meaning.what)
-    among = ""
-    if meaning.log_patterns and len(dependent) > LOG_CASES_REPLAYED:
-        among = f" of the {len(dependent)} that have such a line"
-        dependent = sorted(dependent, key=lambda case: case.is_bundled)[:LOG_CASES_REPLAYED]
-    announce(f"It changes {meaning.what}: rerunning {len(dependent)} eval case(s){among}.")
     with home_with(workspace.home, draft) as candidate:
-        after = replay(dependent, candidate)
-    # Only a case that is wrong now can have been broken, so only those are run as things stand.
+        return try_changes([meaning], workspace.home, candidate, announce)
+
+
+def try_changes(meanings: Sequence[Meaning], old: Path, new: Path, announce: Callable[[str], None]) -> Trial:
+    """Replays the cases that depend on what differs between two homes."""
+    what = "; ".join(dict.fromkeys(meaning.what for meaning in meanings))
+    folders = (folder for folder in (bundled("evals"), old / "evals") if meanings and folder.is_dir())
+    labelled = [case for case in find_cases(*folders) if case.label]
+    chosen: dict[str, Case] = {}
+    among = ""
+    for meaning in meanings:
+        dependent = [case for case in labelled if meaning.bears_on(case)]
+        if meaning.log_patterns and len(dependent) > LOG_CASES_REPLAYED:
+            among = f" of the {len(dependent)} that have such a line" if len(meanings) == 1 else ""
+            dependent = sorted(dependent, key=lambda case: case.is_bundled)[:LOG_CASES_REPLAYED]
+        chosen |= {case.name: case for case in dependent}
+    if not chosen:
+        return Trial(what)
+    announce(f"It changes {what}: rerunning {len(chosen)} eval case(s){among}.")
+    after = replay([*chosen.values()], new)
+    # Only a case that is wrong now can have been broken, so only those are run as things stood.
     wrong = [row for row in after if row.scored and not row.correct]
-    before = replay([row.case for row in wrong], workspace.home)
+    before = replay([row.case for row in wrong], old)
     broken = tuple(map(str, compare(marks_of(before), wrong).broken))
-    return Trial(meaning.what, len(after), sum(row.correct for row in after), broken)
+    return Trial(what, len(after), sum(row.correct for row in after), broken)
 
 
 def promote(workspace: Workspace, draft: KnowledgeDraft, trial: Trial) -> Path:
@@ -250,6 +262,19 @@ def promote(workspace: Workspace, draft: KnowledgeDraft, trial: Trial) -> Path:
         evals_rerun=trial.rerun,
         evals_broken=len(trial.broken),
     )
-    write_private(file, draft.promoted_text)
+    with _staying_checked(workspace.home, draft.path):
+        write_private(file, draft.promoted_text)
     drafts.remove(draft.path)
     return file
+
+
+@contextmanager
+def _staying_checked(home: Path, path: str) -> Iterator[None]:
+    """The evals saw only the draft's difference, so an edit by hand beneath it stays unchecked."""
+    checked, was_checked = last_checked(home), False
+    with suppress(UsageError):
+        was_checked = deciding_files(home).get(path) == checked.get(path)
+    yield
+    with suppress(UsageError):
+        if was_checked and path in (files := deciding_files(home)):
+            record_checked(home, checked | {path: files[path]})

@@ -1,12 +1,14 @@
-"""The dialogues in which a person promotes drafts and teaches a log pattern."""
+"""The dialogues in which a person promotes drafts, checks edits and teaches a log pattern."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import typer
 
 from sreagent.analysis.findings import count
 from sreagent.app import teach as lessons
 from sreagent.app.knowledge import waiting
+from sreagent.app.knowledge_check import check_knowledge
 from sreagent.app.promotion import Trial, promote, try_draft
 from sreagent.cli import terminal
 from sreagent.cli.knowledge_view import show_diff
@@ -42,6 +44,24 @@ def review(workspace: Workspace, names: Sequence[str], *, yes: bool, despite_eva
             terminal.console().print(said, soft_wrap=True)
             promoted += 1
     return promoted == len(drafts)
+
+
+def check(workspace: Workspace, against: Path | None, *, despite_evals: bool) -> bool:
+    result = check_knowledge(workspace, against, terminal.say, despite_evals=despite_evals)
+    for fault in result.faults:
+        terminal.say(fault, "red", indent=2, label="- ")
+    if result.faults:
+        terminal.say(f"Failed: {count(len(result.faults), 'file')} cannot be used.", "bold red")
+    elif not result.changed:
+        terminal.say("Passed: no skill, table or catalog of yours has changed.", "bold green")
+    else:
+        _show_trial(result.trial)
+        changed = one_line(", ".join(result.changed), 300)
+        if result.passed:
+            terminal.say(f"{'Accepted' if result.trial.broken else 'Passed'}: {changed}", "bold green")
+        else:
+            terminal.say(f"Failed: {changed}. Correct the change, or add --despite-evals.", "bold red")
+    return result.passed
 
 
 def _show_trial(trial: Trial) -> None:

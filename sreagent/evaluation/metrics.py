@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from sreagent.contracts.conclusion import Confidence, Verdict
+from sreagent.contracts.conclusion import Confidence, Role, Verdict
 from sreagent.evaluation.scoring import Row
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -83,10 +83,11 @@ _ROUTED = Population("cases naming skills", lambda row: row.truth and row.truth.
 
 
 def _diagnosed_with(level: Confidence) -> Population:
+    """A lead counts too: low confidence gives no verdict, so it could not be measured otherwise."""
+
     def holds(row: Row) -> object:
-        return (
-            row.scored and row.answer.verdict is Verdict.FAULT and row.first and row.first.confidence is level
-        )
+        first = row.first if row.scored and row.answer.verdict is not Verdict.NO_FAULT else None
+        return first and first.role is not Role.SEPARATE and first.confidence is level
 
     return Population(f"diagnoses with {level} confidence", holds)
 
@@ -107,7 +108,10 @@ METRICS = {
     "resolver_recall": Metric(_ROUTED, lambda row: row.truth and {*row.truth.skills} <= {*row.answer.skills}),
     "reports_verified": Metric(_ALL, lambda row: not (row.answer.error or row.answer.report_faults)),
     "failures": Metric(_ALL, lambda row: row.answer.error, risk=True),
-    **{name: Metric(_diagnosed_with(level), lambda row: row.correct) for name, level in RELIABILITY.items()},
+    **{
+        name: Metric(_diagnosed_with(level), lambda row: row.first_is_right)
+        for name, level in RELIABILITY.items()
+    },
 }
 
 

@@ -56,9 +56,13 @@ class Row:
         return next((place for place, hit in enumerate(hits, 1) if hit), None)
 
     @property
+    def first_is_right(self) -> bool:
+        return self.is_fault and (self.rank == 1 or not self.has_cause)
+
+    @property
     def correct(self) -> bool:
         if self.is_fault:
-            return self.answer.verdict is Verdict.FAULT and (self.rank == 1 or not self.has_cause)
+            return self.answer.verdict is Verdict.FAULT and self.first_is_right
         return self.is_healthy and self.answer.verdict is Verdict.NO_FAULT
 
     @property

@@ -12,6 +12,7 @@ from sreagent.evaluation.scorecard import Scorecard
 from sreagent.evaluation.scoring import Row
 
 _NAMES_SHOWN = 8
+_CALIBRATED_BY = ("stack", "difficulty", "noise")
 _BY_SEGMENT = ("accuracy", "top1", "coverage")
 
 
@@ -35,7 +36,8 @@ def sections_of(card: Scorecard, *, by: Sequence[str] | None = ()) -> list[Secti
         _metrics(card.rows),
         *([_beside_the_rules(card)] if card.by_rules else []),
         *([_side_by_side(splits)] if apart else []),
-        _reliability(splits if apart else {"all": card.rows}),
+        _reliability("split", splits or {"all": card.rows}),
+        *(_reliability(name, groups[name]) for name in _CALIBRATED_BY if name in groups.keys() - hidden),
         *(_breakdown(name, values) for name, values in groups.items() if name not in hidden),
         *([Section("By segment", note=f"Add --by with any of: {', '.join(hidden)}.")] if hidden else []),
         _spending(card),
@@ -114,16 +116,15 @@ def _beside_the_rules(card: Scorecard) -> Section:
     return Section("Beside the rules", ("metric", "claude", "rules"), lines)
 
 
-def _reliability(splits: Mapping[str, Sequence[Row]]) -> Section:
+def _reliability(dimension: str, groups: Mapping[str, Sequence[Row]]) -> Section:
     lines = [
-        [split, level, str(rate), rate.percent, rate.bounds]
-        for split, rows in splits.items()
+        [value, level, str(rate), rate.percent, rate.bounds]
+        for value, rows in groups.items()
         for name, level in RELIABILITY.items()
         for rate in [METRICS[name].over(rows)]
     ]
-    return Section(
-        "How often each confidence was right", ("split", "said", "right", "rate", "95% interval"), lines
-    )
+    columns = (dimension, "said", "right", "rate", "95% interval")
+    return Section(f"How often each confidence was right, by {dimension}", columns, lines)
 
 
 def _cell(rate: Rate) -> str:

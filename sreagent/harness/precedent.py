@@ -12,7 +12,7 @@ from sreagent.harness.investigation import Investigation
 from sreagent.harness.spec import HypothesisState
 from sreagent.library.knowledge.cases import resembling
 from sreagent.library.note import PastCase
-from sreagent.library.resolver import FIRST_SKILL
+from sreagent.library.skills import FIRST_SKILL
 
 _NAMED = 2
 

@@ -11,6 +11,7 @@ from sreagent.harness.investigation import Investigation
 from sreagent.harness.namespace_access import SUMMARY
 from sreagent.harness.versions import short_digest
 from sreagent.library import resolver
+from sreagent.library.checked import unchecked_note
 
 _RELATED_NAMESPACES = 5
 
@@ -91,6 +92,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
         "policy": run.gateway.authority.policy.version,
         "resolver": resolver.VERSION,
         "thresholds": short_digest(sorted(library.thresholds.items())),
+        **({"unchecked-knowledge": note} if (note := unchecked_note(library.home)) else {}),
         **({"catalog": run.catalog.version} if run.catalog else {}),
         **{name: library.skills[name].version for name in chosen.skills},
     }

@@ -14,10 +14,9 @@ from sreagent.contracts.target import Target
 from sreagent.contracts.text import one_line
 from sreagent.library.knowledge.routes import learned_routes
 from sreagent.library.loader import Library
-from sreagent.library.skills import Skill
+from sreagent.library.skills import FIRST_SKILL, Skill, successor
 
 VERSION = "1"
-FIRST_SKILL = "symptoms"
 FALLBACK_SKILL = "general"
 # From each pack, and from the user's own, so that no one of them can crowd out another.
 MOST_ADDED_SKILLS = 12
@@ -34,10 +33,11 @@ class Resolution:
 def resolve(page: Page, target: Target, library: Library) -> Resolution:
     chosen: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for name, why in _reasons(page, target, library):
-        skill = library.skills.get(name)
-        if skill is None or name in chosen:
+    for wanted, reason in _reasons(page, target, library):
+        skill = successor(wanted, library.skills)
+        if skill is None or skill.name in chosen:
             continue
+        name, why = skill.name, reason if skill.name == wanted else f"{reason}, in place of {wanted}"
         counts[skill.pack] += not skill.bundled
         chosen[name] = why if skill.bundled or counts[skill.pack] <= MOST_ADDED_SKILLS else ""
     left_out = tuple(
@@ -48,7 +48,12 @@ def resolve(page: Page, target: Target, library: Library) -> Resolution:
         for pack, count in counts.items()
         if count > MOST_ADDED_SKILLS
     )
-    return Resolution({name: why for name, why in chosen.items() if why}, left_out)
+    unreplaced = (
+        Gap(f"skill {skill.name}", f"it is retired, and its replacement {skill.replaced_by} cannot run here")
+        for skill in library.skills.values()
+        if skill.replaced_by and not successor(skill.name, library.skills)
+    )
+    return Resolution({name: why for name, why in chosen.items() if why}, (*left_out, *unreplaced))
 
 
 def _reasons(page: Page, target: Target, library: Library) -> Iterator[tuple[str, str]]:
@@ -59,7 +64,8 @@ def _reasons(page: Page, target: Target, library: Library) -> Iterator[tuple[str
         for pack in library.packs
         if set(pack.namespaces).isdisjoint(target.namespaces)
     }
-    near = [skill for skill in library.skills.values() if skill.pack not in afar]
+    in_use = (skill for skill in library.skills.values() if successor(skill.name, library.skills))
+    near = [skill for skill in in_use if skill.pack not in afar]
     learned = learned_routes(library)
     for alert in {alert.name: alert for alert in page.alerts}.values():
         name, shown = alert.name.casefold(), one_line(alert.name, 80)

@@ -1,6 +1,6 @@
 """The release gate's rules for one skill. The bundled skills and the user's own are held to them too."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from skills_ref import validate  # type: ignore[import-untyped]
@@ -10,7 +10,7 @@ from sreagent.contracts.documents import suggestion
 from sreagent.contracts.session import Environment
 from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import count_tokens
-from sreagent.library.skills import Skill
+from sreagent.library.skills import Skill, successor
 from sreagent.policy.registry import CapabilityClass, load_registry
 
 READ = CapabilityClass.READ.value
@@ -19,10 +19,12 @@ MAX_BODY_LINES = 500
 _STEP_FORM = "1. `check`: Hypothesis. Settled by: what."
 _NEEDED = ("sre.version", "sre.capability-classes")
 _NEEDED_IN_A_PACK = ("sre.owner", "sre.scope", "sre.data-sensitivity-max", "sre.output-forms")
-_KEYS = (*_NEEDED, *_NEEDED_IN_A_PACK, "sre.alerts", "sre.sweep", "sre.env", "sre.intent")
+_RETIRING = ("sre.retired", "sre.replaced-by")
+_KEYS = (*_NEEDED, *_NEEDED_IN_A_PACK, *_RETIRING, "sre.alerts", "sre.sweep", "sre.env", "sre.intent")
 _WORDS = {
     "sre.env": tuple(Environment),
     "sre.sweep": ("true", "false"),
+    "sre.retired": ("true", "false"),
     "sre.intent": ("diagnosis",),
     "sre.data-sensitivity-max": ("normal", "sensitive"),
     "sre.output-forms": ("summary", "excerpt"),
@@ -52,7 +54,19 @@ def format_faults(skill: Skill, own_checks: Collection[str] = ()) -> Iterator[st
         yield f"it is over {MAX_BODY_TOKENS} tokens or {MAX_BODY_LINES} lines; move the detail to knowledge/"
     for alert in sorted(alert for alert in skill.alerts if "*" in alert):
         yield f"sre.alerts takes whole names, not {alert!r}; sre.sweep runs it for every alert"
+    if skill.pack and skill.retired:
+        yield "a pack retires a skill by leaving it out of its next version"
     yield from tree_faults(skill, own_checks)
+
+
+def retirement_faults(skill: Skill, skills: Mapping[str, Skill]) -> Iterator[str]:
+    if skill.listed("sre.retired") and not skill.retired and skill.metadata["sre.retired"].lower() != "false":
+        yield 'sre.retired must be "true" or "false"'
+    elif skill.listed("sre.replaced-by") and not skill.retired:
+        yield 'sre.replaced-by needs sre.retired: "true"'
+    elif skill.replaced_by and not successor(skill.name, {**skills, skill.name: skill}):
+        in_use = [name for name, one in skills.items() if not one.retired and name != skill.name]
+        yield f"no skill in use is called {skill.replaced_by!r}; {suggestion(skill.replaced_by, in_use)}"
 
 
 def tree_faults(skill: Skill, own_checks: Collection[str] = ()) -> Iterator[str]:

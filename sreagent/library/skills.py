@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Environment
 from sreagent.library.note import split_front_matter
 
+FIRST_SKILL = "symptoms"
 _TREE = re.compile(r"^## Debug tree\s*$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL)
 _ITEM = re.compile(r"^(?:\d+[.)] |[-*] +`).*", re.MULTILINE)
 _STEP = re.compile(r"^\d+\. +`([\w-]+)`: +(.*?)(?=^\d+\. |^\s*$|\Z)", re.MULTILINE | re.DOTALL)
@@ -44,6 +46,15 @@ class Skill:
         return _listed(self.metadata.get(key, ""))
 
     @property
+    def retired(self) -> bool:
+        """It is no longer chosen. It stays in the library, for the incidents that used it."""
+        return self.metadata.get("sre.retired", "").strip().lower() == "true"
+
+    @property
+    def replaced_by(self) -> str:
+        return self.metadata.get("sre.replaced-by", "").strip() if self.retired else ""
+
+    @property
     def misshapen_steps(self) -> list[str]:
         """List items of the debug tree that are not read as steps."""
         tree = _TREE.search(self.body)
@@ -69,7 +80,7 @@ def parse_skill(text: str, path: object) -> Skill:
         raise UsageError(f"{path}: metadata must be `key: value` lines")
     metadata = {str(key): _as_text(value) for key, value in written.items()}
     tree = _TREE.search(body)
-    return Skill(
+    skill = Skill(
         name=str(front["name"]),
         description=" ".join(str(front["description"]).split()),
         version=f"{metadata.get('sre.version', '0')}+{hashlib.sha256(text.encode()).hexdigest()[:8]}",
@@ -80,6 +91,18 @@ def parse_skill(text: str, path: object) -> Skill:
         metadata=metadata,
         tools=tuple(_as_text(front.get("allowed-tools")).replace(",", " ").split()),
     )
+    if skill.retired and skill.name == FIRST_SKILL:
+        raise UsageError(f"{path}: {FIRST_SKILL} cannot be retired, since every triage starts with it")
+    return skill
+
+
+def successor(name: str, skills: Mapping[str, Skill]) -> Skill | None:
+    """The skill itself or, if it is retired, the one that runs in its place."""
+    passed = set()
+    while (skill := skills.get(name)) and skill.retired and name not in passed:
+        passed.add(name)
+        name = skill.replaced_by
+    return None if skill is None or skill.retired else skill
 
 
 def _as_text(value: object) -> str:

@@ -18,6 +18,7 @@ from sreagent import paths
 from sreagent.contracts.documents import convert, read_text
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.guard.settings import Settings, installed_settings
+from sreagent.library.loader import Library
 from sreagent.store.audit import digest
 
 RECEIPT = "sreagent-install.json"
@@ -170,6 +171,8 @@ def _skill_folders() -> dict[str, Path]:
     """The user's own skills replace bundled ones of the same name, as they do in a triage."""
     roots = (paths.bundled("skills"), paths.home() / "skills")
     found = {path.parent.name: path.parent for root in roots for path in sorted(root.glob("*/SKILL.md"))}
+    retired = {skill.name for skill in Library(paths.home()).skills.values() if skill.retired}
+    found = {name: folder for name, folder in found.items() if name not in retired}
     # This one is only for the engineer's own agent: it says how to start a triage.
     return {"sreagent": Path(__file__).with_name("skill"), **found}
 

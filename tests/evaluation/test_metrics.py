@@ -1,8 +1,9 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from sreagent.contracts.conclusion import Confidence, Outcome
+from sreagent.contracts.conclusion import Confidence, Outcome, Role
 from sreagent.contracts.errors import UsageError
 from sreagent.evaluation.answer import CaseResult
 from sreagent.evaluation.cases import Case, Culprit, Label
@@ -83,6 +84,13 @@ def test_the_resolver_must_choose_every_labelled_skill():
 def test_a_confident_diagnosis_of_a_false_alarm_counts_against_its_confidence():
     rows = [fault(FOUND), healthy(FOUND), fault(answer("fault", RIGHT, confidence=Confidence.LOW))]
     assert counts(rows, "right_when_high", "right_when_medium", "right_when_low") == "1/2 0/0 1/1"
+
+
+def test_a_lead_is_what_measures_low_confidence():
+    lead, other = (answer("unknown", named, confidence=Confidence.LOW) for named in (RIGHT, ("leak", "cart")))
+    aside = replace(lead, candidates=(replace(lead.candidates[0], role=Role.SEPARATE),))
+    rows = [fault(lead), fault(other), healthy(lead), fault(aside), fault(answer("unknown"))]
+    assert counts(rows, "right_when_low", "accuracy") == "1/3 0/5"
 
 
 @pytest.mark.parametrize(

@@ -204,6 +204,24 @@ def promote(
 
 
 @knowledge.command()
+def check(
+    against: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="An earlier copy, in place of what last passed here.")
+    ] = None,
+    despite: DespiteEvals = False,
+) -> None:
+    """Run the evals of `promote` on files that were edited or pulled.
+
+    Exits 1 if a file cannot be used, or an eval case that was right goes wrong.
+    """
+    from sreagent.cli import knowledge_review
+    from sreagent.workspace import open_workspace
+
+    if not knowledge_review.check(open_workspace(), against, despite_evals=despite):
+        raise typer.Exit(1)
+
+
+@knowledge.command()
 def discard(
     names: Annotated[
         list[str], typer.Argument(metavar="DRAFT...", help="A path or an incident's id.", show_default=False)

@@ -7,6 +7,7 @@ from sreagent.setup.doctor.clusters import examine_clusters
 from sreagent.setup.doctor.local import (
     examine_config,
     examine_hooks,
+    examine_knowledge,
     examine_model,
     examine_rule_files,
     examine_state,
@@ -21,7 +22,7 @@ def examine(home: Path, only_context: str = "") -> list[DoctorResult]:
     loaded, note = examine_config(home)
     config = loaded or Config()
     contexts, cluster_notes = examine_clusters(config, only_context)
-    notes = [note, *examine_rule_files(home), examine_state(home), *cluster_notes]
+    notes = [note, *examine_rule_files(home), *examine_knowledge(home), examine_state(home), *cluster_notes]
     if loaded is None:
         return [
             *notes,

@@ -13,8 +13,10 @@ from pathlib import Path
 from sreagent.config import CONFIG_FILE, Config, load_config
 from sreagent.contracts.errors import HostUnavailable, SreagentError
 from sreagent.contracts.session import Environment, HostName
+from sreagent.contracts.text import one_line
 from sreagent.guard.gate.loading import load_rulebook
 from sreagent.library.catalog import load_catalog
+from sreagent.library.checked import last_checked, unchecked_paths
 from sreagent.paths import bundled
 from sreagent.policy.external_actions import read_external_actions
 from sreagent.policy.table import Policy
@@ -70,6 +72,18 @@ def examine_rule_files(home: Path) -> list[DoctorResult]:
                 )
             )
     return notes
+
+
+def examine_knowledge(home: Path) -> list[DoctorResult]:
+    """Nothing is said to someone who has no skill, table or catalog of their own."""
+    try:
+        unchecked = unchecked_paths(home)
+    except SreagentError as error:
+        return [DoctorResult("knowledge", Health.WARN, str(error), "correct or delete the file")]
+    if unchecked:
+        detail = f"changed since the evals last passed: {one_line(', '.join(unchecked), 200)}"
+        return [DoctorResult("knowledge", Health.WARN, detail, "run `sreagent knowledge check`")]
+    return [DoctorResult("knowledge", Health.OK, "unchanged since its last check")] * bool(last_checked(home))
 
 
 def _is_full(home: Path) -> bool:
