@@ -10,14 +10,16 @@ import pytest
 
 from lab import images
 from lab.manifests import deployment
+from tests.support.cli import run
 from tests.support.shared import CHECKOUT
 
 PAGES = {path: path.read_text() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]}
 README = PAGES[CHECKOUT / "README.md"]
 
 
-def readme_commands(program):
-    lines = (line for block in re.findall(r"(?s)```sh\n(.*?)```", README) for line in block.splitlines())
+def readme_commands(program, section):
+    text = README.partition(f"## {section}\n")[2].partition("\n## ")[0]
+    lines = (line for block in re.findall(r"(?s)```sh\n(.*?)```", text) for line in block.splitlines())
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(f"{program} ")]
 
 
@@ -55,11 +57,21 @@ def test_the_command_reference_has_not_drifted():
 
 
 def test_the_readmes_demo_finds_its_cause():
-    assert readme_commands("make") == [["demo"], ["test"]]
+    assert readme_commands("make", "Install") == [["demo"], ["test"]]
     # The environment that runs this test stands in for the one that make would install.
     argv = ["make", "demo", "INSTALLED=", f"BIN={Path(sys.executable).parent}"]
     done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
     assert done.returncode == 0 and "cache-full on shop-no1/cache" in done.stdout
+
+
+def test_the_tutorials_commands_print_what_it_shows():
+    blocks = re.findall(r"(?s)```console\n(.*?)```", PAGES[CHECKOUT / "docs/tutorial.md"])
+    steps = [step.partition("\n") for block in blocks for step in block.split("$ sreagent ")[1:]]
+    assert len(steps) > 5
+    for command, _, shown in steps:
+        printed = " ".join(run(*shlex.split(command)).split())
+        parts = (re.escape(" ".join(part.split())) for part in re.split(r"\.\.\.|\n", shown))
+        assert re.search(".*".join(filter(None, parts)), printed), f"sreagent {command}\n{printed}"
 
 
 @pytest.mark.lab
@@ -68,7 +80,9 @@ def test_the_readmes_commands_fix_a_live_fault(lab):
     lab.create(shop, deployment("checkout", images.WEB_HUNGRY, memory="512Mi"))
     lab.wait_reason(shop, "OOMKilled")
 
-    for words in readme_commands("sreagent"):
+    commands = readme_commands("sreagent", "On your cluster")
+    assert commands
+    for words in commands:
         done = lab.sreagent(*(shop if word == "shop" else word for word in words))
         if words == ["approve"]:
             # With no terminal to ask on, it wants the digest of what it showed.
