@@ -36,3 +36,5 @@ timeline_minutes: 60
 deletion_minutes: 2
 # Three scrapes. A measure that is back at its baseline for this long has recovered; one near its threshold has not.
 recovered_seconds: 45
+# A count over a range this long that is zero twice in a row has recovered too.
+silent_range_minutes: 2

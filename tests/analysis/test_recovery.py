@@ -1,5 +1,7 @@
 """An alert whose own measure is back within its threshold."""
 
+from datetime import timedelta
+
 import pytest
 
 from sreagent.analysis.metrics.alert_rules import still_firing
@@ -8,7 +10,7 @@ from sreagent.contracts.reading import Series
 from tests.support.diagnosis import diagnose
 from tests.support.objects import app, crashing, pod_name
 from tests.support.signals import FIRED, curve, log
-from tests.support.views import view_with
+from tests.support.views import NOW, view_with
 
 PAGE = Alert("HighErrorRate", starts_at=FIRED, expression="errors > 5")
 
@@ -59,3 +61,19 @@ def test_an_expression_that_was_true_a_sample_ago_is_judged_by_its_measure(now, 
     measure = curve(lambda left: 40 if left else now)
     queries = {"errors": [measure], PAGE.expression: [Series({}, measure.points[:-1])]}
     assert still_firing(view_with(alert=PAGE, queries=queries)) is firing
+
+
+@pytest.mark.parametrize(
+    ("expression", "calm", "clear"),
+    [
+        ("increase(errors[2m])", 2, True),
+        ("increase(errors[2m])", 1, False),
+        ("increase(errors[1m])", 2, False),
+    ],
+)
+def test_a_count_of_zero_vouches_for_its_whole_range(expression, calm, clear):
+    values = [0] * 20 + [1] * 8 + [0] * calm
+    points = [(NOW.timestamp() - 15 * ago, value) for ago, value in enumerate(reversed(values))][::-1]
+    page = Alert("LettersBounce", starts_at=NOW - timedelta(minutes=2), expression=f"{expression} > 0")
+    found = diagnose(*app("web"), about="web", alert=page, queries={expression: [Series({}, tuple(points))]})
+    assert (found.judgement.verdict == "no_fault") is clear

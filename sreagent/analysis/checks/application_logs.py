@@ -20,7 +20,7 @@ from sreagent.analysis.api import (
     strength,
 )
 from sreagent.analysis.findings import millis
-from sreagent.analysis.logs.anomalies import Anomaly, Weight, page_words
+from sreagent.analysis.logs.anomalies import Anomaly, Weight
 from sreagent.analysis.logs.circumstances import just_before, shared_fields, shared_place
 from sreagent.analysis.logs.course import Trend
 from sreagent.analysis.logs.lines import Level, duration_of
@@ -39,6 +39,7 @@ from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.page_words import page_words
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.target import Subject
@@ -239,6 +240,10 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
         if origin.silent or line.log.gone
         else {"pod": name_of(line.log.pod), "container": line.log.container}
     )
+    if origin.silent:
+        own["told_by"] = line.log.workload.name
+    elif line.log.previous:
+        own["restarted"] = "true"
     finding = Finding(
         workload.subject,
         Stance.FOR,

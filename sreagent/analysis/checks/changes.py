@@ -69,6 +69,8 @@ class Onset:
     pods: tuple[KubeObject, ...] = ()
     # A caller's log line, if it shows only there.
     proof: tuple[str, ...] = ()
+    # Its errors or latency are back down.
+    ended: bool = False
 
 
 def onset_of(view: View, workload: Workload) -> Onset | None:
@@ -80,11 +82,12 @@ def onset_of(view: View, workload: Workload) -> Onset | None:
         return Onset("its pods began to fail", since, tuple(each.pod for each in unhealthy))
     failures = failures_of(view, workload)
     if failures and failures.level >= view.thresholds["failed_request_share"]:
-        return Onset("its requests began to fail", failures.since)
+        return Onset("its requests began to fail", failures.since, ended=failures.has_ended)
     with suppress(MissingData):
         for origin in origins(view):
             if origin.subject == workload.subject and origin.suspect.delays and not origin.doubt:
-                return Onset("it slowed down", origin.suspect.since)
+                rise = origin.suspect.first_rise
+                return Onset("it slowed down", rise.since, ended=rise.has_ended)
     if errors := unusual_errors(view, workload):
         return Onset("it began to log errors", min(error.since for error in errors))
     if trouble.lacks_pods(view, workload):
@@ -266,6 +269,7 @@ def _ailing_callees(view: View, rollout: Rollout, trouble: Onset) -> list[str]:
         callee.name
         for callee, found in onsets
         if found
+        and (trouble.ended or not found.ended or unusual_errors(view, callee))
         and (
             not any(map(is_ready, callee.pods))
             if found.pods

@@ -1,5 +1,6 @@
 """The general tree: whatever the alert is, its own expression shows who moved, when, and whether it flaps."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -20,13 +21,13 @@ from sreagent.analysis.api import (
     minutes,
 )
 from sreagent.analysis.findings import paged_subject
-from sreagent.analysis.logs.anomalies import page_words
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import is_broker, log_reports, on_path
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.alert_rules import AlertRule, current, own_series, parse_rule
 from sreagent.analysis.metrics.movers import Mover, find_mover, follow
 from sreagent.analysis.metrics.series import describe_shape, label_text, moment, number, shape_of, spark
+from sreagent.analysis.scope.page_words import page_words
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.clock import rfc3339, short_time
 from sreagent.contracts.reading import Completeness, Series
@@ -35,6 +36,9 @@ from sreagent.contracts.text import one_line
 MAX_ALERTS = 5
 CALM_SAMPLES = 3
 EXPRESSION_CHARACTERS = 160
+
+_RANGE = re.compile(r"\[(\d+)([smh])[\ds]*\]")
+_SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 
 @cluster_check("alert-expression")
@@ -129,9 +133,21 @@ def _has_settled(view: View, rule: AlertRule, series: Series, crossings: list[fl
         return True
     before = [value for at, value in series.points if at < crossings[0] and not rule.breached(value)]
     since = [value for at, value in series.points if at >= crossings[-1]]
+    # A count of zero vouches for the whole of its range, which lies before the sample.
+    silent = len(since) > 1 and not any(since) and rule.comparison == ">"
+    if silent and _range_of(rule) >= minutes(view, "silent_range_minutes"):
+        return True
     if not before or len(since) < CALM_SAMPLES or calm.total_seconds() < view.thresholds["recovered_seconds"]:
         return False
     return abs(since[-1] - median(before)) <= abs(since[-1] - (rule.threshold or 0))
+
+
+def _range_of(rule: AlertRule) -> timedelta:
+    """The shortest over which it counts, or none."""
+    ranges = (
+        _RANGE.findall(rule.measured) if re.search(r"\b(?:increase|rate|changes)\(", rule.measured) else []
+    )
+    return timedelta(seconds=min((int(size) * _SECONDS[unit] for size, unit in ranges), default=0))
 
 
 def _errors_go_on(view: View, began: datetime, ended: datetime) -> bool:

@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 
 from sreagent.analysis.api import (
     Finding,
+    MissingData,
     Output,
     Stance,
     Strength,
     Subject,
     View,
     cluster_check,
+    inventory,
     listing,
     minutes,
     onset,
@@ -18,6 +21,7 @@ from sreagent.analysis.api import (
     quote,
 )
 from sreagent.analysis.findings import paged_subject
+from sreagent.analysis.kube.pods import created_at, is_true
 from sreagent.analysis.logs.hosts import mentions
 from sreagent.analysis.network.call_graph import in_scope
 from sreagent.analysis.scope.other_alerts import HEARTBEATS, Firing, cofiring
@@ -27,6 +31,7 @@ MAX_SUBJECTS = 8
 MAX_SILENCES = 3
 
 _OTHER_NAMESPACE = re.compile(r'\bnamespace="([^"]+)"')
+_FAILED_ATTEMPT = re.compile(r"(?:job|pod)s?(?:status)?fail", re.IGNORECASE)
 
 
 @cluster_check("other-alerts")
@@ -57,6 +62,8 @@ def _firing(view: View, subject: Subject, items: list[Firing]) -> Finding:
     """An alert that began with the page is a symptom. One that has long been firing is only background."""
     since = max((item.alert.starts_at for item in items if item.alert.starts_at), default=None)
     together = since is not None and since >= onset(view) - minutes(view, "recent_minutes")
+    if all(_FAILED_ATTEMPT.search(item.alert.name) for item in items) and _has_succeeded(view, subject):
+        together = False
     return Finding(
         subject,
         Stance.SYMPTOM if together and subject.scope is not Scope.NAMESPACE else Stance.CONTEXT,
@@ -66,6 +73,15 @@ def _firing(view: View, subject: Subject, items: list[Firing]) -> Finding:
         since=since,
         facts={"kind": "Alert"},
     )
+
+
+def _has_succeeded(view: View, subject: Subject) -> bool:
+    """The pod of a Job's failed attempt stays, and so does its alert."""
+    with suppress(MissingData):
+        workloads = inventory(view, subject.namespace).workloads if subject.namespace else ()
+        if jobs := [job for workload in workloads if workload.subject == subject for job in workload.jobs]:
+            return is_true(max(jobs, key=lambda job: created_at(job) or view.now), "Complete")
+    return False
 
 
 def _silences(view: View) -> Output:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.kube.pods import changed_at, condition
@@ -18,9 +18,10 @@ from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.workloads import optional_logs
-from sreagent.analysis.network.call_graph import in_scope
+from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
 from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.page_words import SLOW, page_words, stems_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import MissingData, View, minutes
 from sreagent.contracts.log_pattern import ErrorKind
@@ -31,20 +32,7 @@ NEAR_ENTRIES = 30
 MESSAGES_JUDGED = 200
 COMMON_SHARE = 0.3
 
-_SLOW = re.compile(r"slow|latenc|\btook\b|\btak(?:es|ing)\b|long.running|\blag|\bp9\d|duration|response time")
-_PAGE_SLOW = re.compile(rf"{_SLOW.pattern}|tim(?:e|es|ed|ing).?outs?|\bhang|sluggish|apdex|forever|delay")
-_PAGE_QUEUE = re.compile(r"queue|backlog|\blag|consumer|piling|topic")
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\b[45]\d\d\b")
 _WITH_A_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
-# Any page, and any error, may hold these.
-_EMPTY_WORDS = """
-    about after again alert all and any app application are been before being broken but call can cannot
-    check could critical customer deployment did does doesn down error exception fail failure find firing
-    for from get getting going happen has have high how info into investigate issue its keep level log
-    look many more most msg namespace not now our out over page please pod problem rate report request
-    return see seem server service should show since some status than that the their them there they this
-    time too unable user warn warning was what when where which while why will with work wrong you
-"""
 
 
 class Weight(IntEnum):
@@ -58,16 +46,6 @@ class Weight(IntEnum):
     FAIR = 2
     # It is new or has grown, and goes on.
     STRONG = 3
-
-
-@dataclass(frozen=True)
-class PageWords:
-    # Stems, without the names of workloads and namespaces.
-    stems: frozenset[str]
-    about_slowness: bool
-    about_a_queue: bool
-    # When its first alert began. Plain words have no time, and so nothing can be too old for them.
-    began: datetime | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +67,7 @@ class Anomaly:
 
     @cached_property
     def slow(self) -> bool:
-        wording = self.message.level < Level.ERROR and _SLOW.search(self.message.text.lower())
+        wording = self.message.level < Level.ERROR and SLOW.search(self.message.text.lower())
         return bool(self.course.durations or wording)
 
     @property
@@ -159,36 +137,6 @@ def unusual_errors(view: View, workload: Workload) -> list[Anomaly]:
     return errors if sum(found.count for found in errors) >= view.thresholds["log_error_lines"] else []
 
 
-def page_words(view: View) -> PageWords:
-    return view.derived(_page_words)
-
-
-def _stems(text: str) -> set[str]:
-    return set(map(_stem, _WORD.findall(text)))
-
-
-@lru_cache(maxsize=4096)
-def _stem(word: str) -> str:
-    return re.sub(r"(?:ing|ed|es|s|e)$", "", word.lower())[:6]
-
-
-def _page_words(view: View) -> PageWords:
-    notes = ("summary", "description", "message", "note")
-    text = " ".join(
-        part
-        for alert in view.page.alerts
-        for part in (alert.name, *(alert.annotations.get(key, "") for key in notes))
-    )[:4000]
-    names = [*in_scope(view), *(subject.name for subject in view.target.focus)]
-    stems = _stems(text) - _stems(" ".join([_EMPTY_WORDS, *names]))
-    return PageWords(
-        frozenset(stems),
-        bool(_PAGE_SLOW.search(text.lower())),
-        bool(_PAGE_QUEUE.search(text.lower())),
-        view.page.began,
-    )
-
-
 def _namespace_anomalies(view: View, namespace: str) -> dict[str, list[Anomaly]]:
     logs, found = optional_logs(view, namespace), {}
     with suppress(MissingData):
@@ -238,6 +186,8 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
         course = None
         if message.level > Level.INFO or (message.pattern and not message.pattern.noise):
             course = _course(view, message)
+            if _came_with_the_pod(view, log, message, course):
+                course = replace(course, trend=Trend.NEW)
             course = replace(course, ended=True) if log.previous and not log.failing else course
         # A taught line may be an everyday one whose times have risen.
         explained = message.pattern and not message.taught
@@ -256,13 +206,26 @@ def _anomaly(view: View, log: Log, message: LogMessage, course: Course) -> Anoma
     page = page_words(view)
     # A person may say "the recommendation engine" for ml-recommendation-v2.
     name = "" if page.began else log.workload.name
-    echo = len(page.stems & _stems(f"{name} {message.text[:400]}"))
+    echo = len(page.stems & stems_of(f"{name} {message.text[:400]}"))
     callees = callees_in(view, log.workload, message.text)
     return Anomaly(log, message, course, Weight.BACKGROUND, echo, callees, course.count, (name_of(log.pod),))
 
 
 def _course(view: View, message: LogMessage) -> Course:
     return course_of(message, view.now, minutes(view, "log_ongoing_minutes"))
+
+
+def _came_with_the_pod(view: View, log: Log, message: LogMessage, course: Course) -> bool:
+    """A new pod's log has no earlier stretch to compare with, but its workload's error rate has."""
+    young = log.run.started is not None and log.run.started >= view.target.window.start
+    if not (young and course.trend is Trend.STEADY and message.level >= Level.ERROR and message.scan.timed):
+        return False
+    rise = failures_of(view.branch(), log.workload)
+    return bool(
+        rise
+        and rise.is_clear(view.thresholds["failed_request_share"])
+        and abs(rise.since - course.since) <= minutes(view, "change_lag_minutes")
+    )
 
 
 def _slowness(view: View, message: LogMessage) -> Course | None:

@@ -3,18 +3,24 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 
 from sreagent.analysis.kube.inventory import Workload, inventory
-from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of, page_words
+from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of
 from sreagent.analysis.logs.course import Trend
 from sreagent.analysis.logs.database_clients import locate, servers
 from sreagent.analysis.logs.runs import has_failing_pod
 from sreagent.analysis.network.call_graph import call_graph, callers, in_scope, reachable
 from sreagent.analysis.network.configured_calls import distances, subjects_at
+from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.view import MissingData, View, minutes
 from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.target import Scope, Subject
+
+# A callee's errors are few when its caller logs this many times more.
+FEW = 10
+CLOCK_SLACK = timedelta(seconds=30)
 
 # How a program words it when something that it calls does not do its job.
 _CALL_FAILED = re.compile(
@@ -221,6 +227,13 @@ def _at_named(
     return (deeper[0], None) if deeper else (callee, naming)
 
 
+def _is_too_little(callee: LogReport, caller: LogReport, lead: timedelta) -> bool:
+    """A few errors set off many only as an event that came first, and not as requests that failed."""
+    few = FEW * sum(one.count for one in callee.leading) < caller.decisive.count
+    event = lead >= -CLOCK_SLACK and not callee.decisive.message.status
+    return few and not (event or callee.failing or callee.decisive.named)
+
+
 def _accounts_for(view: View, callee: LogReport, caller: LogReport) -> bool:
     """With no line to link them, they must have begun together, or the caller's lines be about a call."""
     if callee.weight < Weight.FAIR:
@@ -229,6 +242,8 @@ def _accounts_for(view: View, callee: LogReport, caller: LogReport) -> bool:
     lead = ours.since - theirs.since
     together = -minutes(view, "log_current_minutes") <= lead <= minutes(view, "log_ongoing_minutes")
     if theirs.ended and not ours.ended:
+        return False
+    if ours.fresh and _is_too_little(callee, caller, lead):
         return False
     if ours.fresh and theirs.fresh and together:
         return True

@@ -1,10 +1,11 @@
 """Whether a log line can carry a verdict while the requests that are measured show nothing wrong."""
 
-from sreagent.analysis.logs.anomalies import Weight, page_words
+from sreagent.analysis.logs.anomalies import Weight
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import Origin, log_reports
 from sreagent.analysis.origins import slowdown
 from sreagent.analysis.origins.failures import failure_origins, failure_ratios
+from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.traces.timing import split_at_alert
 from sreagent.analysis.traces.visits import visits
 from sreagent.analysis.view import View

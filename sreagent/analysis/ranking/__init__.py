@@ -1,13 +1,15 @@
 """From findings to a judgement: causes above their symptoms, and only those with a path to the alert."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from sreagent.analysis.ranking.claims import LEVELS, Cited, Claim, cite, group, weaker
 from sreagent.analysis.ranking.health import (
     STATE_CHECK,
+    has_passed,
     health_after,
+    is_fading,
     is_history,
     partly_healthy,
     recovery_of,
@@ -47,6 +49,7 @@ class _Ranked:
             self.ended,
             bool(self.follows_from),
             claim.confidence is Confidence.LOW,
+            has_passed(claim),
             self.chronic,
             claim.record.depth is Depth.SYMPTOM,
             not (self.named and claim.record.depth.rank <= Depth.STRAIN.rank),
@@ -89,6 +92,8 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         for entry in ranking
         if entry is ranking[0] or not (entry.follows_from and entry.claim.cause == "application-errors")
     )
+    if ranking and ranking[0].tied and has_passed(ranking[0].claim) and is_fading(view, cited):
+        return _fading(candidates, symptoms)
     if ranking and ranking[0].tied:
         return _diagnosis(ranking[0].claim, candidates, symptoms)
     if symptoms:
@@ -113,6 +118,16 @@ def _over(recovery: Cited, ranking: list[_Ranked], symptoms: list[Cited]) -> Jud
     headline = f"No fault was found: It has recovered. {recovery.finding.summary}"
     history = [entry.claim.support[0] for entry in firm[:1]]
     return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, (), _ids([recovery, *history]))
+
+
+def _fading(candidates: tuple[Candidate, ...], symptoms: list[Cited]) -> Judgement:
+    """Neither a fault nor an all-clear: the alert's rate window has yet to catch up, or it will be back."""
+    leads = tuple(replace(one, confidence=Confidence.LOW) for one in candidates)
+    headline = (
+        f"This may be over: the alert's measure is falling, and {leads[0].subject.name} is back at its "
+        f"earlier level. Before that: {leads[0].summary}"
+    )
+    return Judgement(Verdict.UNKNOWN, Status.HYPOTHESIS, headline, leads, _ids(symptoms))
 
 
 def _rank(view: View, relations: Relations, claims: list[Claim], recovered: bool) -> list[_Ranked]:

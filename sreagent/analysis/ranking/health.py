@@ -1,6 +1,7 @@
 """Which signs of health can refute an alert: ready pods say nothing of latency, nor latency of a disk."""
 
 from collections.abc import Sequence
+from statistics import median
 
 from sreagent.analysis.ranking.claims import Cited, Claim
 from sreagent.analysis.ranking.topics import Topic, topic_of
@@ -40,7 +41,31 @@ def recovery_of(cited: Sequence[Cited]) -> Cited | None:
 def is_history(claim: Claim) -> bool:
     """Nothing in the objects as they are now bears it out."""
     broken = any(item.origin == STATE_CHECK for item in claim.symptoms)
-    return not broken and all(item.origin in _LOOKING_BACK for item in claim.support)
+    # A process that ran out of memory and was restarted will run out again.
+    lasting = claim.cause == "oom-killed" and any("restarted" in item.finding.facts for item in claim.support)
+    return not (broken or lasting) and all(item.origin in _LOOKING_BACK for item in claim.support)
+
+
+def has_passed(claim: Claim) -> bool:
+    """It rests on a rise in errors or latency alone, and that is back at its earlier level."""
+    sparks = [item.finding.spark for item in claim.support if item.finding.spark]
+    return (
+        bool(sparks) and all(item.origin in _RISES for item in claim.support) and all(map(_is_back, sparks))
+    )
+
+
+def is_fading(view: View, cited: Sequence[Cited]) -> bool:
+    """The alert still fires, but its measure has lost most of its rise."""
+    own = (item.finding for item in cited if item.origin == "alert-expression")
+    sparks = [finding.spark for finding in own if finding.stance is Stance.SYMPTOM and finding.spark]
+    firing = not any(alert.resolved_at for alert in view.page.alerts)
+    return firing and bool(sparks) and all(map(_has_lost_its_rise, sparks))
+
+
+def _is_back(spark: Spark) -> bool:
+    """A level that is far below one spike may still be far above the usual."""
+    usual = median(spark.values[: len(spark.values) // 4 + 1])
+    return _has_fallen_back(spark) and spark.values[-1] <= (1 + RISE_LEFT) * usual
 
 
 def subsided(view: View, cited: Sequence[Cited]) -> list[Cited]:
@@ -64,8 +89,10 @@ def subsided(view: View, cited: Sequence[Cited]) -> list[Cited]:
 
 def _has_fallen_back(spark: Spark | None) -> bool:
     """Traffic that has fallen is no recovery."""
-    if spark is None or not ("failed" in spark.label or "latency" in spark.label):
-        return False
+    return bool(spark and ("failed" in spark.label or "latency" in spark.label) and _has_lost_its_rise(spark))
+
+
+def _has_lost_its_rise(spark: Spark) -> bool:
     first, peak, last = spark.values[0], max(spark.values), spark.values[-1]
     return peak > first and last - first <= RISE_LEFT * (peak - first)
 

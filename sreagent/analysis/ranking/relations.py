@@ -10,6 +10,7 @@ from sreagent.analysis.kube.inventory import inventory
 from sreagent.analysis.kube.pods import node_of
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.ranking.claims import Cited, Claim
+from sreagent.analysis.ranking.health import has_passed
 from sreagent.analysis.ranking.sweep import likely_subjects
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.alert import NO_ALERT
@@ -19,6 +20,7 @@ from sreagent.contracts.target import Scope, Subject
 
 # Logs are read this far back, so a cause that is dated by them may be this much older than it seems.
 LONG_BEFORE = timedelta(minutes=20)
+AT_ONCE = timedelta(minutes=2)
 
 
 class Relations:
@@ -53,7 +55,11 @@ class Relations:
         )
 
     def causes_of(self, claims: Sequence[Claim]) -> dict[Claim, list[Claim]]:
-        """For each claim, the others that it follows from. A guess explains nothing firmer away."""
+        """For each claim, the others that it follows from.
+
+        A guess explains nothing firmer away, nor does a rise that has passed explain what goes on.
+        """
+        passed = set(filter(has_passed, claims))
         on_subject, explaining = defaultdict(list), defaultdict(list)
         for claim in claims:
             on_subject[claim.subject].append(claim)
@@ -74,7 +80,8 @@ class Relations:
             found[claim] = [
                 other
                 for other in above
-                if other.confidence is not Confidence.LOW or claim.confidence is Confidence.LOW
+                if (other.confidence is not Confidence.LOW or claim.confidence is Confidence.LOW)
+                and (other not in passed or claim in passed)
             ]
         # Two that each seem to follow from the other, as in a cycle of calls, are equals.
         pairs = {(claim, other) for claim, above in found.items() for other in above}
@@ -122,6 +129,11 @@ def _can_explain(cause: Claim, effect: Claim) -> bool:
 def _can_hurt_caller(cause: Claim, effect: Claim) -> bool:
     """Another workload's fault gives none a wrong image, nor made a release fail before it began."""
     if effect.record.change and cause.since and effect.since:
+        # A caller that complains straight after its own change may just have become impatient.
+        hearsay = all(item.finding.facts.get("told_by") == effect.subject.name for item in cause.support)
+        at_once = timedelta(0) <= cause.since - effect.since <= AT_ONCE
+        if hearsay and at_once and cause.record.depth is Depth.SYMPTOM:
+            return False
         return effect.since > cause.since - LONG_BEFORE
     return effect.record.follows_callees or effect.record.depth is Depth.BROAD or not effect.direct
 

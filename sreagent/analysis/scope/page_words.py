@@ -1,0 +1,63 @@
+"""What a page complains of, in words that a log line or a workload's name may echo."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+from sreagent.analysis.network.call_graph import in_scope
+from sreagent.analysis.view import View
+
+SLOW = re.compile(r"slow|latenc|\btook\b|\btak(?:es|ing)\b|long.running|\blag|\bp9\d|duration|response time")
+_PAGE_SLOW = re.compile(rf"{SLOW.pattern}|tim(?:e|es|ed|ing).?outs?|\bhang|sluggish|apdex|forever|delay")
+_PAGE_QUEUE = re.compile(r"queue|backlog|\blag|consumer|piling|topic")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\b[45]\d\d\b")
+# Any page, and any error, may hold these.
+_EMPTY_WORDS = """
+    about after again alert all and any app application are been before being broken but call can cannot
+    check could critical customer deployment did does doesn down error exception fail failure find firing
+    for from get getting going happen has have high how info into investigate issue its keep level log
+    look many more most msg namespace not now our out over page please pod problem rate report request
+    return see seem server service should show since some status than that the their them there they this
+    time too unable user warn warning was what when where which while why will with work wrong you
+"""
+
+
+@dataclass(frozen=True)
+class PageWords:
+    # Stems, without the names of workloads and namespaces.
+    stems: frozenset[str]
+    about_slowness: bool
+    about_a_queue: bool
+    # When its first alert began. Plain words have no time, and so nothing can be too old for them.
+    began: datetime | None
+
+
+def page_words(view: View) -> PageWords:
+    return view.derived(_page_words)
+
+
+def stems_of(text: str) -> set[str]:
+    return set(map(_stem, _WORD.findall(text)))
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    return re.sub(r"(?:ing|ed|es|s|e)$", "", word.lower())[:6]
+
+
+def _page_words(view: View) -> PageWords:
+    notes = ("summary", "description", "message", "note")
+    text = " ".join(
+        part
+        for alert in view.page.alerts
+        for part in (alert.name, *(alert.annotations.get(key, "") for key in notes))
+    )[:4000]
+    names = [*in_scope(view), *(subject.name for subject in view.target.focus)]
+    stems = stems_of(text) - stems_of(" ".join([_EMPTY_WORDS, *names]))
+    return PageWords(
+        frozenset(stems),
+        bool(_PAGE_SLOW.search(text.lower())),
+        bool(_PAGE_QUEUE.search(text.lower())),
+        view.page.began,
+    )
