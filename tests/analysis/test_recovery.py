@@ -66,9 +66,9 @@ def test_an_expression_that_was_true_a_sample_ago_is_judged_by_its_measure(now, 
 @pytest.mark.parametrize(
     ("expression", "calm", "clear"),
     [
-        ("increase(errors[2m])", 2, True),
-        ("increase(errors[2m])", 1, False),
-        ("increase(errors[1m])", 2, False),
+        ('increase(errors{job="web"}[2m])', 2, True),
+        ('increase(errors{job="web"}[2m])', 1, False),
+        ('increase(errors{job="web"}[1m])', 2, False),
     ],
 )
 def test_a_count_of_zero_vouches_for_its_whole_range(expression, calm, clear):
