@@ -1,5 +1,7 @@
 """The config, store and library that an investigation works with."""
 
+import functools
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -7,9 +9,12 @@ from pathlib import Path
 from sreagent import paths
 from sreagent.config import Config, load_config
 from sreagent.contracts.clock import utc_now
+from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Environment
+from sreagent.contracts.situation import Sensitivity
 from sreagent.gateway.authority import Authority
 from sreagent.gateway.fingerprints import Fingerprints
+from sreagent.library.catalog import load_catalog
 from sreagent.library.loader import Library
 from sreagent.policy.identity import system_identity
 from sreagent.policy.known_secrets import KnownSecrets
@@ -83,7 +88,21 @@ class Workspace:
             Policy(self.home, environment, self.server_policy),
             self.revocations,
             self.audit,
+            sensitivities=functools.cache(lambda: self._sensitivities(incident_id)),
         )
+
+    def restricted(self, incident_id: str) -> tuple[str, ...]:
+        """For `Incident.restricted`, when the incident is sent elsewhere."""
+        levels = self._sensitivities(incident_id)
+        return tuple(sorted(name for name, level in levels.items() if level is Sensitivity.RESTRICTED))
+
+    def _sensitivities(self, incident_id: str) -> dict[str, Sensitivity]:
+        catalog = load_catalog(self.home)
+        levels = catalog.sensitivities if catalog else {}
+        # An operation or a patrol may have no incident.
+        with suppress(UsageError):
+            levels |= dict.fromkeys(self.incidents.get(incident_id).restricted, Sensitivity.RESTRICTED)
+        return levels
 
 
 def open_workspace(home: Path | None = None) -> Workspace:

@@ -21,6 +21,7 @@ from sreagent.contracts.operation import (
 )
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
+from sreagent.harness.disclosure import Disclosure
 from sreagent.harness.hosts.rules import RulesHost
 from sreagent.harness.runner import running
 from sreagent.operations import approval, control
@@ -258,14 +259,20 @@ def second_opinion(workspace: Workspace, operation: Operation) -> Operation:
         return operation
     from sreagent.harness.hosts.claude.reviews import model_objections
 
+    diagnosis, objections = operation.handover.conclusion if operation.handover else "", operation.objections
+    if incident and Disclosure.of(workspace, incident).restricted:
+        # A diagnosis and the doubts about it may quote a log.
+        confirmed = incident.confirmation
+        diagnosis = f"{confirmed.cause} on {confirmed.subject}" if confirmed else ""
+        objections = review.objections
     material = [
         f"Change: {review.intent} ({review.environment})",
         *(f"Diff: {line}" for line in review.diff),
         f"Touches: {'; '.join(review.touches)}",
         f"Goal: {review.goal}",
         f"Way back: {review.way_back}",
-        *([f"Diagnosis: {operation.handover.conclusion}"] if operation.handover else []),
-        *(f"Already objected: {text}" for text in operation.objections),
+        *([f"Diagnosis: {diagnosis}"] if diagnosis else []),
+        *(f"Already objected: {text}" for text in objections),
     ]
     try:
         found = tuple(model_objections(workspace, _RED_TEAM, "\n".join(material)))

@@ -89,6 +89,8 @@ class Incident:
     recovery: Recovery | None = None
     # The W3C trace id that each of its audit records has. Empty if it was stored before there were any.
     trace_id: str = ""
+    # The namespaces that a catalog has called restricted. They stay so on a worker or laptop that has none.
+    restricted: tuple[str, ...] = ()
 
     @property
     def provenance(self) -> list[str]:

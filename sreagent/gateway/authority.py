@@ -6,12 +6,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.errors import Refused, SreagentError, UsageError
 from sreagent.contracts.session import Phase
+from sreagent.contracts.situation import UNMEASURED, Load, Sensitivity, Situation
 from sreagent.contracts.text import one_line
 from sreagent.gateway.grant import Grant
+from sreagent.gateway.restricted import LOG_READS
 from sreagent.gateway.schemas import mismatch
 from sreagent.policy import phases
+from sreagent.policy.external_actions import AGENT_PREFIX
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import ACTIONS, Action, Caller, load_registry, registry_entries
 from sreagent.policy.table import Policy
@@ -44,9 +47,37 @@ class Authority:
     audit: AuditLog
     # The user's own entries: outside tools and remote agents.
     outside: Mapping[str, Action] = field(default_factory=dict)
+    # By namespace, from the service catalog.
+    sensitivities: Callable[[], Mapping[str, Sensitivity]] = dict
+
+    @property
+    def restricted(self) -> frozenset[str]:
+        levels = self.sensitivities()
+        return frozenset(name for name, level in levels.items() if level is Sensitivity.RESTRICTED)
+
+    def approvers_needed(
+        self, action: Action, namespace: str, caller: Caller, load: Load = UNMEASURED
+    ) -> int:
+        """The policy's word on the action with this target. Raises Refused if it may not run at all."""
+        try:
+            application = self.sensitivities().get(namespace, Sensitivity.NORMAL)
+        except UsageError as error:
+            raise Refused(f"the service catalog cannot be read: {error}") from None
+        # What an outside tool returns is unknown, unless its entry calls it normal.
+        outside = action.id in self.outside and action.sensitivity != Sensitivity.NORMAL
+        if outside and not namespace and self.restricted:
+            application = Sensitivity.RESTRICTED
+        to_model = caller.is_model or action.id.startswith(AGENT_PREFIX)
+        situation = Situation(application, to_model and (outside or action.id in LOG_READS), load)
+        return self.policy.approvers_needed(action, namespace, situation)
 
     def authorize(
-        self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int = 0
+        self,
+        action_id: str,
+        parameters: Mapping[str, Any],
+        grant: Grant,
+        approvers: int = 0,
+        load: Load = UNMEASURED,
     ) -> Action:
         """Raises Refused, or SreagentError if the decision cannot be audited."""
         record = functools.partial(
@@ -60,7 +91,7 @@ class Authority:
             parameters=digest(json.dumps(parameters, sort_keys=True, default=str)),
         )
         try:
-            action = self._decide(action_id, parameters, grant, approvers)
+            action = self._decide(action_id, parameters, grant, approvers, load)
             noted = self.policy.server.admit(action) if self.policy.server else {}
         except Refused as refusal:
             reason = redact_text(str(refusal))
@@ -69,7 +100,9 @@ class Authority:
         record("call.allowed", policy=self.policy.version, **noted)
         return action
 
-    def _decide(self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int) -> Action:
+    def _decide(
+        self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int, load: Load
+    ) -> Action:
         action = checked_action(action_id) if action_id in load_registry() else self.outside.get(action_id)
         if action is None or grant.caller not in action.callers:
             raise Refused(f"{one_line(action_id, 80)} is not an action that a {grant.caller} may call")
@@ -85,11 +118,12 @@ class Authority:
         namespace = parameters.get("namespace", "")
         if why := grant.why_closed(namespace) or _beyond_pack(action, grant):
             raise Refused(why)
-        # The built-in checks ask only fixed questions, and the alert's own.
-        if action.id in QUERIES and (grant.pack or (grant.fence and grant.caller is not Caller.CHECK)):
-            _require_pinned(parameters["expression"], action, grant, self.policy)
-        if (wanted := self.policy.approvers_needed(action, namespace)) > approvers:
+        if (wanted := self.approvers_needed(action, namespace, grant.caller, load)) > approvers:
             raise Refused(f"{action.id} needs the approval of {wanted} and has {approvers}")
+        # The built-in checks ask only fixed questions, and the alert's own.
+        fenced = grant.caller is not Caller.CHECK and (grant.fence or self.restricted)
+        if action.id in QUERIES and (grant.pack or fenced):
+            _require_pinned(parameters["expression"], action, grant, self)
         return action
 
 
@@ -100,7 +134,7 @@ def _beyond_pack(action: Action, grant: Grant) -> str:
     return grant.pack.withdrawn() or undeclared
 
 
-def _require_pinned(expression: str, action: Action, grant: Grant, policy: Policy) -> None:
+def _require_pinned(expression: str, action: Action, grant: Grant, authority: Authority) -> None:
     # Imported here: a plain triage never gets this far, and the parser takes time to load.
     from sreagent.sources.errors import SourceError
     from sreagent.sources.pinning import pinned_namespaces
@@ -114,4 +148,4 @@ def _require_pinned(expression: str, action: Action, grant: Grant, policy: Polic
     for namespace in sorted(namespaces):
         if why := grant.why_closed(namespace):
             raise Refused(why)
-        policy.approvers_needed(action, namespace)
+        authority.approvers_needed(action, namespace, grant.caller)

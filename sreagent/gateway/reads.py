@@ -20,6 +20,7 @@ from sreagent.gateway.authority import Authority
 from sreagent.gateway.executors import EXECUTORS, ReadCall
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.objects_seen import ObjectsSeen
+from sreagent.gateway.restricted import without_restricted_logs
 from sreagent.gateway.schemas import mismatch
 from sreagent.gateway.scrub import scrub
 from sreagent.gateway.window import until
@@ -102,6 +103,8 @@ class Gateway:
             return reading
         if self.window.closed:
             value = until(self.window.end, value)
+        if grant.caller.is_model:
+            value = without_restricted_logs(action.id, value, self.authority.restricted)
         if action.id == "traces.sample":
             # A span of no known namespace may be another team's.
             value = [

@@ -24,11 +24,13 @@ def describe_page(run: Investigation) -> str:
         f"Namespaces: {', '.join(target.namespaces + target.related_namespaces) or 'none'}.\n"
         f"The alert is about: {', '.join(map(str, target.focus)) or 'no particular object'}."
     )
+    scope = "\n".join(filter(None, [run.disclosure.notice, scope]))
     return f"{clip_tokens(scope, _LIST_TOKENS)}\nAlerts:\n{clip_tokens(chr(10).join(alerts), _ALERT_TOKENS)}"
 
 
 def describe_gaps(run: Investigation) -> str:
-    gaps = condense([*run.gaps, *(gap for result in run.results.values() for gap in result.gaps)], names=4)
+    of_checks = run.disclosure.gaps(gap for result in run.results.values() for gap in result.gaps)
+    gaps = condense([*run.gaps, *of_checks], names=4)
     return clip_tokens("Not seen:\n" + ("\n".join(map(str, gaps)) or "nothing"), _LIST_TOKENS)
 
 

@@ -24,6 +24,7 @@ from sreagent.gateway.remask import remask
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.budget import Budget
 from sreagent.harness.citations import citation_faults
+from sreagent.harness.disclosure import Disclosure
 from sreagent.harness.fork import run_forks, summarize_check
 from sreagent.harness.namespace_access import NamespaceAccess
 from sreagent.harness.plugins import KnownCalls, Plugin, plugin_classes
@@ -66,6 +67,7 @@ class Investigation:
         )
         self.catalog = load_catalog(workspace.home)
         self.fence: NamespaceAccess | None = None
+        self._disclosures: dict[tuple[str, ...], Disclosure] = {}
         self.connect()
         self.results: dict[str, CheckResult] = {}
         self.evidence: dict[str, Evidence] = {}
@@ -126,6 +128,16 @@ class Investigation:
     @property
     def known_calls(self) -> list[KnownCalls]:
         return [calls for plugin in self.plugins for calls in plugin.calls()]
+
+    @property
+    def disclosure(self) -> Disclosure:
+        """Whatever a model is told of the evidence goes through this."""
+        if not self.gateway.authority.restricted:
+            return Disclosure()
+        # New evidence may come from a namespace that a grant has just opened.
+        if (known := tuple(self.evidence)) not in self._disclosures:
+            self._disclosures[known] = Disclosure.of(self.workspace, self.incident, self.grant.run_id)
+        return self._disclosures[known]
 
     @property
     def findings(self) -> list[Evidence]:
@@ -199,9 +211,10 @@ class Investigation:
         self._store(scrub(result))
 
     def summary_of(self, check: str) -> str:
-        return summarize_check(
-            self.results[check], [found for found in self.findings if found.origin == check]
-        )
+        """For a model."""
+        result, told = self.results[check], self.disclosure
+        findings = [told.evidence(found) for found in self.findings if found.origin == check]
+        return summarize_check(replace(result, gaps=tuple(told.gaps(result.gaps))), findings)
 
     def note(
         self, origin: str, summary: str, subjects: Iterable[Subject], based_on: Iterable[str]

@@ -99,6 +99,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
     run.update(
         skills=incident.skills
         | {name: why for name, why in chosen.skills.items() if name not in incident.skills},
+        restricted=tuple(sorted(run.gateway.authority.restricted)),
         versions=versions | incident.versions,
         left_out=tuple(dict.fromkeys([*incident.left_out, *library.problems, *chosen.left_out])),
     )

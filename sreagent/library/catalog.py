@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sreagent.contracts.documents import convert, parse_yaml, read_text, suggestion
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.situation import Sensitivity
 
 CATALOG_FILE = "catalog.yaml"
 
@@ -21,6 +22,7 @@ class App:
     share_summaries: bool = False
     # An incident's kubeconfig context, to the one that logs in to that cluster as this application.
     identities: dict[str, str] = field(default_factory=dict)
+    sensitivity: Sensitivity = Sensitivity.NORMAL
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Catalog:
     @property
     def version(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()[:12]
+
+    @property
+    def sensitivities(self) -> dict[str, Sensitivity]:
+        return {namespace: app.sensitivity for app in self.apps.values() for namespace in app.namespaces}
 
     def owner(self, namespace: str) -> str:
         return next((name for name, app in self.apps.items() if namespace in app.namespaces), "")

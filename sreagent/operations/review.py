@@ -15,12 +15,14 @@ from sreagent.operations.context import OperationContext
 from sreagent.operations.edits import diff_lines
 from sreagent.operations.gitops import keeper_of
 from sreagent.operations.kube import Kube, answer, was_turned_down
+from sreagent.operations.load import load_of
 from sreagent.operations.ownership import leaving_upgradable, release_command
 from sreagent.operations.parameters import actions, checked_call, plain_name
 from sreagent.operations.plan import ChangePlan, Request
 from sreagent.operations.rights import missing_rights
 from sreagent.operations.steps import Create, Delete, HelmRollback, Patch, fingerprint, spec_of
 from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
+from sreagent.policy.registry import Caller
 from sreagent.policy.secret_names import MASK
 from sreagent.sources.kubectl import trouble_of
 from sreagent.store.config_versions import place_of
@@ -35,11 +37,14 @@ def review(
     authority = site.authority(incident_id, kube.environment)
     if revoked := authority.revocations.covering(incident_id, action.id):
         raise Refused(f"{revoked.by} revoked {revoked.scope} at {revoked.at}")
-    approvers = authority.policy.approvers_needed(action, request.target.namespace)
+    authority.policy.require_not_denied(action, request.target.namespace)
     if (target := request.target).kind == "ConfigMap":
         seen = site.config_versions.of(place_of(context, snapshot=False), target.namespace, target.name)
         request = replace(request, seen=tuple(seen))
     plan = (WORKFLOWS.get(request.workflow) or DIAGNOSTICS[request.workflow]).prepare(kube, request)
+    approvers = authority.approvers_needed(
+        action, target.namespace, Caller.PERSON, load_of(kube, action, plan)
+    )
     plan = leaving_upgradable(kube, plan)
     cluster = site.config.cluster(context)
     route, commands, advice, doubts = _route(kube, cluster, request, plan)

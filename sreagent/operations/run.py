@@ -15,6 +15,7 @@ from sreagent.operations.effects import spec_writers
 from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.leases import Busy, LeaseClaim, Lock
+from sreagent.operations.load import load_of
 from sreagent.operations.machines import machine_of
 from sreagent.operations.parameters import actions, checked_call
 from sreagent.operations.plan import ChangePlan
@@ -83,7 +84,7 @@ class Run(ABC):
         if revoked := self._authority.revocations.covering(operation.incident, self.action.id):
             return f"{revoked.by} revoked {revoked.scope}"
         try:
-            self._authority.policy.approvers_needed(self.action, operation.target.namespace)
+            self._authority.policy.require_not_denied(self.action, operation.target.namespace)
         except Refused as refusal:
             return str(refusal)
         return f"{operation.stopped_by} stopped it" if operation.stopped_by else ""
@@ -105,6 +106,8 @@ class Run(ABC):
         if first.effect(current) is not Effect.UNTOUCHED:
             journal.move(self.id, State.PENDING_APPROVAL, "its target changed before it began", approvals=())
             raise Refused(f"{first.ref} has just changed, so nothing ran; `sreagent approve {self.id}` again")
+        # Again, since the wait for the lock may have been long.
+        load = load_of(self.kube, self.action, self.plan)
         with journal.together():
             operation = self.operation
             if not operation.is_open:
@@ -113,7 +116,7 @@ class Run(ABC):
                 raise Overruled(f"{self.id} was planned again meanwhile, so nothing ran")
             call = checked_call(operation.workflow, operation.target, operation.parameters)
             approvers = len(operation.approvers(utc_now()))
-            self._authority.authorize(self.action.id, call, Grant(Caller.PERSON), approvers)
+            self._authority.authorize(self.action.id, call, Grant(Caller.PERSON), approvers, load)
             journal.keep_plan(self.id, self.plan)
             journal.move(
                 self.id,

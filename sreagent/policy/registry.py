@@ -31,6 +31,10 @@ class Caller(StrEnum):
     FORK = "fork"
     PERSON = "person"
 
+    @property
+    def is_model(self) -> bool:
+        return self in (Caller.AGENT, Caller.FORK)
+
 
 @dataclass(frozen=True)
 class Action:

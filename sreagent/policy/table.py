@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from sreagent.contracts.documents import convert, read_yaml
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.session import Environment
+from sreagent.contracts.situation import Situation
 from sreagent.policy.registry import Action
 
 FILE = "policy.yaml"
@@ -65,14 +66,9 @@ class Policy:
     def version(self) -> str:
         return _version(self._denials)
 
-    def approvers_needed(self, action: Action, namespace: str) -> int:
+    def approvers_needed(self, action: Action, namespace: str, situation: Situation) -> int:
         """How many different people must approve the call. Raises Refused if it may not run at all."""
-        try:
-            self._reread()
-        except UsageError as error:
-            raise Refused(f"the policy cannot be read: {error}") from None
-        if self.denies(action, namespace):
-            raise Refused(f"{FILE} denies {action.id}" + (f" in {namespace}" if namespace else ""))
+        self.require_not_denied(action, namespace)
         traits = {
             "capability": action.capability.value,
             "sensitivity": action.sensitivity,
@@ -80,11 +76,25 @@ class Policy:
             "resource_impact": action.resource_impact,
             "scope": action.scope,
             "env": self._environment,
+            "application": situation.application,
+            "logs_to_model": situation.logs_to_model,
+            "load": situation.load.level,
         }
         for row in _rows():
             if all(value in row.get(trait, [value]) for trait, value in traits.items()):
+                if why := row.get("refuse"):
+                    where = f" in {namespace}" if namespace else ""
+                    raise Refused(f"no {action.id}{where}: {why.format(load=situation.load.detail)}")
                 return int(row["approvers"])
         raise Refused(f"no policy allows {action.id}")
+
+    def require_not_denied(self, action: Action, namespace: str) -> None:
+        try:
+            self._reread()
+        except UsageError as error:
+            raise Refused(f"the policy cannot be read: {error}") from None
+        if self.denies(action, namespace):
+            raise Refused(f"{FILE} denies {action.id}" + (f" in {namespace}" if namespace else ""))
 
     def denies(self, action: Action, namespace: str) -> bool:
         return any(denial.covers(action, namespace, self._environment) for denial in self._denials)

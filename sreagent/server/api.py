@@ -100,6 +100,7 @@ class IncidentApi:
         workspace, locker = self._workspace, self._workspace.locker(incident_id)
         with workspace.db.transaction():
             incident = workspace.incidents.get(incident_id)
+            incident = replace(incident, restricted=workspace.restricted(incident_id))
             named = locker.all(EvidenceKind.READING) if ALL_READINGS in wanted else map(locker.get, wanted)
             behind = [name for found in named if found for name in (found.id, *found.based_on)]
             findings = collect_findings(workspace, incident, behind)

@@ -50,7 +50,7 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
         f"{incident.id}-{group.turn}",
         Cell.of(config.cluster(context).env),
         context,
-        incident,
+        replace(incident, restricted=workspace.restricted(incident.id)),
         tuple(workspace.revocations.all()),
         confined=config.service.temporal is not None,
         packs=packs,

@@ -70,7 +70,7 @@ def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
         )
     target = Target(context, asked.target.window)
     fresh = Incident(asked.id, asked.created_at, asked.page, target, workspace.config.host, environment)
-    workspace.incidents.add(replace(fresh, trace_id=asked.trace_id))
+    workspace.incidents.add(replace(fresh, trace_id=asked.trace_id, restricted=asked.restricted))
     fingerprints = workspace.fingerprints(asked.id)
     fingerprints.adopt(job.fingerprint_key, job.fingerprints)
     for grant in job.grants:

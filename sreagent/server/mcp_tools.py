@@ -17,6 +17,7 @@ from sreagent.contracts.incident import IncidentState
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line, printable
 from sreagent.gateway.schemas import mismatch
+from sreagent.harness.disclosure import Disclosure
 from sreagent.harness.fork import cap
 from sreagent.harness.gaps import condense
 from sreagent.harness.hosts.claude.toolbox import Toolbox, Unanswered, actions_for, agent_grant
@@ -121,7 +122,7 @@ class McpTools:
             raise
         self._latest = incident.id
         self._turns.setdefault(incident.id, threading.Lock())
-        return _account(view)
+        return _account(view, Disclosure.of(self._workspace, view.incident))
 
     def _page(self, text: str, context: str, namespace: str) -> Page:
         """The text is never looked for among files, nor followed as a link."""
@@ -163,19 +164,22 @@ def _no_fork(_question: str, _toolbox: Toolbox) -> str:
     raise Unanswered("no model runs here")
 
 
-def _account(view: IncidentView) -> str:
+def _account(view: IncidentView, told: Disclosure) -> str:
     """What matters most comes first, since the end may be cut."""
-    incident, judgement = view.incident, view.judgement
+    incident, judgement = view.incident, told.judgement(view.judgement)
     lines = [
         f"{incident.id} on {incident.target.context}, namespaces {', '.join(incident.target.namespaces)}; "
         f"verdict {judgement.verdict}, outcome {view.conclusion.outcome}, phase {incident.phase}.",
-        one_line(judgement.headline, 400),
+        told.notice or one_line(judgement.headline, 400),
         *(
             f"{item.cause} on {item.subject} ({item.confidence}, {item.role}): {' '.join(item.evidence[:4])}"
             for item in judgement.candidates[:3]
         ),
         f"Nothing was changed. A person goes on with: sreagent show {incident.id}",
-        *(f"Not seen: {one_line(str(gap), 160)}" for gap in condense(view.conclusion.gaps, names=2)[:2]),
-        *(f"{found.id} {one_line(found.summary, 240)}" for found in view.all_cited),
+        *(
+            f"Not seen: {one_line(str(gap), 160)}"
+            for gap in condense(told.gaps(view.conclusion.gaps), names=2)[:2]
+        ),
+        *(f"{found.id} {one_line(found.summary, 240)}" for found in map(told.evidence, view.all_cited)),
     ]
     return "\n".join(lines)

@@ -30,6 +30,17 @@ def jvm(node):
     node.wait_ready(namespace, "stuck")
     node.wait(lambda: "started" in node.kubectl("logs", "-n", namespace, "deploy/stuck"), "the JVM")
     [pod] = node.pods(namespace)
+    # The lab has no metrics-server, so the thread dump waits for the kubelet's first figures.
+    summary = f"/api/v1/nodes/{pod['spec']['nodeName']}/proxy/stats/summary"
+
+    def is_measured():
+        pods = json.loads(node.kubectl("get", "--raw", summary))["pods"]
+        ours = (one for one in pods if one["podRef"]["uid"] == pod["metadata"]["uid"])
+        return any(
+            "workingSetBytes" in c.get("memory", {}) for one in ours for c in one.get("containers") or []
+        )
+
+    node.wait(is_measured, "the kubelet's figures")
     pid = node.kubectl("exec", "-n", namespace, "deploy/stuck", "--", "pgrep", "-x", "java").strip()
     return namespace, pod["metadata"]["name"], pid
 

@@ -4,6 +4,7 @@ import pytest
 
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.session import Environment, Phase
+from sreagent.contracts.situation import Load, LoadLevel, Situation
 from sreagent.gateway import authority
 from sreagent.policy.phases import knowledge_phase
 from sreagent.policy.registry import Caller, CapabilityClass, load_registry, registry_entries
@@ -17,7 +18,7 @@ def policy(home):
 
 def test_every_registered_action_has_a_policy_and_only_people_get_more_than_reads(policy):
     for action in map(authority.checked_action, load_registry()):
-        needed = policy.approvers_needed(action, "")
+        needed = policy.approvers_needed(action, "", Situation(load=Load(LoadLevel.NORMAL)))
         assert (needed == 0) == (action.capability is CapabilityClass.READ)
         assert needed == 0 or action.callers == {Caller.PERSON}
 
@@ -27,7 +28,7 @@ def test_every_registered_action_has_a_policy_and_only_people_get_more_than_read
 )
 def test_no_match_means_deny(policy, change):
     with pytest.raises(Refused, match="no policy allows"):
-        policy.approvers_needed(replace(load_registry()["k8s.logs"], **change), "shop")
+        policy.approvers_needed(replace(load_registry()["k8s.logs"], **change), "shop", Situation())
 
 
 @pytest.mark.parametrize(

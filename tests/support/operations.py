@@ -163,7 +163,7 @@ def states(operation):
 
 
 class Container:
-    """The lab runs no containers, so this kubectl answers `exec` itself and passes on all the rest."""
+    """The lab runs no containers, so this kubectl answers `exec` and reads of usage by itself."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -179,6 +179,8 @@ case " $* " in
         echo "command terminated with exit code 143" >&2; exit 143
     fi
     cat output ;;
+*/metrics.k8s.io/*) [ -e metrics ] && sed "s/NOW/$(date -u +%FT%TZ)/" metrics ;;
+*/stats/summary*) [ -e summary ] && sed "s/NOW/$(date -u +%FT%TZ)/" summary ;;
 *) exec {shlex.quote(str(find("kubectl")))} "$@" ;;
 esac
 """
@@ -186,6 +188,12 @@ esac
         (folder / "kubectl").chmod(0o700)
         (folder / "calls").touch()
         self.answer("PID RSS STAT COMMAND\n 1 204800 S java\n 9 0 Z sh\n")
+        self.use(memory="32Mi")
+
+    def use(self, at="NOW", **usage):
+        """What metrics-server says of `web`."""
+        metrics = {"timestamp": at, "containers": [{"name": "web", "usage": usage}]}
+        (self.folder / "metrics").write_text(json.dumps(metrics))
 
     def answer(self, text):
         (self.folder / "output").write_text(text)

@@ -81,11 +81,11 @@ def read_logs(run: Investigation, parameters: Mapping[str, Any], grant: Grant, r
 
 def list_changes(run: Investigation, parameters: Mapping[str, Any], room: int) -> str:
     run.run_checks([timeline.CHECK])
-    lines = []
-    for found in reversed(timeline.stored_changes(run.findings)):
+    lines, told = [], run.disclosure
+    for found in map(told.evidence, reversed(timeline.stored_changes(run.findings))):
         proof = found.finding.proof if found.finding else ()
         lines += [f"{found.id} {found.summary}", *(f"  > {line}" for line in proof)]
-    gaps = run.results[timeline.CHECK].gaps if timeline.CHECK in run.results else ()
+    gaps = told.gaps(run.results[timeline.CHECK].gaps if timeline.CHECK in run.results else ())
     lines += [f"gap: {clip_tokens(str(gap), 60)}" for gap in gaps[:3]]
     return paged("changes.list", parameters, ["newest first"], lines or ["No change was seen."], room)
 

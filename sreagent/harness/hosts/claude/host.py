@@ -86,7 +86,8 @@ class ClaudeHost:
 
     def draft(self, run: Investigation) -> list[Draft]:
         filled = self._rules.draft(run)
-        task = "\n".join([diagnosis(run), "The runbook has given:", *(draft.command for draft in filled)])
+        given = run.disclosure.words("\n".join(draft.command for draft in filled))
+        task = f"{diagnosis(run)}\nThe runbook has given:\n{given}".rstrip()
         toolbox = self._follow_up_tools(run, without=(FORK,))
         task = f"{as_data(task, _TASK_TOKENS)}\nWorkflows:\n{describe_workflows()}\nDraft what is missing."
         self._follow_up("draft", task, toolbox)

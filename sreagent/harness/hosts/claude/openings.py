@@ -43,17 +43,21 @@ def diagnosis(run: Investigation) -> str:
     conclusion = run.incident.conclusion
     if conclusion is None:
         return "There is no diagnosis."
-    judgement, reasoning = conclusion.judgement, conclusion.judgement.reasoning
+    told = run.disclosure
+    judgement = told.judgement(conclusion.judgement)
     lines = [f"Verdict: {judgement.headline}"]
     for first in judgement.candidates[:1]:
         lines = [
             f"Diagnosis ({judgement.status}, {first.confidence} confidence): {first.cause} on {first.place}. "
             f"{first.summary}",
-            *(f"For: {one} {one_line(run.evidence[one].summary, 400)}" for one in first.evidence[:5]),
+            *(
+                f"For: {one} {one_line(told.evidence(run.evidence[one]).summary, 400)}"
+                for one in first.evidence[:5]
+            ),
             f"Against: {', '.join(first.contradicting) or 'nothing'}.",
         ]
     lines += [f"Also listed: {one.cause} on {one.place}. {one.summary}" for one in judgement.candidates[1:4]]
-    if reasoning:
+    if reasoning := judgement.reasoning:
         said = (reasoning.explanation, reasoning.against, reasoning.disagreement, *reasoning.next_steps)
         lines.append(f"The model that triaged it wrote: {' '.join(filter(None, said))}")
     return "\n".join(lines)

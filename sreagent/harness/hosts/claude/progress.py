@@ -43,7 +43,7 @@ def conclude(run: Investigation, parameters: Mapping[str, Any]) -> str:
     judgement = judgement_of(run, parameters)
     if faults := run.submit(judgement):
         raise Refused("; ".join(faults))
-    return f"Accepted: {judgement.verdict}, {judgement.status}. {judgement.headline}"
+    return f"Accepted: {judgement.verdict}, {judgement.status}. {run.disclosure.words(judgement.headline)}"
 
 
 def _require_backing(run: Investigation, name: str, cited: list[str], verified: bool) -> None:

@@ -57,6 +57,8 @@ class Quote:
 
 def observed_lines(run: Investigation, evidence: Evidence) -> list[str]:
     """What it says that no model wrote. A summary's first line repeats the model's own request."""
+    if run.disclosure.withholds(evidence):
+        return []
     if evidence.finding:
         return [*evidence.finding.proof, evidence.summary]
     queries = (reading.query for reading in map(run.locker.get, evidence.based_on) if reading)

@@ -18,6 +18,7 @@ from sreagent.contracts.target import Subject
 from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import count_tokens
 from sreagent.gateway.grant import Grant
+from sreagent.gateway.restricted import LOG_READS, without_restricted_logs
 from sreagent.harness.excerpts import matching, page, value_lines, with_short_stamp
 from sreagent.harness.fork import SUMMARY_TOKENS
 from sreagent.harness.hosts.claude.objects import describe_objects, in_columns, selected
@@ -109,7 +110,7 @@ def excerpt(run: Investigation, parameters: Mapping[str, Any], grant: Grant, roo
 def _stored(run: Investigation, evidence_id: str) -> Evidence:
     if evidence_id not in run.evidence:
         raise Refused(f"there is no evidence {evidence_id}")
-    return run.evidence[evidence_id]
+    return run.disclosure.evidence(run.evidence[evidence_id])
 
 
 def _asked(action: str, parameters: Mapping[str, Any]) -> str:
@@ -129,12 +130,13 @@ def _around(line: str, words: list[str]) -> str:
 
 def _readings_behind(run: Investigation, source: Evidence, grant: Grant) -> Iterator[tuple[Evidence, Any]]:
     """Those about its own objects first. What a check may read and an agent may not is left out."""
+    restricted = run.gateway.authority.restricted
     readings = [found for found in map(run.locker.get, source.based_on) if found]
     readings.sort(key=lambda found: not any(subject.name in found.summary for subject in source.subjects))
     for reading in readings:
         payload = run.locker.payload(reading.id)
         if payload and _may_see(run, reading, grant):
-            value = msgspec.json.decode(payload)
+            value = without_restricted_logs(reading.origin, msgspec.json.decode(payload), restricted)
             if isinstance(value, list):
                 value = [item for item in value if grant.covers(_namespace(item))]
             yield reading, value
@@ -145,6 +147,11 @@ def _may_see(run: Investigation, reading: Evidence, grant: Grant) -> bool:
     origin, namespace = reading.origin, reading.query.get("namespace", "")
     action = load_registry().get(origin) or read_external_actions(run.workspace.home).actions.get(origin)
     if action is None:
+        return False
+    restricted = run.gateway.authority.restricted
+    # Only a pod's log is sure to be from the one namespace that its read names.
+    elsewhere = origin == "k8s.logs" and namespace not in restricted
+    if restricted and (origin in LOG_READS or origin not in load_registry()) and not elsewhere:
         return False
     denied = run.gateway.authority.policy.denies(action, namespace)
     revoked = run.workspace.revocations.covering(action.id)

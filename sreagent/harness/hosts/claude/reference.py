@@ -13,6 +13,7 @@ from sreagent.harness.investigation import Investigation
 from sreagent.harness.spec import HypothesisState
 from sreagent.library.knowledge.index import Hit, search
 from sreagent.library.knowledge.words import best_matches
+from sreagent.library.note import PastCase, is_case
 from sreagent.policy.phases import is_open, knowledge_phase
 from sreagent.policy.redaction import redact_text
 
@@ -50,6 +51,8 @@ def read_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
         raise Refused(str(error)) from None
     if text is None:
         raise Refused("there is no such file; knowledge_search gives the paths")
+    if (restricted := run.gateway.authority.restricted) and _quotes_any(restricted, parameters["path"], text):
+        raise Refused("that case may quote the logs of a restricted application")
     return _page(text, parameters)
 
 
@@ -59,6 +62,13 @@ def search_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
     causes = [f"cause {titles[name]}" for name in best_matches(titles, text, _CAUSES)]
     files = [_hit_line(hit, phase) for hit in search(library, text, phase, _FILES)]
     return "\n".join(one_line(line, 200) for line in (*files, *causes)) or "Nothing matches."
+
+
+def _quotes_any(namespaces: frozenset[str], path: str, text: str) -> bool:
+    try:
+        return not namespaces.isdisjoint(PastCase.parse(path, text).namespaces)
+    except UsageError:
+        return is_case(path)
 
 
 def _hit_line(hit: Hit, phase: Phase) -> str:

@@ -53,7 +53,7 @@ def doubt_health(run: Investigation) -> str:
 
 def _dossier(run: Investigation, ids: list[str]) -> str:
     lines = []
-    for found in (run.evidence[one] for one in dict.fromkeys(ids)):
+    for found in map(run.disclosure.evidence, (run.evidence[one] for one in dict.fromkeys(ids))):
         proof = found.finding.proof[:2] if found.finding else ()
         lines += [
             f"{found.id} ({found.origin}) {clip_tokens(found.summary, SUMMARY_TOKENS)}",

@@ -100,8 +100,9 @@ def _faults(
     if verdict is Verdict.FAULT and not claims:
         yield "a fault needs a candidate; without one the verdict is unknown"
     if verdict is Verdict.NO_FAULT and computed.verdict is not Verdict.NO_FAULT:
+        said = run.disclosure.words(computed.headline)
         yield (
-            f"no_fault needs checks that show health, and they say: {computed.headline} "
+            f"no_fault needs checks that show health, and they say: {said} "
             "Conclude unknown, and say why in the explanation"
         )
     theirs = next(iter(computed.candidates), None)
