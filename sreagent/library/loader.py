@@ -66,6 +66,11 @@ class Library:
 
     @cached_property
     def causes(self) -> dict[str, Cause]:
+        added = {name: cause for pack in self.packs for name, cause in pack.causes.items()}
+        return added | self._read_causes
+
+    @cached_property
+    def _read_causes(self) -> dict[str, Cause]:
         """A record that is written again keeps the fields that the later one leaves out."""
         causes: dict[str, Cause] = {}
         for path, written in self._tables("causes"):
@@ -97,9 +102,7 @@ class Library:
             *(one for pack in library.packs for one in pack.skills.values()),
         ]
         library.skills = {skill.name: skill for skill in skills if skill.is_allowed_in(environment)}
-        if library.packs:
-            added = {name: cause for pack in library.packs for name, cause in pack.causes.items()}
-            library.causes = added | library.causes
+        library._read_causes = self._read_causes
         return library
 
     def locate(self, path: str) -> Path | None:

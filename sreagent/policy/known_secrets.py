@@ -58,6 +58,8 @@ class KnownSecrets:
         self._values: set[str] = set()
         # Searches of falling size. Small ones are merged, so that none is rebuilt for each new value.
         self._searches: list[Substrings] = []
+        # Short texts that hold none of the values known so far. Ids and names come by the thousand.
+        self._clean: set[str] = set()
         self._name_parts: set[str] = set()
         self._unseen: dict[bytes, set[tuple[int, int, bytes]]] = defaultdict(set)
         self._unseen_lengths: set[int] = set()
@@ -86,17 +88,19 @@ class KnownSecrets:
                 self.count += len(spellings)
 
     def mask(self, text: str) -> str:
-        if not self:
+        if not self or text in self._clean:
             return text
         data = one_byte_each(text)
         with self._lock:
             if self._unseen:
                 self._recognise(text, data)
-            searches = list(self._searches)
+            searches, clean = list(self._searches), self._clean
+        found = [hit for search in searches for hit in search.find(data)]
+        if not found and len(text) <= _LONGEST_PASSWORD:
+            clean.add(text)
         spans = [
             (start, start + len(value))
-            for search in searches
-            for value, start in search.find(data)
+            for value, start in found
             if text.startswith(value, start) and self._stands_alone(text, start, start + len(value))
         ]
         return with_masks(text, spans)
@@ -142,6 +146,7 @@ class KnownSecrets:
             at += 1
 
     def _add(self, values: set[str]) -> None:
+        self._clean = set()
         self._values |= values
         batch = list(values)
         while self._searches and len(self._searches[-1].all) <= 2 * len(batch):

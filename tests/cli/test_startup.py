@@ -25,7 +25,7 @@ def test_deferred_methods_behave_the_same_on_first_and_later_use(monkeypatch, sl
     defer_dataclass_methods()
     exec(SOURCE.format(slots=slots), vars(module))
     for pod in (module.Static, module.Pod):
-        assert pod("a") == pod("a") != pod("b") > pod("a")
+        assert pod(name="a") == pod("a") != pod("b") > pod("a")
         assert len({pod("a"), pod("a"), pod("b")}) == 2
         assert repr(pod("a")) == f"{pod.__name__}(name='a')"
         with pytest.raises(dataclasses.FrozenInstanceError):

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 import stat
@@ -22,6 +23,15 @@ def test_many_can_create_the_store_at_once(tmp_path):
         databases = list(pool.map(Database, [tmp_path / "new"] * 6))
     names = [name for (name,) in databases[0].query("select name from _sqlite_migrations")]
     assert "m001_incidents" in names and len(names) == len(set(names))
+
+
+def test_a_new_store_has_the_schema_that_the_migrations_make(tmp_path):
+    def schema(rows):
+        return {re.sub(r'[\s"]', "", sql.lower()) for (sql,) in rows}
+
+    listing = "select sql from sqlite_master where sql not null"
+    migrations.apply(migrated := sqlite3.connect(":memory:"), migrations.known())
+    assert schema(Database(tmp_path / "new").query(listing)) == schema(migrated.execute(listing))
 
 
 def test_a_later_migration_keeps_what_is_stored(workspace, case, monkeypatch, tmp_path):

@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 from itertools import accumulate
 
-from sreagent.analysis.logs.lines import Level, duration_of, without_stamp
+from sreagent.analysis.logs.lines import REMEMBERED_LINES, Level, duration_of, without_stamp
 from sreagent.analysis.logs.scan import LogMessage, Scan
 
 # The log-likelihood ratio from which a rise is no chance, about one in 400.
@@ -194,7 +195,12 @@ def _has_recovered(message: LogMessage, *, stopped: bool) -> bool:
         for place in range(entry + 1, min(entry + 1 + RECOVERY_ENTRIES, len(scan.entries.starts))):
             other = scan.message_at[place]
             if other.level is Level.INFO and message.total / 20 <= other.total <= 2 * message.total:
-                text = other.text.lower()
-                if _RECOVERED.search(text) or (stopped and last < 50 and _STARTED.search(text)):
+                recovered, started = _good_news(other.text)
+                if recovered or (stopped and last < 50 and started):
                     return True
     return False
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _good_news(text: str) -> tuple[bool, bool]:
+    return bool(_RECOVERED.search(text.lower())), bool(_STARTED.search(text.lower()))

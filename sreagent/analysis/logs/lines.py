@@ -122,7 +122,7 @@ _LEADING_TIME = re.compile(
 )
 # Java's `ERROR 1 --- [thread] logger : `, and klog's header.
 _SOURCE = re.compile(
-    r"(?<=[A-Z]) +(?:\d+ --- )?(?:\[[^\]]*\] +)+[\w.$\[\]/]+ +[-:](?= )|^[IWEF]\d{4} [^\]]*\] "
+    r" (?<=[A-Z] ) *(?:\d+ --- )?(?:\[[^\]]*\] +)+[\w.$\[\]/]+ +[-:](?= )|^[IWEF]\d{4} [^\]]*\] "
 )
 # The combined access log's client and time in front, and its referrer and browser further on.
 _VISITOR = re.compile(r'^\S+ (?:\S+ ){0,2}\[[^\]]*\] (?="[A-Z]+ )|(?<=[\d-])(?: "[^"]*"){1,3}(?= |$)')
@@ -230,6 +230,10 @@ def _level_and_message(text: str) -> tuple[Level | None, str]:
     text = _COLOUR.sub("", text).strip()
     if leading := _LEADING_TIME.match(text):
         text = text[leading.end() :]
+    return (_remembered_after_time if len(text) <= MAX_LINE_CHARACTERS else _after_time)(text)
+
+
+def _after_time(text: str) -> tuple[Level | None, str]:
     if text.startswith("{") and (fields := _json_fields(text)):
         level = next((fields.pop(key) for key in _LEVEL_KEYS if fields.get(key, "").lower() in _LEVELS), "")
         return _LEVELS.get(level.lower()), _from_fields(fields)[:MAX_LINE_CHARACTERS]
@@ -242,7 +246,11 @@ def _level_and_message(text: str) -> tuple[Level | None, str]:
         text = _TRACE_ID.sub("", text)
     if "=" in text:
         text = re.sub(r'(?<!\S)msg=(?:"((?:[^"\\]|\\.)*)"|(\S+))', r"\1\2", _BOOKKEEPING_PAIR.sub("", text))
-    return stated, _SOURCE.sub("", text.replace('\\"', '"'), count=1).strip()
+    text = text.replace('\\"', '"')
+    return stated, (_SOURCE.sub("", text, count=1) if "] " in text else text).strip()
+
+
+_remembered_after_time = lru_cache(maxsize=REMEMBERED_LINES)(_after_time)
 
 
 def _json_fields(text: str) -> dict[str, str]:

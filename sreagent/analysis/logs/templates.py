@@ -156,7 +156,8 @@ class TemplateMiner:
     def _learn(self, stamped: str) -> tuple[_Role, Template]:
         line = without_stamp(stamped).rstrip()
         role = _role(line)
-        return role, self._frame if role is _Role.BLANK or FRAME.match(line) else self._template(line)
+        is_frame = role is not _Role.HEAD and (role is _Role.BLANK or FRAME.match(line))
+        return role, self._frame if is_frame else self._template(line)
 
     def _of_trace(self, heading: Template, lines: list[str]) -> Template:
         """Two traces under one heading differ in what was thrown."""
