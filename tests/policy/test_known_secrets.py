@@ -34,6 +34,13 @@ def test_a_value_is_masked_wherever_it_recurs(memory, password, line):
     assert redact_data([{"said": line.replace("§", password)}], known) == [{"said": line.replace("§", MASK)}]
 
 
+def test_a_text_that_was_clean_is_masked_once_its_value_is_known():
+    known = same_run("password=Tr0ub4dor!x")
+    assert known.mask("tried Sw0rdf1sh!") == "tried Sw0rdf1sh!"
+    redact_text("password=Sw0rdf1sh!", known)
+    assert known.mask("tried Sw0rdf1sh!") == f"tried {MASK}"
+
+
 @pytest.mark.parametrize("memory", [same_run, after_resume])
 @pytest.mark.parametrize(
     "spelt",
