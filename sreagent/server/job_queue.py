@@ -114,7 +114,8 @@ def settle(workspace: Workspace, group: Group, job: Job, findings: Findings) -> 
         failure = findings.error or _blindness(findings)
         _store(workspace, group.incident, findings, failure)
         publish(workspace, group.incident)
-        Groups(workspace.db).update(group.incident, lambda now: _after(now, group.turn, bool(failure)))
+        again = bool(failure) or findings.degraded
+        Groups(workspace.db).update(group.incident, lambda now: _after(now, group.turn, again))
     ending = JobOutcome.FAILED if failure else JobOutcome.TRIAGED
     workspace.audit.append("triage.settled", incident=group.incident, job=job.name, ending=ending)
     if not failure:

@@ -20,6 +20,7 @@ from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.evidence import EvidenceKind
 from sreagent.contracts.incident import Event, Incident
+from sreagent.contracts.reading import Gap
 from sreagent.contracts.session import Cell, HostName
 from sreagent.contracts.target import Target
 from sreagent.contracts.text import one_line
@@ -30,9 +31,12 @@ from sreagent.policy.redaction import redact_text
 from sreagent.report.publish import investigate
 from sreagent.server.job_packs import install_packs
 from sreagent.server.jobs import Findings, Job, collect_findings, pack_within, unpack_job
+from sreagent.server.worker_policy import HeldPolicy, WorkerRevocations
 from sreagent.sources.kubectl import read_kubeconfig
 from sreagent.sources.workers import answer_requests
 from sreagent.store.audit import AuditLog
+from sreagent.store.database import Database
+from sreagent.store.revocations import Revocations
 from sreagent.workspace import Workspace, open_workspace
 
 # Nobody can add an option to a webhook.
@@ -41,15 +45,18 @@ _TERMINAL_ADVICE = re.compile(
 )
 
 
-def carry_out(home: Path, scratch: Path, job: Job) -> Findings:
+def carry_out(home: Path, scratch: Path, job: Job, held: HeldPolicy | None = None) -> Findings:
+    """Without Temporal no policy is `held`, since the home is the server's own."""
     try:
-        return _triage(home, scratch, job, job.incident) if job.incident else _patrol(home, scratch, job)
+        workspace = _equipped(home, scratch, job, held)
+        findings = _triage(workspace, job, job.incident) if job.incident else _patrol(workspace, job)
+        return _marked_degraded(findings, held.degraded) if held and held.degraded else findings
     except Exception as error:
         cause = str(error) if isinstance(error, SreagentError) else f"{type(error).__name__}: {error}"
         return Findings(error=one_line(redact_text(_TERMINAL_ADVICE.sub("", cause)), 600))
 
 
-def _equipped(home: Path, scratch: Path, job: Job) -> Workspace:
+def _equipped(home: Path, scratch: Path, job: Job, held: HeldPolicy | None) -> Workspace:
     """The job's own store, with the packs and revocations that came with it."""
     # Each read is on the lasting record before it is made, whatever becomes of the job.
     AuditLog(scratch).path.parent.symlink_to(private_folder(AuditLog(home).path.parent))
@@ -57,11 +64,24 @@ def _equipped(home: Path, scratch: Path, job: Job) -> Workspace:
     for revocation in (*job.revocations, *standing(home)):
         workspace.revocations.add(revocation.scope, revocation.by, revocation.reason)
     install_packs(workspace, job)
-    return workspace
+    if held is None:
+        return workspace
+    revocations = WorkerRevocations(workspace.db, held, Revocations(Database(home)))
+    return replace(workspace, revocations=revocations, server_policy=held)
 
 
-def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
-    workspace = _equipped(home, scratch, job)
+def _marked_degraded(findings: Findings, why: str) -> Findings:
+    incident, report = findings.incident, findings.patrol
+    if incident and (conclusion := incident.conclusion):
+        notice = f"Ran on a cached policy, with low-risk reads at most: {why}."
+        incident = replace(incident, conclusion=replace(conclusion, notices=(*conclusion.notices, notice)))
+    if report:
+        gap = Gap("all but low-risk reads on a cached policy", why)
+        report = replace(report, gaps=(gap, *report.gaps), hindered=True)
+    return replace(findings, incident=incident, patrol=report, degraded=True)
+
+
+def _triage(workspace: Workspace, job: Job, asked: Incident) -> Findings:
     context, environment = cluster_of(workspace.config, asked.page, job.context)
     if job.confined and Cell.of(environment) is not job.cell:
         raise Refused(
@@ -87,21 +107,21 @@ def _triage(home: Path, scratch: Path, job: Job, asked: Incident) -> Findings:
     return replace(findings, pack_runs=tuple(workspace.releases.runs_in(asked.id)), fingerprints=learned)
 
 
-def _patrol(home: Path, scratch: Path, job: Job) -> Findings:
+def _patrol(sent: Workspace, job: Job) -> Findings:
     """What a patrol found last time is in the worker's own store."""
-    workspace, sent = open_workspace(home), _equipped(home, scratch, job)
+    workspace = replace(open_workspace(sent.home), server_policy=sent.server_policy)
     if job.confined:
         # Without Temporal the store is the server's, in which a revocation holds at once.
         workspace = replace(workspace, revocations=sent.revocations)
     return Findings(patrol=patrol(workspace, PatrolRequest(job.context), packs=sent.releases))
 
 
-def _answer(home: Path, request: bytes) -> bytes:
+def _answer(home: Path, held: HeldPolicy | None, request: bytes) -> bytes:
     scratch, limit, packed = msgspec.msgpack.decode(request)
     job = unpack_job(packed)
     if job.cell is Cell.PATROL:
         os.nice(10)
-    return pack_within(carry_out(home, Path(scratch), job), limit)
+    return pack_within(carry_out(home, Path(scratch), job, held), limit)
 
 
 @functools.cache
@@ -124,6 +144,8 @@ def _warm_up(home: Path) -> None:
 
 
 if __name__ == "__main__":
+    home, *policy = map(Path, sys.argv[1:])
     answer_requests(
-        functools.partial(_answer, Path(sys.argv[1])), functools.partial(_warm_up, Path(sys.argv[1]))
+        functools.partial(_answer, home, HeldPolicy(policy[0]) if policy else None),
+        functools.partial(_warm_up, home),
     )

@@ -60,6 +60,8 @@ class Findings:
     pack_runs: tuple[PackRun, ...] = ()
     patrol: PatrolReport | None = None
     fingerprints: bytes = b""
+    # The worker's policy expired on the way, so the triage is worth repeating.
+    degraded: bool = False
 
 
 def pack(value: Job | Findings) -> bytes:

@@ -48,12 +48,16 @@ class Pool(Protocol):
     async def stop(self, job: Job) -> None:
         """Ends a job for good. One whose `run` is merely cancelled may go on, for the next server."""
 
+    async def answer_workers(self) -> None:
+        """Gives them the policy and takes their audit records, until it is cancelled or fails."""
+
 
 class LocalPool:
-    def __init__(self, home: Path, room: int) -> None:
+    def __init__(self, home: Path, room: int, held_policy: Path | None = None) -> None:
         self.home, self.room = home, room
         environment = {name: value for name, value in os.environ.items() if name != WEBHOOK_TOKEN}
-        self._workers = WorkerPool("sreagent.server.job_runner", str(home), environment=environment)
+        arguments = map(str, filter(None, (home, held_policy)))
+        self._workers = WorkerPool("sreagent.server.job_runner", *arguments, environment=environment)
         self._threads = ThreadPoolExecutor(room * len(Cell), "job")
 
     async def run_packed(self, job: Job, limit: int = sys.maxsize) -> bytes:
@@ -79,3 +83,7 @@ class LocalPool:
 
     async def stop(self, job: Job) -> None:
         """Cancelling `run` has ended it."""
+
+    async def answer_workers(self) -> None:
+        """None asks: these jobs share the server's policy file and audit log."""
+        await asyncio.Event().wait()

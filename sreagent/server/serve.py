@@ -71,6 +71,7 @@ async def _run(
         asyncio.create_task(forever("posting", dispatcher.post_replies, 1, SLACK_BACKOFF_SECONDS)),
         asyncio.create_task(forever("looking for late triages", dispatcher.declare_late, 1, RETRY_SECONDS)),
         asyncio.create_task(forever("dropping idle connections", listener.drop_idle, 1, 1)),
+        asyncio.create_task(forever("answering workers", pool.answer_workers, 0, RETRY_SECONDS)),
         asyncio.create_task(keep_house(workspace.home)),
     ]
     if workspace.config.service.patrol_minutes:
@@ -89,9 +90,13 @@ def _pool(workspace: Workspace) -> Pool:
     if workspace.config.service.temporal is None:
         return LocalPool(workspace.home, workspace.config.service.triages)
     require_extra("temporal", "temporalio", "`service.temporal`")
+    from sreagent.server.sync_server import SyncServer
     from sreagent.server.temporal import TemporalPool
 
-    return TemporalPool(workspace.config)
+    # With a connection to the store of its own, so that a long write does not hold up a revocation.
+    syncs = SyncServer(Workspace.open(workspace.home))
+    log.info("signing as %s, the workers' service.server_key", syncs.signer.public)
+    return TemporalPool(workspace.config, syncs)
 
 
 def _check_tls(listening: Listening) -> None:

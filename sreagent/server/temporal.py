@@ -1,27 +1,35 @@
-"""The pool of workers behind Temporal, with one task queue for each cell."""
+"""The pool of workers behind Temporal, with one task queue for each cell and one for the server."""
 
 import asyncio
+import logging
+import uuid
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from temporalio import activity
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, TLSConfig
+from temporalio.worker import Worker
 
 from sreagent.config import Config, Endpoint
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.session import Cell
+from sreagent.server.housekeeping import log_error
 from sreagent.server.jobs import Findings, Job, pack, unpack_findings
-from sreagent.server.workflow import JobWorkflow
+from sreagent.server.signing import Purpose
+from sreagent.server.sync_server import SyncServer
+from sreagent.server.workflow import SYNC_ACTIVITY, SYNC_TIMEOUT, JobWorkflow, SyncWorkflow
 from sreagent.sources.credentials import Credentials
 from sreagent.sources.logins import is_private_route
 
 # Temporal refuses a payload of 2 MB.
 MAX_PAYLOAD_BYTES = 1_800_000
+SERVER_QUEUE = "sreagent-server"
 _PATIENCE = timedelta(seconds=15)
 
 
@@ -58,6 +66,24 @@ class Connection:
                 raise SreagentError(f"Temporal at {self.address} is unreachable") from None
             return self._client
 
+    async def ask_server(self, report: bytes) -> bytes:
+        client = await self.client()
+        try:
+            async with asyncio.timeout(_PATIENCE.total_seconds()):
+                return await client.execute_workflow(
+                    SyncWorkflow.run,
+                    report,
+                    id=f"sync-{uuid.uuid4()}",
+                    task_queue=SERVER_QUEUE,
+                    execution_timeout=SYNC_TIMEOUT,
+                )
+        except WorkflowFailureError:
+            raise SreagentError("`sreagent serve` is down, is older than this worker, or failed") from None
+        except TimeoutError:
+            raise SreagentError(f"Temporal at {self.address} is unreachable") from None
+        except RPCError as error:
+            raise SreagentError(f"Temporal at {self.address} says: {error.message}") from None
+
 
 def _tls(endpoint: Endpoint) -> TLSConfig:
     authority, certificate, key = (
@@ -71,11 +97,28 @@ class TemporalPool:
     # Each is one waiting request here. The workers decide how many really run.
     room = 200
 
-    def __init__(self, config: Config) -> None:
-        self._connection = Connection(config)
+    def __init__(self, config: Config, syncs: SyncServer) -> None:
+        self._connection, self._syncs = Connection(config), syncs
+
+    async def answer_workers(self) -> None:
+        @activity.defn(name=SYNC_ACTIVITY)
+        async def answer(report: bytes) -> bytes:
+            try:
+                return await asyncio.to_thread(self._syncs.answer, report)
+            except Exception as error:
+                log_error("answering a worker", error)
+                # The cause stays here: Temporal would keep it unredacted.
+                raise ApplicationError("see the server's log") from None
+
+        logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
+        client = await self._connection.client()
+        try:
+            await Worker(client, task_queue=SERVER_QUEUE, workflows=[SyncWorkflow], activities=[answer]).run()
+        except RuntimeError as error:
+            raise SreagentError(f"Temporal at {self._connection.address} says: {error}") from None
 
     async def run(self, job: Job) -> Findings:
-        packed = pack(job)
+        packed = self._syncs.signer.sign(Purpose.JOB, pack(job))
         if len(packed) > MAX_PAYLOAD_BYTES:
             return Findings(error="its alerts are too large to hand to a worker")
         client = await self._connection.client()

@@ -3,26 +3,36 @@
 import asyncio
 import logging
 import signal
+import tempfile
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any, TypeVar
 
 from temporalio import activity
 from temporalio.worker import Worker
 
-from sreagent.config import load_config
-from sreagent.contracts.errors import SreagentError
+from sreagent.config import Config, load_config
+from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.session import Cell
+from sreagent.paths import private_folder
 from sreagent.server.housekeeping import keep_house, log
-from sreagent.server.jobs import unpack_job
+from sreagent.server.jobs import Findings, Job, pack
 from sreagent.server.pool import LocalPool
+from sreagent.server.sync_worker import SyncWorker
 from sreagent.server.temporal import MAX_PAYLOAD_BYTES, Connection, queue_of
+from sreagent.server.worker_policy import HeldPolicy
 from sreagent.server.workflow import ACTIVITY, JobWorkflow
 from sreagent.sources.kubectl import read_kubeconfig
 from sreagent.workspace import open_workspace
 
+T = TypeVar("T")
+
 HEARTBEAT = timedelta(seconds=2)
-# Less than the 30 s that Kubernetes gives a pod. What is unfinished then goes to another worker.
+# Together less than the 30 s that Kubernetes gives a pod. What is unfinished then goes to another worker.
 DRAIN = timedelta(seconds=20)
+LAST_SYNC = timedelta(seconds=5)
 
 
 async def work(home: Path, cell: Cell) -> None:
@@ -31,28 +41,46 @@ async def work(home: Path, cell: Cell) -> None:
     # A worker that could do nothing would take jobs from those that can, and fail them.
     contexts = read_kubeconfig(config.pass_env).contexts
     open_workspace(home).db.close()
-    pool = LocalPool(home, config.service.triages)
-
-    @activity.defn(name=ACTIVITY)
-    async def run(packed: bytes) -> bytes:
-        job = unpack_job(packed)
-        log.info("%s started", job.name)
-        running = asyncio.create_task(pool.run_packed(job, MAX_PAYLOAD_BYTES))
+    await connection.client()
+    told = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, told.set)
+    with tempfile.TemporaryDirectory(dir=private_folder(home / "scratch")) as folder:
+        held = HeldPolicy(Path(folder, "policy.json"))
+        syncs = SyncWorker(home, held, connection.ask_server, config.service.server_key)
+        jobs = Jobs(LocalPool(home, config.service.triages, held.path), syncs, held)
+        chores = [asyncio.create_task(keep_house(home)), asyncio.create_task(syncs.keep_syncing())]
         try:
-            while not running.done():
-                activity.heartbeat()
-                await asyncio.wait([running], timeout=HEARTBEAT.total_seconds())
-        except asyncio.CancelledError:
-            log.info("%s stopped", job.name)
-            running.cancel()
-            await asyncio.wait([running])
-            raise
-        log.info("%s finished", job.name)
-        return running.result()
+            if not await _unless(told, syncs.fresh_policy()):
+                return
+            worker = await _worker(connection, config, cell, jobs.run)
+            log.info("taking %s from %s, reading %s", queue_of(cell), connection.address, ", ".join(contexts))
+            if polling := await _unless(told, worker.run()):
+                cause = polling.exception()
+                raise SreagentError(f"Temporal at {connection.address} refuses this worker: {cause}")
+            log.info("finishing what has started")
+            await worker.shutdown()
+            # What does not get through stays in the log here, for the next start.
+            with suppress(SreagentError, TimeoutError):
+                await asyncio.wait_for(syncs.flush(), LAST_SYNC.total_seconds())
+        finally:
+            for chore in chores:
+                chore.cancel()
 
+
+async def _unless(told: asyncio.Event, work: Coroutine[Any, Any, None]) -> asyncio.Task[None] | None:
+    """The task, if it ends before the worker is told to stop. Otherwise it goes on."""
+    task = asyncio.create_task(work)
+    await asyncio.wait([task, asyncio.create_task(told.wait())], return_when=asyncio.FIRST_COMPLETED)
+    return task if task.done() else None
+
+
+async def _worker(
+    connection: Connection, config: Config, cell: Cell, run: Callable[[bytes], Coroutine[Any, Any, bytes]]
+) -> Worker:
     # It would print a traceback for each job that is stopped.
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
-    worker = Worker(
+    return Worker(
         await connection.client(),
         task_queue=queue_of(cell),
         workflows=[JobWorkflow],
@@ -63,15 +91,50 @@ async def work(home: Path, cell: Cell) -> None:
         max_heartbeat_throttle_interval=HEARTBEAT,
         graceful_shutdown_timeout=DRAIN,
     )
-    told = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, told.set)
-    housekeeping = asyncio.create_task(keep_house(home))
-    polling, waiting = asyncio.create_task(worker.run()), asyncio.create_task(told.wait())
-    log.info("taking %s from %s, reading %s", queue_of(cell), connection.address, ", ".join(contexts))
-    await asyncio.wait([polling, waiting], return_when=asyncio.FIRST_COMPLETED)
-    housekeeping.cancel()
-    if polling.done():
-        raise SreagentError(f"Temporal at {connection.address} refuses this worker: {polling.exception()}")
-    log.info("finishing what has started")
-    await worker.shutdown()
+
+
+class Jobs:
+    def __init__(self, pool: LocalPool, syncs: SyncWorker, held: HeldPolicy) -> None:
+        self._pool, self._syncs, self._held = pool, syncs, held
+
+    @activity.defn(name=ACTIVITY)
+    async def run(self, signed: bytes) -> bytes:
+        try:
+            job = self._syncs.job_from(signed)
+            await _watched(self._syncs.fresh_policy())
+            log.info("%s started", job.name)
+            findings = await self._run(job)
+        except Refused as refusal:
+            log.warning("refused a job: %s", refusal)
+            return pack(Findings(error=str(refusal)))
+        log.info("%s finished", job.name)
+        self._syncs.wake()
+        return findings
+
+    async def _run(self, job: Job) -> bytes:
+        try:
+            return await _watched(
+                self._pool.run_packed(job, MAX_PAYLOAD_BYTES), lambda: self._require_packs(job)
+            )
+        except asyncio.CancelledError:
+            log.info("%s stopped", job.name)
+            raise
+
+    def _require_packs(self, job: Job) -> None:
+        allowed = self._held.read()[0].packs
+        for release in (parcel.release for parcel in job.packs if parcel.release.digest not in allowed):
+            raise Refused(f"pack {release} was withdrawn")
+
+
+async def _watched(work: Coroutine[Any, Any, T], check: Callable[[], None] = lambda: None) -> T:
+    """Sends heartbeats meanwhile. If `check` raises, or Temporal cancels the job, the work is ended."""
+    task = asyncio.create_task(work)
+    try:
+        while not task.done():
+            activity.heartbeat()
+            check()
+            await asyncio.wait([task], timeout=HEARTBEAT.total_seconds())
+        return task.result()
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
