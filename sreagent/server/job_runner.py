@@ -48,7 +48,7 @@ _TERMINAL_ADVICE = re.compile(
 def carry_out(home: Path, scratch: Path, job: Job, held: HeldPolicy | None = None) -> Findings:
     """Without Temporal no policy is `held`, since the home is the server's own."""
     try:
-        workspace = _equipped(home, scratch, job, held)
+        workspace = workspace_for(home, scratch, job, held)
         findings = _triage(workspace, job, job.incident) if job.incident else _patrol(workspace, job)
         return _marked_degraded(findings, held.degraded) if held and held.degraded else findings
     except Exception as error:
@@ -56,7 +56,7 @@ def carry_out(home: Path, scratch: Path, job: Job, held: HeldPolicy | None = Non
         return Findings(error=one_line(redact_text(_TERMINAL_ADVICE.sub("", cause)), 600))
 
 
-def _equipped(home: Path, scratch: Path, job: Job, held: HeldPolicy | None) -> Workspace:
+def workspace_for(home: Path, scratch: Path, job: Job, held: HeldPolicy | None) -> Workspace:
     """The job's own store, with the packs and revocations that came with it."""
     # Each read is on the lasting record before it is made, whatever becomes of the job.
     AuditLog(scratch).path.parent.symlink_to(private_folder(AuditLog(home).path.parent))

@@ -1,13 +1,20 @@
 """`serve` and `worker` around the real Temporal. The server has no login to any cluster."""
 
+import asyncio
 import os
 import shutil
-from contextlib import ExitStack, closing
+import subprocess
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
 from lab.manifests import resource
 from lab.programs import free_ports, search_path
+from sreagent.app.revoke import revoke
+from sreagent.config import parse_config
+from sreagent.contracts.errors import SreagentError
+from sreagent.server.temporal import Connection
+from sreagent.server.worker_policy import LOW_RISK_SECONDS, POLICY_SECONDS
 from sreagent.store.audit import AuditLog
 from sreagent.store.database import Database
 from sreagent.store.evidence import EvidenceLocker
@@ -17,7 +24,9 @@ from tests.support.claude_host import diagnose, tool
 from tests.support.fake_services import FakeSlack, serving
 from tests.support.lab import require_program
 from tests.support.packs import install, starter
+from tests.support.relay import Relay
 from tests.support.scripted_model import ScriptedModel, clean_environment, play
+from tests.support.synced import CALLS, SyncedWorker, collected
 from tests.support.team import alert, wait_for, webhook
 
 pytestmark = pytest.mark.lab
@@ -63,8 +72,10 @@ def test_a_triage_outlives_temporal_being_late_its_worker_and_its_server(
     mistaken = config | {"clusters": {"dev-1": "prod"}}
     astray = team.environment(tmp_path / "astray", deployed.kubeconfig("sreagent-worker"), mistaken)
     enter(team.worker(astray, "non-production"))
-    heir.said(f"{production}-1 finished")
+    heir.said("no policy from the server")
+    assert "taking" not in heir.log
     server.start()
+    heir.said(f"{production}-1 finished")
 
     assert server.triaged(production).conclusion.judgement.candidates[0].cause == "image-not-found"
     assert (
@@ -76,11 +87,51 @@ def test_a_triage_outlives_temporal_being_late_its_worker_and_its_server(
         and not server.triaged(production).left_out
     )
     assert development not in doomed.log + heir.log
-    assert any(record.event == "call.allowed" for record in AuditLog(tmp_path / "heir").records())
+    made = list(AuditLog(tmp_path / "heir").records())
+    assert any(record.event == "call.allowed" for record in made)
+    wait_for(lambda: made[-1] in collected(server.home), "the heir's audit records")
+    assert not AuditLog(server.home).verify().faults
     with closing(Database(server.home)) as db:
         locker = EvidenceLocker(db, production)
         crossed = b"".join(locker.payload(reading.id) for reading in locker.all("rd"))
     assert b"web:1.5.0" in crossed and b"hunter2" not in crossed
+
+
+def test_a_worker_that_is_cut_off_degrades_and_catches_up(tmp_path, enter):
+    require_program("temporal")
+    [port] = free_ports(1)
+    enter(team.temporal(tmp_path, port))
+    env = team.environment(tmp_path / "server", config={"service": {"temporal": f"http://127.0.0.1:{port}"}})
+    server, relay = enter(team.Server(env)), enter(Relay(port))
+    connection = Connection(parse_config(f"service: {{temporal: 'http://127.0.0.1:{relay.port}'}}", "test"))
+    worker = SyncedWorker(tmp_path / "worker", connection.ask_server, server.said(r"signing as (\w+)")[1])
+    loop = enter(asyncio.Runner())
+
+    def synced(seconds=60):
+        with suppress(SreagentError, TimeoutError):
+            loop.run(asyncio.wait_for(worker.syncs.flush(), seconds))
+            return True
+
+    wait_for(synced, "the first policy")
+    worker.begin_job()
+    revoke(server.home, "k8s.logs")
+    wait_for(synced, "the revocation")
+    assert worker.allowed() == list(CALLS)[1:]
+
+    relay.cut()
+    revoke(server.home, "k8s.namespaces")
+    assert not synced(seconds=1) and worker.allowed() == list(CALLS)[1:]
+    worker.now += POLICY_SECONDS + 1
+    assert worker.allowed() == ["k8s.namespaces"]
+    worker.now += LOW_RISK_SECONDS
+    assert worker.allowed() == [] and not collected(server.home)
+
+    relay.restore()
+    wait_for(synced, "the line to come back")
+    assert collected(server.home) == list(worker.audit.records())
+    assert worker.allowed() == ["k8s.list"]
+    verified = subprocess.run([*team.SREAGENT, "audit", "verify"], env=env, capture_output=True, text=True)
+    assert "intact: 14 records" in verified.stdout
 
 
 def test_the_claude_host_runs_under_serve_with_its_phase_lock(lab, broken, home, tmp_path, enter):
