@@ -11,7 +11,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sreagent
 subjects:
   - {kind: ServiceAccount, name: sreagent-worker, namespace: sreagent}
 ---
-# A volume each, for the audit log of what it read.
+# A volume each, for its keys and for audit records that the server has not collected yet.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

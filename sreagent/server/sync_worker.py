@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,6 +20,8 @@ from sreagent.server.worker_policy import POLICY_SECONDS, HeldPolicy
 from sreagent.store.audit import AuditLog, digest
 
 SYNC_SECONDS = 5.0
+# With no job, only audit records can be waiting: each job begins with a sync of its own.
+IDLE_SYNC_SECONDS = 60.0
 TRUSTED_KEY = "server.pub"
 # Temporal warns of a payload above 512 KB.
 _BATCH_BYTES = 400_000
@@ -37,6 +39,7 @@ class SyncWorker:
         self._syncing = asyncio.Lock()
         self._woken = asyncio.Event()
         self._waiting: list[asyncio.Event] = []
+        self._jobs = 0
 
     async def sync(self) -> bool:
         """One exchange. Returns whether more records may be waiting."""
@@ -75,16 +78,24 @@ class SyncWorker:
             except Exception as error:
                 if failure != (failure := str(error) or type(error).__name__):
                     log.warning("no policy from the server, so no new job starts: %s", failure)
+            pause = SYNC_SECONDS if self._jobs or self._waiting or failure else IDLE_SYNC_SECONDS
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._woken.wait(), SYNC_SECONDS)
+                await asyncio.wait_for(self._woken.wait(), pause)
 
-    def wake(self) -> None:
-        self._woken.set()
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        """Syncs often while a job runs, and once more as it ends."""
+        self._jobs += 1
+        try:
+            yield
+        finally:
+            self._jobs -= 1
+            self._woken.set()
 
     async def fresh_policy(self) -> None:
         """Waits, however long it takes, for one that was signed after this call."""
         self._waiting.append(arrived := asyncio.Event())
-        self.wake()
+        self._woken.set()
         try:
             await arrived.wait()
         finally:

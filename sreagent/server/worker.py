@@ -101,14 +101,14 @@ class Jobs:
     async def run(self, signed: bytes) -> bytes:
         try:
             job = self._syncs.job_from(signed)
-            await _watched(self._syncs.fresh_policy())
-            log.info("%s started", job.name)
-            findings = await self._run(job)
+            with self._syncs.busy():
+                await _watched(self._syncs.fresh_policy())
+                log.info("%s started", job.name)
+                findings = await self._run(job)
         except Refused as refusal:
             log.warning("refused a job: %s", refusal)
             return pack(Findings(error=str(refusal)))
         log.info("%s finished", job.name)
-        self._syncs.wake()
         return findings
 
     async def _run(self, job: Job) -> bytes:

@@ -11,7 +11,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -22,6 +22,8 @@ from sreagent.paths import private_folder
 MAX_FIELD_CHARACTERS = 1000
 GENESIS = "0" * 64
 PRUNED = "audit.pruned"
+# Cutting the log verifies and copies all of it, so one larger than this is cut only once a day.
+LARGE_BYTES = 20_000_000
 # What the server adds to a worker's record, so that the worker's own chain can be verified there too.
 _ORIGIN = ("worker", "worker_key", "worker_seq", "worker_at", "worker_prev", "worker_hash")
 
@@ -88,13 +90,16 @@ class AuditLog:
         with self._locked() as (head_file, log):
             for record in records:
                 origin: tuple[str | int, ...] = (worker, key, record.seq, record.at, record.prev, record.hash)
-                _append(head_file, log, record.event, record.fields | dict(zip(_ORIGIN, origin, strict=True)))
+                fields = record.original().fields | dict(zip(_ORIGIN, origin, strict=True))
+                _append(head_file, log, record.event, fields)
 
     def last_collected(self) -> dict[str, str]:
         """The hash of each worker's latest record here, by the worker's key."""
         with self._snapshot() as (_, lines):
-            records = filter(None, (parse_record(line) for line in lines if b'"worker_key"' in line))
-            return {record.worker_key: record.original().hash for record in records}
+            # Parsing each line would keep a large team's workers waiting.
+            mark = b'"worker_key": "'
+            latest = {line.rpartition(mark)[2].partition(b'"')[0]: line for line in lines if mark in line}
+        return {one.worker_key: one.original().hash for one in map(parse_record, latest.values()) if one}
 
     def records_after(self, last_hash: str, most_bytes: int) -> list[Record] | None:
         """From the start if `last_hash` is empty. None if the log has no trace of that record."""
@@ -136,15 +141,16 @@ class AuditLog:
 
     def prune(self, before: datetime) -> int:
         """Drop older records and return how many. A new record vouches for where the chain now starts."""
-        cutoff = rfc3339(before)
+        with self._snapshot() as (head, lines):
+            oldest = next(filter(None, map(parse_record, lines)), None)
+        if oldest is None or oldest.at >= rfc3339(before - timedelta(days=head.size > LARGE_BYTES)):
+            return 0
+        # Otherwise retention would wipe out the traces of an edit. It takes long, so writers go on meanwhile.
+        fault = next(iter(self.verify().faults), "")
         with self._locked() as (head_file, log):
-            head = _settled_head(head_file, log)
-            count, size, last = _expired(log, cutoff)
+            count, size, last = _expired(log, rfc3339(before))
             if last is None:
                 return 0
-            # Otherwise retention would wipe out the traces of an edit.
-            log.seek(0)
-            fault = next(iter(_verify(head, log).faults), "")
             note: dict[str, str | int] = {"records": count, "through": last.hash, "fault": _bounded(fault)}
             head = _append(head_file, log, PRUNED, note)
             log.seek(size)

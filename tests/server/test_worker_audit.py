@@ -182,6 +182,16 @@ def test_retention_on_either_side_is_no_gap(workspace, worker):
         assert workspace.audit.verify().faults == ()
 
 
+def test_a_large_log_is_cut_once_a_day_and_keeps_a_workers_fault(workspace, worker, monkeypatch):
+    monkeypatch.setattr(audit, "LARGE_BYTES", 100)
+    worker.audit.append("audit.restarted", fault="its log has lost records")
+    worker.sync()
+    assert not workspace.audit.prune(utc_now() + timedelta(hours=23))
+    assert workspace.audit.prune(utc_now() + timedelta(hours=25)) == 3
+    [fault] = workspace.audit.verify().faults
+    assert fault.startswith("before the pruning") and fault.endswith("its log has lost records")
+
+
 def test_a_worker_in_the_servers_own_home_sends_nothing(workspace, server):
     worker = SyncedWorker(workspace.home, answered_by(server))
     write(worker, 2)

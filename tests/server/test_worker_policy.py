@@ -224,11 +224,12 @@ def test_a_job_waits_for_a_policy_that_is_newer_than_itself(home, server, worker
 
 def test_a_withdrawn_pack_ends_a_running_job(workspace, server, worker, monkeypatch):
     monkeypatch.setattr("sreagent.server.worker.HEARTBEAT", timedelta(seconds=0.01))
+    monkeypatch.setattr("sreagent.server.sync_worker.SYNC_SECONDS", 0.01)
+    monkeypatch.setattr("sreagent.server.sync_worker.IDLE_SYNC_SECONDS", 3600)
     release = install(workspace, starter())
 
     async def withdraw():
         workspace.releases.withdraw(release, Stage.REVOKED, "")
-        worker.syncs.wake()
         await asyncio.Event().wait()
 
     job, pool = Job("job", Cell.PATROL, "prod-1", packs=(JobPack(release, {}),)), Pool(withdraw)
