@@ -92,13 +92,19 @@ class Authority:
         )
         try:
             action = self._decide(action_id, parameters, grant, approvers, load)
-            noted = self.policy.server.admit(action) if self.policy.server else {}
+            server, namespace = self.policy.server, parameters.get("namespace", "")
+            noted = server.admit(action, self._may_be_sensitive(namespace)) if server else {}
         except Refused as refusal:
             reason = redact_text(str(refusal))
             record("call.refused", reason=reason, policy=self.policy.version)
             raise Refused(reason) from None
         record("call.allowed", policy=self.policy.version, **noted)
         return action
+
+    def _may_be_sensitive(self, namespace: str) -> bool:
+        """A call that names no namespace may touch any application."""
+        levels = self.sensitivities().items()
+        return any(level is not Sensitivity.NORMAL for name, level in levels if namespace in ("", name))
 
     def _decide(
         self, action_id: str, parameters: Mapping[str, Any], grant: Grant, approvers: int, load: Load

@@ -43,7 +43,7 @@ class ServerPolicy(Protocol):
 
     def denials(self) -> tuple[Denial, ...]: ...
 
-    def admit(self, action: Action) -> dict[str, str]:
+    def admit(self, action: Action, sensitive_target: bool) -> dict[str, str]:
         """What to add to the call's audit record. Raises Refused if the policy is too old for it."""
 
 

@@ -59,7 +59,7 @@ class HeldPolicy:
     def denials(self) -> tuple[Denial, ...]:
         return self.read()[0].denials
 
-    def admit(self, action: Action) -> dict[str, str]:
+    def admit(self, action: Action, sensitive_target: bool) -> dict[str, str]:
         policy, age = self.read()
         if policy.fault:
             self.degraded = f"on the server, {policy.fault}"
@@ -68,7 +68,11 @@ class HeldPolicy:
             return {}
         self.degraded = EXPIRED
         traits = (action.capability, action.sensitivity, action.output_form)
-        if age > LOW_RISK_SECONDS or traits != (CapabilityClass.READ, "normal", "summary"):
+        if (
+            age > LOW_RISK_SECONDS
+            or sensitive_target
+            or traits != (CapabilityClass.READ, "normal", "summary")
+        ):
             raise Refused(EXPIRED)
         return {"degraded": "cached policy"}
 

@@ -14,8 +14,9 @@ from sreagent.app.revoke import lift, revoke
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.pack import Stage
 from sreagent.contracts.session import Cell, Environment
+from sreagent.gateway.grant import Grant
 from sreagent.gateway.reads import Gateway
-from sreagent.policy.registry import CapabilityClass, load_registry
+from sreagent.policy.registry import Caller, CapabilityClass, load_registry
 from sreagent.server import job_queue, job_runner
 from sreagent.server.inbox import receive
 from sreagent.server.jobs import Job, JobPack, pack, unpack_findings
@@ -82,12 +83,22 @@ def test_an_expired_policy_leaves_low_risk_reads_and_then_nothing(worker):
 def test_only_a_normal_summary_read_is_low_risk(worker):
     worker.now += POLICY_SECONDS + 1
     read = load_registry()["k8s.namespaces"]
-    assert worker.held.admit(read)
+    assert worker.held.admit(read, False)
     others = [{"capability": kind} for kind in CapabilityClass if kind is not CapabilityClass.READ]
     others += [{"sensitivity": "sensitive"}, {"sensitivity": "restricted"}]
     for change in [*others, {"output_form": "excerpt"}, {"output_form": "raw"}]:
         with pytest.raises(Refused, match=EXPIRED):
-            worker.held.admit(replace(read, **change))
+            worker.held.admit(replace(read, **change), False)
+
+
+def test_no_read_that_may_touch_a_sensitive_application_is_low_risk(worker):
+    (worker.home / "catalog.yaml").write_text("apps: {pay: {namespaces: [payments], sensitivity: sensitive}}")
+    worker.now += POLICY_SECONDS + 1
+    assert worker.refusal("k8s.namespaces") == EXPIRED
+    pods = {"kind": "pods", "outline": "names"}
+    assert worker.authority.authorize("k8s.outlines", pods | {"namespace": "shop"}, Grant(Caller.CHECK))
+    with pytest.raises(Refused, match=EXPIRED):
+        worker.authority.authorize("k8s.outlines", pods | {"namespace": "payments"}, Grant(Caller.CHECK))
 
 
 def test_what_was_revoked_stays_so_on_a_cached_policy(home, worker):
