@@ -1,5 +1,6 @@
 """Reads decoded JSON or YAML leniently: any letter case, numbers for text, null for absent."""
 
+import functools
 import re
 from typing import Any
 
@@ -30,7 +31,16 @@ LABEL_NAMES = (
 
 def fold(name: object) -> str:
     """`startsAt`, `starts_at` and `Starts At` are one name."""
-    return re.sub(r"[\s_-]", "", str(name)).lower()
+    text = str(name)
+    return (_folded_before if len(text) < 100 else _folded)(text)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+# Each alert of a webhook is asked for the same hundred names.
+_folded_before = functools.lru_cache(maxsize=1024)(_folded)
 
 
 _KNOWN = {fold(name): name for name in (*LABEL_NAMES, *NOTE_NAMES)}
@@ -61,10 +71,16 @@ class Fields:
         return fold(name) in self._folded
 
     def get(self, *names: str) -> Any:
-        return next((self._folded[fold(name)] for name in names if name in self), None)
+        for name in names:
+            if (value := self._folded.get(fold(name))) is not None:
+                return value
+        return None
 
     def text(self, *names: str) -> str:
-        return next(filter(None, (as_text(self.get(name)) for name in names)), "")
+        for name in names:
+            if (value := self._folded.get(fold(name))) is not None and (text := as_text(value)):
+                return text
+        return ""
 
     def inner(self, *names: str) -> "Fields":
         return Fields(self.get(*names))
