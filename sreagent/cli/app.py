@@ -49,7 +49,7 @@ def build_app(command: str = "") -> typer.Typer:
 def main() -> NoReturn:
     arguments = _headless_as_triage(sys.argv[1:])
     # A cluster's JSON is millions of objects and no cycles; the default collector would take half the time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000 if arguments[:1] == ["triage"] else 200_000)
     defer_dataclass_methods()
     received: list[int] = []
 

@@ -226,13 +226,25 @@ class _Walk:
             self._plain_keys.add(key)
 
     def _sequence(self, items: list[Any]) -> list[Any]:
-        result = [self._mapping(item) if type(item) is dict else self.any(item) for item in items]
+        result = [self._item(item) if type(item) is dict else self.any(item) for item in items]
         if len(result) < 2 or not isinstance(name := result[0], str):
             return result
         level = level_of(name) if len(result) == 2 and _ONE_NAME.fullmatch(name) else HARMLESS
         if level and is_pair(level, str(result[1])):
             return [name, self._masked(level, result[1])]
         return self._options(result, name)
+
+    def _item(self, item: dict[Any, Any]) -> dict[Any, Any]:
+        """A shorter way for variables with harmless names, which are most of a list of pods."""
+        name, value = item.get("name"), item.get("value")
+        if type(value) is not str or type(name) is not str or len(item) > 2 or level_of(name):
+            return self._mapping(item)
+        clean = self._clean
+        return {
+            **item,
+            "name": name if name in clean else self._text(name),
+            "value": value if value in clean else self._text(value),
+        }
 
     def _masked(self, level: int, value: Any) -> Any:
         if not level or isinstance(value, bool):
@@ -269,6 +281,8 @@ class _Walk:
 
     def _setting(self, name: str, value: Any) -> Any:
         """A setting, or a tree of them, with only what is recognisably harmless left in it."""
+        if type(value) is str and (known := self._settings.get((name, value))) is not None:
+            return known
         if isinstance(value, dict):
             own = str(value.get("name", ""))
             return {
@@ -278,11 +292,11 @@ class _Walk:
             return [self._setting(name, item) for item in value]
         if not isinstance(value, str):
             return value
-        if (name, value) not in self._settings:
-            kept = self._settings[name, value] = _cut_out(value, doubtful_values(name, value), self.found)
-            if names_a_thing(name):
-                self.names.add(kept)
-        return self._settings[name, value]
+        spans = doubtful_values(name, value)
+        kept = self._settings[name, value] = _cut_out(value, spans, self.found) if spans else value
+        if names_a_thing(name):
+            self.names.add(kept)
+        return kept
 
     def _pair(self, key: str, source: dict[Any, Any], result: dict[Any, Any]) -> None:
         """An environment variable, an HTTP header or a tag; but no taint or toleration."""

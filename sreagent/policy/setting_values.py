@@ -105,6 +105,12 @@ def doubtful_values(name: str, value: str) -> list[Span]:
     """The parts of a variable's or an argument's value that may not be kept. The name may be empty."""
     if "\n" in value.rstrip():
         return doubtful_in_file(value)
+    return list(_in_one_line(name, value))
+
+
+@functools.lru_cache(maxsize=32768)
+def _in_one_line(name: str, value: str) -> list[Span]:
+    """Pods, their ReplicaSets and their Deployment have the same settings, in reads of their own."""
     kind, whole = _kind_of(name), value.strip()
     if kind is _Name.CREDENTIAL and not _harmless_as_credential(whole):
         return [(0, len(value))]
@@ -116,7 +122,7 @@ def doubtful_values(name: str, value: str) -> list[Span]:
     if login and name and (kind is _Name.PLAIN or words_of(name)[-1] in ("user", "users")):
         return [(value.index(":") + 1, len(value))]
     spans = list(_in_known_formats(value))
-    return [*spans, *_in_line(name, _blanked(value, spans))]
+    return [*spans, *_in_line(name, _blanked(value, spans) if spans else value)]
 
 
 def doubtful_in_file(text: str) -> list[Span]:
@@ -179,7 +185,7 @@ def _kind_of(name: str) -> _Name:
     return _Name.IDENTIFIER if _IDENTIFIER_WORD.fullmatch(last) else _Name.PLAIN
 
 
-@functools.lru_cache(maxsize=16384)
+@functools.lru_cache(maxsize=4096)
 def _in_line(setting: str, line: str) -> tuple[Span, ...]:
     """Each item is judged under the name just before it, or else under the setting's own."""
     spans, before, before_end = [], "", 0
@@ -244,6 +250,7 @@ def _is_harmless(value: str) -> bool:
     return all(_is_plain(run) or (in_name and _NAME_PART.fullmatch(run)) for run in runs)
 
 
+@functools.lru_cache(maxsize=4096)
 def _is_plain(run: str) -> bool:
     """A word, words in camel case, a number or a quantity."""
     if not run.isascii():

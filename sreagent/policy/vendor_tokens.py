@@ -30,11 +30,14 @@ class _TokenRule(NamedTuple):
 
 def vendor_tokens(text: str) -> Iterator[Span]:
     # Most of what a hook sees has no room for a token, and should not pay for loading the rules.
-    if not _LONG_WORD.search(text):
+    if len(text) < 2000 and not _LONG_WORD.search(text):
         return
     markers, rules = _rules()
+    found = markers.find(one_byte_each(text))
+    if not found or not _LONG_WORD.search(text):
+        return
     read_to: dict[str, int] = {}
-    for marker, at in markers.find(one_byte_each(text)):
+    for marker, at in found:
         if at < read_to.get(marker, 0):
             continue
         rest = _REST_OF_WORD.match(text, at)

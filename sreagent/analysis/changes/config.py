@@ -67,7 +67,7 @@ def references(template: KubeObject) -> Iterator[tuple[str, str, bool]]:
     for container in containers:
         sources = [
             *dig(container, "envFrom", default=[]),
-            *(entry.get("valueFrom") for entry in dig(container, "env", default=[])),
+            *(entry["valueFrom"] for entry in dig(container, "env", default=[]) if "valueFrom" in entry),
         ]
         for kind, prefix in (("ConfigMap", "configMap"), ("Secret", "secret")):
             names = (

@@ -165,6 +165,7 @@ def _about(events: list[KubeObject], names: set[str]) -> list[tuple[datetime, Ku
 
 def _policies(view: View, namespace: str, workloads: list[Workload]) -> Iterator[Change]:
     fronts = services(view, namespace).fronts
+    first_behind = {front.name: each for each in reversed(workloads) for front in fronts[each.name]}
 
     def is_front(workload: Workload, names: Iterable[str]) -> bool:
         return any(backed.name in names for backed in fronts[workload.name])
@@ -174,7 +175,12 @@ def _policies(view: View, namespace: str, workloads: list[Workload]) -> Iterator
             return selects(dig(item, "spec", "podSelector", default={}), labels_of(workload.template))
         if kind == "Ingress":
             return is_front(workload, [route.backend.service for route in ingress_routes(item, namespace)])
-        return kind != "Service" or is_front(workload, [name_of(item)])
+        return True
+
+    def first_concerned(kind: str, item: KubeObject) -> Workload | None:
+        if kind == "Service":
+            return first_behind.get(name_of(item))
+        return next((each for each in workloads if concerns(kind, item, each)), None)
 
     kinds = {"services": "Service", "ingresses": "Ingress", "networkpolicies": "NetworkPolicy"}
     kinds |= {"resourcequotas": "ResourceQuota", "limitranges": "LimitRange"}
@@ -183,7 +189,7 @@ def _policies(view: View, namespace: str, workloads: list[Workload]) -> Iterator
         kinds.values(), view.each(lambda plural: aside.history(plural, namespace), kinds), strict=True
     ):
         for item in items or []:
-            workload = next((each for each in workloads if concerns(kind, item, each)), None)
+            workload = first_concerned(kind, item)
             write, name = last_write(item, "spec"), name_of(item)
             at = write.at if write else created_at(item)
             born = created_at(workload.controller) if workload else None

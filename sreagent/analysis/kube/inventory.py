@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from sreagent.analysis.view import View, need
@@ -33,7 +34,8 @@ _POD_ENDINGS = (
 def dig(data: Any, *path: str, default: Any = None) -> Any:
     """A nested field; the API leaves out, or nulls, whatever is empty."""
     for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
+        if not isinstance(data, dict) or (data := data.get(key)) is None:
+            return default
     return default if data is None else data
 
 
@@ -92,7 +94,7 @@ class Workload:
     # Events about the controller, and about the ReplicaSets or Jobs through which it makes pods.
     events: list[KubeObject] = field(default_factory=list)
 
-    @property
+    @cached_property
     def subject(self) -> Subject:
         return Subject.workload(self.namespace, self.name)
 

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import takewhile
 
 from sreagent.analysis.findings import listing
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
@@ -141,6 +142,9 @@ class _Reader:
         self._focus = [subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD]
         self._servers = {database.workload.name for database in databases(view, namespace)}
         self._pods = {workload.name: pods_with_logs(view, workload) for workload in self._workloads}
+        # The failing ones come first.
+        failing = (takewhile(partial(is_failing, view), pods) for pods in self._pods.values())
+        self._failing = {name_of(pod) for pods in failing for pod in pods}
         scope = view.target.own_and_related
         # The namespaces before it are read first, since their logs may lead into this one.
         earlier = scope[: scope.index(namespace)] if namespace in view.target.related_namespaces else ()
@@ -221,7 +225,7 @@ class _Reader:
                     order = (
                         subject not in self._focus,
                         place,
-                        min(callees.get(subject, _FAR), 2 if is_failing(self._view, pod) else _FAR),
+                        min(callees.get(subject, _FAR), 2 if name_of(pod) in self._failing else _FAR),
                         workload.name not in named,
                         callers.get(subject, _FAR),
                         not server,
