@@ -1,6 +1,7 @@
 """What a person may ask of the server. Each call checks their rights before it does anything."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
 
@@ -100,7 +101,9 @@ class IncidentApi:
         workspace, locker = self._workspace, self._workspace.locker(incident_id)
         with workspace.db.transaction():
             incident = workspace.incidents.get(incident_id)
-            incident = replace(incident, restricted=workspace.restricted(incident_id))
+            # With a broken catalog it is still shown, restricted as it was at its triage.
+            with suppress(UsageError):
+                incident = replace(incident, restricted=workspace.restricted(incident_id))
             named = locker.all(EvidenceKind.READING) if ALL_READINGS in wanted else map(locker.get, wanted)
             behind = [name for found in named if found for name in (found.id, *found.based_on)]
             findings = collect_findings(workspace, incident, behind)

@@ -50,7 +50,7 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
         f"{incident.id}-{group.turn}",
         Cell.of(config.cluster(context).env),
         context,
-        replace(incident, restricted=workspace.restricted(incident.id)),
+        _with_restrictions(workspace, incident),
         tuple(workspace.revocations.all()),
         confined=config.service.temporal is not None,
         packs=packs,
@@ -59,6 +59,13 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
         fingerprints=workspace.fingerprints(incident.id).to_send(),
         fingerprint_key=workspace.fingerprints(incident.id).key,
     )
+
+
+def _with_restrictions(workspace: Workspace, incident: Incident) -> Incident:
+    """A local worker reads the catalog itself, and reports a broken one as the triage's failure."""
+    if workspace.config.service.temporal is None:
+        return incident
+    return replace(incident, restricted=workspace.restricted(incident.id))
 
 
 def patrol_job(workspace: Workspace, context: str, round_: int) -> Job | None:

@@ -194,7 +194,8 @@ def test_a_worker_with_no_catalog_is_told_by_the_job(workspace, case, tmp_path, 
     [receipt] = receive(
         workspace, json.dumps(webhook(alert(deployment="checkout", namespace="shop"))).encode()
     )
-    job = job_queue.job_for(workspace, Groups(workspace.db).get(receipt.incident))
+    (workspace.home / "config.yaml").write_text("service: {temporal: 'http://127.0.0.1:7233'}")
+    job = job_queue.job_for(Workspace.open(workspace.home), Groups(workspace.db).get(receipt.incident))
     for folder in ("worker", "scratch"):
         (tmp_path / folder).mkdir()
     (tmp_path / "worker/config.yaml").write_text("host: claude")
