@@ -3,11 +3,14 @@
 - noise: true
   means: Telemetry is not being exported, which costs no request.
   pattern: [export*span, export*traces, export*metrics, exporting*span, otlp, otel-collector, opentelemetry, jaeger,
-    zipkin, statsd, datadog agent, telemetry, "failed to *push metrics", "failed to send metrics", scrape failed,
+    zipkin, statsd, datadog agent, export*telemetry, send*telemetry, telemetry*export, telemetry*disabled,
+    "failed to *push metrics", "failed to send metrics", scrape failed,
     failed to start profiler, sentry*dsn]
 - noise: true
   means: A client went away before it had its answer.
-  pattern: [broken pipe, client went away, client closed, client disconnected, client aborted, clientabortexception,
+  # Not where the request failed with it, since the pipe may be one to a database.
+  regex: '\A(?!.*(status|code)\W{1,3}5\d\d).*broken ?pipe'
+  pattern: [client went away, client closed, client disconnected, client aborted, clientabortexception,
     client prematurely closed, context canceled, tls handshake error from, could not receive data from client,
     incomplete startup packet, "aborted connection*got an error reading", unexpected eof on client]
 - noise: true
@@ -15,7 +18,8 @@
   pattern: [deprecat, experimentalwarning, futurewarning, will be removed in]
 - noise: true
   means: A user's request was turned down, as it should be.
-  pattern: [card declined, payment declined, card was declined, card_declined, insufficient funds, validation failed, validation error,
+  regex: '\A(?!.*((status|code)\W{1,3}5\d\d|unhandled|uncaught|exception (in asgi|on /))).*validation (failed|error)'
+  pattern: [card declined, payment declined, card was declined, card_declined, insufficient funds,
     invalid coupon, invalid promo, promo code, coupon*expired, wrong password, invalid username or password,
     session expired, favicon.ico, robots.txt, wp-login, wp-admin, /.env, routingerror]
 - noise: true

@@ -55,6 +55,10 @@ class LogPattern:
     kind: ErrorKind | None = None
     # The kind of server that words it so. With a cause, that server is blamed and not its client.
     engine: Engine | None = None
+    # Parts of the name or image of the server whose state it tells of. That server is blamed.
+    server: tuple[str, ...] = ()
+    # One line is enough, at any level: the state holds until a later line ends it.
+    lasting: bool = False
     # Set by the library: the pattern does not ship with the product.
     own: bool = False
 

@@ -10,6 +10,7 @@ from sreagent.analysis.api import (
     Output,
     Stance,
     View,
+    blame,
     cluster_check,
     count,
     dig,
@@ -23,7 +24,7 @@ from sreagent.analysis.findings import millis
 from sreagent.analysis.logs.anomalies import Anomaly, Weight
 from sreagent.analysis.logs.circumstances import just_before, shared_fields, shared_place
 from sreagent.analysis.logs.course import Trend
-from sreagent.analysis.logs.lines import Level, duration_of
+from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import (
     LogReport,
     Origin,
@@ -33,13 +34,17 @@ from sreagent.analysis.logs.origins import (
     on_path,
     origins,
 )
+from sreagent.analysis.logs.quiet_signs import quiet_signs
+from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
 from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.page_words import page_words
+from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words
+from sreagent.contracts.alert import NO_ALERT
+from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.target import Subject
@@ -75,7 +80,11 @@ def error_logs(view: View) -> Output:
             told.add(subject)
             yield _symptom(view, report)
     if not blamed:
-        yield from _best_lines(view, found, told)
+        signs = list(_quiet_signs(view))
+        told.update(sign.subject for sign in signs)
+        yield from signs
+        if not any(sign.stance is Stance.SYMPTOM for sign in signs):
+            yield from _best_lines(view, found, told)
     # A log that was not read to its start may hold what was looked for.
     if unread or (not told and any(gap.what.startswith("logs of") for gap in view.trail.gaps)):
         raise MissingData
@@ -105,13 +114,50 @@ def _is_quiet(view: View, report: LogReport) -> bool:
     return (
         not report.failing
         and all(line.is_harmless for line in report.anomalies)
-        and not any(
-            one.level > Level.INFO
-            or one.template.line.signs
-            or (duration_of(one.statements[0]) or 0) >= view.thresholds["log_slow_ms"]
-            for one in others
-        )
+        and all(is_routine(one, view.thresholds["log_slow_ms"]) for one in others)
     )
+
+
+def _quiet_signs(view: View) -> Iterator[Finding]:
+    """For plain words or a backlog, once no error accounts for the page."""
+    reports, page = log_reports(view), page_words(view)
+    asked = not any(alert.name or alert.summary == NO_ALERT for alert in view.page.alerts)
+    if not (asked or page.about_a_queue) or _fails_on_path(view):
+        return
+    meant = [
+        report.workload
+        for report in reports.values()
+        if report.workload.subject in (*view.target.focus, *consumers(view))
+        or (is_hinted_at(view, report.workload.name) and (not view.target.focus or names_loosely(view)))
+    ] or [report.workload for report in reports.values() if len(reports) == 1]
+    signs = (
+        sign
+        for workload in meant
+        for sign in quiet_signs(view, optional_logs(view, workload.namespace).scans.get(workload.name, []))
+    )
+    if sign := max(signs, key=lambda one: one.firm, default=None):
+        workload, pod = sign.log.workload, name_of(sign.log.pod)
+        direct = sign.firm and view.cause(sign.cause).depth is Depth.SYMPTOM
+        yield blame(
+            workload,
+            sign.cause,
+            f"{workload.name} {sign.said}",
+            proof=[f"{pod}: {sign.message.excerpt}"],
+            since=sign.since,
+            direct=direct,
+            explains=[one for one in view.target.focus if one != workload.subject] if sign.firm else (),
+            facts={"pod": pod, "container": sign.log.container},
+        )
+        if sign.firm:
+            how = (
+                "uses more and more memory" if sign.cause == "memory-leak" else "is not getting its work done"
+            )
+            summary = f"{workload.name} {how}, by its own log."
+            yield observed(workload, Stance.SYMPTOM, summary, since=sign.since)
+
+
+def _fails_on_path(view: View) -> bool:
+    return any(report.failing for subject, report in log_reports(view).items() if subject in on_path(view))
 
 
 def _home(report: LogReport) -> Subject:
@@ -127,6 +173,8 @@ def _blamed(view: View, found: list[Origin]) -> list[Origin]:
     alone = fair if len(fair) == 1 else paged
     firm = [origin for origin in near if (origin in alone or origin.is_marked) and _is_firm(view, origin)]
     firm = [origin for origin in firm if not is_unconfirmed(view, origin)]
+    if not firm and names_loosely(view) and not _fails_on_path(view):
+        firm = [origin for origin in fair if origin.decisive.echo and _is_firm(view, origin)]
     if view.target.focus or not firm:
         return firm[:1]
     first, below = firm[0], reachable(call_graph(view), [firm[0].report.workload.subject])
@@ -223,7 +271,9 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
     workload, line = origin.report.workload, origin.decisive
     pattern = line.message.pattern if line.named or line.message.kind else None
     cause = line.cause
-    queues = view.target.focus if workload.subject in consumers(view) else ()
+    # What the page names does not call it: a queue or the page's other words lead to it.
+    meant = workload.subject in consumers(view) or (firm and workload.subject not in on_path(view))
+    paged = view.target.focus if meant else ()
     said = _says(view, line)
     if origin.silent and not line.named:
         said = f"Calls to {workload.name} {'are slow' if line.slow else 'fail'}: {said}"
@@ -250,10 +300,10 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
         " ".join(filter(None, [said, *notes])),
         cause,
         # A wording suggests a named cause, and proves only where the errors are.
-        strength(firm and not (pattern and pattern.cause)),
+        strength(firm and (not (pattern and pattern.cause) or view.cause(cause).depth is Depth.SYMPTOM)),
         (line.proof,),
         line.since if origin.silent else origin.report.earliest.since,
-        (*(one.workload.subject for one in origin.affected if one is not origin.report), *queues),
+        (*(one.workload.subject for one in origin.affected if one is not origin.report), *paged),
         facts(workload, **own, limit=limit, fix=pattern and pattern.fix, runbook=pattern and pattern.runbook),
     )
     counts = (one.message.over_time(one.proof, view.now) for one in origin.report.leading[: OTHER_LINES + 1])

@@ -21,7 +21,7 @@ from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.page_words import SLOW, page_words, stems_of
+from sreagent.analysis.scope.page_words import SLOW, page_words, says_little, stems_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import MissingData, View, minutes
 from sreagent.contracts.log_pattern import ErrorKind
@@ -32,6 +32,7 @@ NEAR_ENTRIES = 30
 MESSAGES_JUDGED = 200
 COMMON_SHARE = 0.3
 
+_RETRY = re.compile(r"retry|attempt", re.IGNORECASE)
 _WITH_A_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 
 
@@ -92,9 +93,16 @@ class Anomaly:
     def is_harmless(self) -> bool:
         """A little noise, or something that the program has got over."""
         noise = _is_noise(self.message) and not (
-            self.message.status and self.course.share >= COMMON_SHARE / 2
+            self.message.status and (self.course.fresh or self.course.share >= COMMON_SHARE / 2)
         )
         return self.weight is Weight.BACKGROUND and (noise or self.course.recovered)
+
+    @property
+    def is_bare_status(self) -> bool:
+        """It says that a request failed, and no more."""
+        message = self.message
+        wordless = not message.template.line.signs or says_little(message.text[:400])
+        return bool(message.status and wordless and len(message.statements) == 1)
 
     @property
     def proof(self) -> str:
@@ -102,16 +110,15 @@ class Anomaly:
 
     @cached_property
     def telling(self) -> float:
-        """How much it says about why. An access log's 500 says that a request failed, and no more."""
+        """How much it says about why."""
         message, pattern = self.message, self.message.pattern
-        bare_status = message.status and not message.template.line.signs and len(message.statements) == 1
         points = [
             (10, pattern and pattern.own and not pattern.noise),
             (5, self.named),
             (2, pattern and pattern.kind),
             (-3, _is_noise(message)),
-            (-6, bare_status and not self.named and not self.slow),
-            (-1.5, re.search(r"retry|attempt", message.text[:80], re.IGNORECASE)),
+            (-6, self.is_bare_status and not self.named and not self.slow),
+            (-1.5, _RETRY.search(message.text[:80])),
             (1.5, len(message.statements) > 1),
             (1, re.search(r"\w: \w|(?:err|error|reason|cause|body)=", message.text)),
             (1, self.callees.outside),
@@ -254,7 +261,7 @@ def _weight(view: View, found: Anomaly, cut: datetime) -> Weight:
             course.share >= view.thresholds["log_most_share"]
             and course.count >= view.thresholds["log_error_lines"]
         )
-        counts = asked or (floods and message.status)
+        counts = asked or (floods and message.status) or _always_refused(view, found)
         weight = min(weight, Weight.FAIR if counts else Weight.WEAK if floods else Weight.BACKGROUND)
     if page_words(view).began is None or not message.scan.timed or course.since >= cut:
         return weight
@@ -297,15 +304,39 @@ def _by_course(view: View, found: Anomaly) -> Weight:
     if found.named or message.level is Level.FATAL:
         return (
             Weight.FAIR
-            if error or course.trend is not Trend.RARE or found.echo or _is_taught(message)
+            if error or course.trend is not Trend.RARE or found.echo or _is_taught(message) or message.lasting
             else Weight.WEAK
         )
     if error:
         return Weight.FAIR if found.echo or _stands_out(view, found) else Weight.WEAK
     suits = found.echo or (found.slow and page_words(view).about_slowness)
     if course.trend is Trend.RARE:
-        return Weight.FAIR if found.echo > 1 else Weight.WEAK if suits else Weight.BACKGROUND
+        decisive = found.echo > 1 or (found.echo and _is_the_only_warning(view, found))
+        return Weight.FAIR if decisive else Weight.WEAK if suits else Weight.BACKGROUND
     return Weight.FAIR if suits or course.share >= limits["log_warning_share"] else Weight.WEAK
+
+
+def _is_the_only_warning(view: View, found: Anomaly) -> bool:
+    """A person complains, and the log is calm but for this line, which is no retry or remark at start-up."""
+    message, scan = found.message, found.message.scan
+    if (
+        page_words(view).began
+        or found.slow
+        or _RETRY.search(message.text)
+        or not message.template.line.has_level
+    ):
+        return False
+    others = (one for one in scan.messages if one is not message and one.level > Level.INFO)
+    return scan.positions[message.entries[0]] >= NEAR_ENTRIES and all(map(_is_noise, others))
+
+
+def _always_refused(view: View, found: Anomaly) -> bool:
+    """Requests of the kind that the page speaks of get a 4xx, and none of that kind succeeds."""
+    message = found.message
+    words = page_words(view).stems & stems_of(message.text[:400])
+    served = (one for one in message.scan.messages[:MESSAGES_JUDGED] if 200 <= one.status < 400)
+    enough = words and not message.pattern and found.count >= view.thresholds["log_error_lines"]
+    return bool(enough) and not any(words & stems_of(one.text[:400]) for one in served)
 
 
 def _stands_out(view: View, found: Anomaly) -> bool:
@@ -374,7 +405,11 @@ def _is_a_clients_mistake(message: LogMessage) -> bool:
     if message.kind is ErrorKind.LOGIN_REFUSED:
         return True
     pattern = message.pattern
-    known = pattern and (pattern.kind or pattern.engine or pattern.own or pattern.cause == "oom-killed")
+    if pattern and pattern.cause == "application-errors" and not pattern.own:
+        return True
+    known = pattern and (
+        pattern.kind or pattern.engine or pattern.server or pattern.own or pattern.cause == "oom-killed"
+    )
     return message.level is Level.ERROR and not known
 
 

@@ -27,6 +27,10 @@ _RECOVERED = re.compile(
     r"|reachable) again|(?:retry|attempt)\b.{0,30}\b(?:succeeded|successful|ok)|(?:succeeded|success\w*"
     r"|sent|ok)\b.{0,30}\b(?:retr|attempt)\w*)"
 )
+_LIFTED = re.compile(
+    r"\b(?:cleared|lifted|resum\w+|un(?:block|paus)\w+|read.write"
+    r"|(?:leaving|left|exit\w+) .{0,20}(?:mode|only)|(?:mode|switch|run) (?:is )?(?:off|disabled|deactivated|ended))\b"
+)
 _STARTED = re.compile(
     r"\b(?:connected|established|succeeded|successful(?:ly)?|ready|listening|started|is up)\b"
 )
@@ -190,6 +194,11 @@ def _has_ended(message: LogMessage, start: int, count: int, now: datetime, latel
 
 def _has_recovered(message: LogMessage, *, stopped: bool) -> bool:
     scan, last = message.scan, message.entries[-1]
+    if message.lasting:
+        later = (
+            other for other in scan.messages if other.entries[-1] > last and other.total <= 2 * message.total
+        )
+        return any(_LIFTED.search(text := other.text.lower()) or _RECOVERED.search(text) for other in later)
     # A message that is still retried may be the log's very last line.
     for entry in message.entries[-1:] if stopped else message.entries[-2:]:
         for place in range(entry + 1, min(entry + 1 + RECOVERY_ENTRIES, len(scan.entries.starts))):

@@ -31,6 +31,7 @@ _NO_CALL = re.compile(
 )
 _CALLED = re.compile(
     r"\b(?:upstream|downstream|backend|dependency|target|peer|host|callee|calling|call(?! to)|reach"
+    r"|circuit ?breaker(?: for)?"
     r"|contact|query|(?:calls?|requests?|connect\w*|rpc|send|publish|write) to|(?:response|reply|answer"
     r"|error|\d\d\d) from|fetch\w*(?: [\w-]+){0,3} from|waiting (?:for"
     r"|on))(?: service)?\W{1,3}([a-z][a-z0-9-]*)|(?<![\w/.-])([a-z][a-z0-9-]*)['\"]?:? (?:(?:service|api"

@@ -78,7 +78,7 @@ _FAILURES = """
     unreachable, unavailable, crashed, corrupt, corrupted, killed, aborted, aborting, segfault,
     segmentation fault, rejected, forbidden, unauthorized, unauthorised, deadlock, giving up,
     out of memory, exhausted, econnrefused, econnreset, econnaborted, etimedout, not allowed,
-    not permitted, unsuccessful
+    not permitted, unsuccessful, ❌
 """
 # Less than a failure.
 _DOUBTS = """
@@ -87,7 +87,7 @@ _DOUBTS = """
     too old, retrying, slow, stuck, blocked, dropped, dropping, mismatch, is empty, is full, is down,
     is required, lost, stale, throttled, degraded, unexpected, unknown, unsupported, malformed,
     falling back, still waiting, does not exist, does not match, no space, discarded, discarding,
-    undefined, must be
+    undefined, must be, did not, didn't
 """
 _SIGNS = {
     phrase.strip(): level
@@ -133,6 +133,8 @@ _DURATION = re.compile(
     r"(\d+(?:\.\d+)?)(?![\w.:-]| ?[mµun]?s\b)",
     re.IGNORECASE,
 )
+# Go's 1m20.5s, and "took 3 minutes".
+_MINUTES = re.compile(r"(?<![\w.])(\d{1,4})m(\d\d?(?:\.\d+)?)s\b|(?<=took )(\d{1,4}) ?min(?:ute)?s?\b")
 _NO_DURATION = re.compile(
     r"(?:timeout|threshold|limit|budget|slo|ttl|interval|every|retry\w*|next\b).{0,12}$", re.I
 )
@@ -201,14 +203,18 @@ def fields_of(text: str) -> dict[str, str]:
 def duration_of(text: str) -> float | None:
     """How long the line says that something took, in milliseconds."""
     message = message_of(text)
-    for match in _DURATION.finditer(message):
-        if _NO_DURATION.search(message, max(0, match.start() - 25), match.start()):
+    for match in _DURATION.finditer(_MINUTES.sub(_in_seconds, message)):
+        if _NO_DURATION.search(match.string, max(0, match.start() - 25), match.start()):
             continue
         number, unit = match[1] or match[4], (match[2] or match[3] or "").lower().lstrip("_")
         # nginx and most others write seconds with a fraction, and milliseconds without.
         in_seconds = unit.startswith("s") if unit else "." in number and float(number) < 100
         return float(number) * (1000 if in_seconds else 1)
     return None
+
+
+def _in_seconds(match: re.Match[str]) -> str:
+    return f"{60 * int(match[1] or match[3]) + float(match[2] or 0)}s"
 
 
 def _signs(lowered: str) -> tuple[str, ...]:

@@ -109,9 +109,15 @@ def consumers(view: View) -> list[Subject]:
 
 
 def is_broker(workload: Workload) -> bool:
-    return bool(
-        _BROKER.search(" ".join([workload.name, *(one.get("image", "") for one in workload.containers)]))
-    )
+    return bool(_BROKER.search(_programs(workload)))
+
+
+def _programs(workload: Workload) -> str:
+    return " ".join([workload.name, *(one.get("image", "") for one in workload.containers)])
+
+
+def _runs(workload: Workload, server: tuple[str, ...]) -> bool:
+    return any(name in _programs(workload) for name in server)
 
 
 def origins(view: View) -> list[Origin]:
@@ -184,6 +190,11 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
         server = locate(view, report.workload, line.message.engine, [line.message.text]).database
         return (reports[server.workload.subject], line) if server else None
     pattern = line.message.pattern
+    if pattern and pattern.server and not _runs(report.workload, pattern.server):
+        called = call_graph(view).get(report.workload.subject, frozenset()) - seen
+        for other in (reports[one] for one in sorted(called) if one in reports):
+            if _runs(other.workload, pattern.server):
+                return other, None if other.weight >= Weight.FAIR and other.decisive.named else line
     # It says why by itself, whatever else the workload's calls are doing.
     complete = line.callees.outside or (
         pattern and line.named and not view.cause(pattern.cause).follows_callees
@@ -208,6 +219,8 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
 def _at_named(
     view: View, caller: LogReport, naming: Anomaly, callee: LogReport
 ) -> tuple[LogReport, Anomaly | None] | None:
+    if _only_turns_down(callee):
+        return None
     named = callee.anomalies and callee.decisive.named
     server = callee.workload.subject in servers(view)
     least = Weight.WEAK if (caller.weight < Weight.STRONG or named) and not server else Weight.FAIR
@@ -227,6 +240,12 @@ def _at_named(
     return (deeper[0], None) if deeper else (callee, naming)
 
 
+def _only_turns_down(callee: LogReport) -> bool:
+    """A bare 4xx says that the server works, and that the caller asks for something wrong."""
+    lines = callee.leading if callee.weight >= Weight.FAIR and not callee.failing else []
+    return bool(lines) and all(one.is_bare_status and 400 <= one.message.status < 429 for one in lines)
+
+
 def _is_too_little(callee: LogReport, caller: LogReport, lead: timedelta) -> bool:
     """A few errors set off many only as an event that came first, and not as requests that failed."""
     few = FEW * sum(one.count for one in callee.leading) < caller.decisive.count
@@ -236,7 +255,7 @@ def _is_too_little(callee: LogReport, caller: LogReport, lead: timedelta) -> boo
 
 def _accounts_for(view: View, callee: LogReport, caller: LogReport) -> bool:
     """With no line to link them, they must have begun together, or the caller's lines be about a call."""
-    if callee.weight < Weight.FAIR:
+    if callee.weight < Weight.FAIR or _only_turns_down(callee):
         return False
     line, ours, theirs = caller.decisive, caller.earliest.course, callee.earliest.course
     lead = ours.since - theirs.since

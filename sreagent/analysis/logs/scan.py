@@ -63,6 +63,10 @@ class Scan:
         return self.time(len(self.entries.starts) - 1)
 
     @cached_property
+    def lasting_patterns(self) -> list[LogPattern]:
+        return [pattern for pattern in self.patterns if pattern.lasting]
+
+    @cached_property
     def message_at(self) -> dict[int, "LogMessage"]:
         return {entry: message for message in self.messages for entry in message.entries}
 
@@ -171,6 +175,10 @@ class LogMessage:
         return self.pattern.kind if self.pattern else None
 
     @property
+    def lasting(self) -> bool:
+        return bool(self.pattern and self.pattern.lasting)
+
+    @property
     def engine(self) -> Engine | None:
         return self.pattern.engine if self.pattern else None
 
@@ -194,7 +202,7 @@ class LogMessage:
             place = self.taught.find(self.text.lower()) or 0
             return _with_known_cause(self.taught, self.text, self.scan.patterns), place
         if self.level is Level.INFO and self.template.line.has_level and not self.template.line.signs:
-            return None, 0
+            return meaning_of(self.text, self.scan.lasting_patterns)
         return meaning_of(self.text, self.scan.patterns)
 
 

@@ -50,6 +50,7 @@ FRAME = re.compile(
 )
 _CONTINUATION = re.compile(
     r"Caused by:|Suppressed: |.{0,60}\b(?:DETAIL|HINT|STATEMENT|CONTEXT):  |LINE \d+: "
+    r"|\[(?:SQL|parameters): |(?:FROM|WHERE|ORDER BY|GROUP BY) \S|\(Background on this error"
 )
 _OWN_ENTRY = re.compile(r"\s+\[?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|(?:INFO|WARN|ERROR|FATAL)|\{\")")
 

@@ -12,10 +12,12 @@ from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.ranking.claims import Cited, Claim
 from sreagent.analysis.ranking.health import has_passed
 from sreagent.analysis.ranking.sweep import likely_subjects
+from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.alert import NO_ALERT
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.conclusion import Confidence
+from sreagent.contracts.finding import Stance
 from sreagent.contracts.target import Scope, Subject
 
 # Logs are read this far back, so a cause that is dated by them may be this much older than it seems.
@@ -33,6 +35,10 @@ class Relations:
             subject for subject in self._target.focus if subject.scope is not Scope.NAMESPACE
         )
         self._likely = likely_subjects(view, cited) if self._target.swept else None
+        self._hinted: set[Subject] = set()
+        wrong = [item.finding for item in cited if item.finding.stance in (Stance.FOR, Stance.SYMPTOM)]
+        if names_loosely(view) and not any(self.ties(each.subject, each.explains) for each in wrong):
+            self._hinted = {each.subject for each in wrong if is_hinted_at(view, each.subject.name)}
 
     def ties(self, subject: Subject, explains: Iterable[Subject] = ()) -> bool:
         """Whether trouble with the subject has a path to what the alert is about."""
@@ -50,8 +56,10 @@ class Relations:
         """The alert names no place, so that even a fault of the kind it describes may be another one."""
         target = self._target
         paged = any(alert.summary != NO_ALERT for alert in self._view.page.alerts)
-        return target.guessed or (
-            target.swept and paged and (self._likely is not None or len(target.namespaces) > 1)
+        return (
+            target.guessed
+            or bool(self._hinted)
+            or (target.swept and paged and (self._likely is not None or len(target.namespaces) > 1))
         )
 
     def causes_of(self, claims: Sequence[Claim]) -> dict[Claim, list[Claim]]:
@@ -90,7 +98,7 @@ class Relations:
         }
 
     def _matters(self, subject: Subject) -> bool:
-        if subject in self._needed:
+        if subject in self._needed or subject in self._hinted:
             return True
         return (
             not self.focus

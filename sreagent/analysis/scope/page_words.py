@@ -10,8 +10,13 @@ from sreagent.analysis.view import View
 
 SLOW = re.compile(r"slow|latenc|\btook\b|\btak(?:es|ing)\b|long.running|\blag|\bp9\d|duration|response time")
 _PAGE_SLOW = re.compile(rf"{SLOW.pattern}|tim(?:e|es|ed|ing).?outs?|\bhang|sluggish|apdex|forever|delay")
-_PAGE_QUEUE = re.compile(r"queue|backlog|\blag|consumer|piling|topic")
+_PAGE_QUEUE = re.compile(
+    r"queue|backlog|\blag|consumer|piling|topic|\b(?:events|messages) .{0,20}(?:delayed|late|stuck|processed)"
+)
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\b[45]\d\d\b")
+_KINDS = "service|svc|pods?|app|application|api|deployment|statefulset|workload|container|server"
+_BEFORE_A_NAME = rf"(?:\b(?:is|does|has|with|in|on|from|check|investigate|{_KINDS}) (?:the )?|[/`'\"])"
+_AFTER_A_NAME = rf" (?:is|isn't|has|was|does|doesn't|keeps|seems|feels|returns|{_KINDS})\b"
 # Any page, and any error, may hold these.
 _EMPTY_WORDS = """
     about after again alert all and any app application are been before being broken but call can cannot
@@ -35,6 +40,30 @@ class PageWords:
 
 def page_words(view: View) -> PageWords:
     return view.derived(_page_words)
+
+
+def names_loosely(view: View) -> bool:
+    """In "orders are not shipped", `orders` may be the things and not the workload of that name."""
+    if not view.target.focus or any(alert.name for alert in view.page.alerts):
+        return False
+    text = " ".join(alert.summary for alert in view.page.alerts).lower()
+    names = [subject.name for subject in view.target.focus]
+    return all(
+        name.isalpha() and not re.search(rf"{_BEFORE_A_NAME}{name}\b|\b{name}{_AFTER_A_NAME}", text)
+        for name in names
+    )
+
+
+def is_hinted_at(view: View, name: str) -> bool:
+    """The page says "emails", and the workload is email-sender."""
+    return not page_words(view).stems.isdisjoint(stems_of(name))
+
+
+def says_little(text: str) -> bool:
+    """As "request failed with status 503" does."""
+    return all(
+        stem.isdigit() for stem in stems_of(text) - stems_of(f"{_EMPTY_WORDS} code http post internal")
+    )
 
 
 def stems_of(text: str) -> set[str]:

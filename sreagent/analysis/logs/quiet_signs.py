@@ -1,0 +1,148 @@
+"""Faults that a log shows with no word of failure: it stops, waits for ever, or reports a climbing number."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from statistics import median
+
+from sreagent.analysis.logs.course import GROWTH, TRAFFIC_ENTRIES, has_clock
+from sreagent.analysis.logs.lines import Level, message_of
+from sreagent.analysis.logs.origins import is_broker
+from sreagent.analysis.logs.routine import is_routine
+from sreagent.analysis.logs.runs import Log
+from sreagent.analysis.logs.scan import LogMessage, Scan
+from sreagent.analysis.scope.page_words import page_words
+from sreagent.analysis.scope.words import is_asked_about
+from sreagent.analysis.view import View, minutes
+from sreagent.contracts.clock import short_duration, short_time
+
+SAMPLED = 100
+MESSAGES_TRIED = 200
+LEAST_READINGS = 8
+# A backlog or a heap below this is none, in any unit that programs use.
+LEAST_LEVEL = 100
+
+_AT_REST = re.compile(
+    r"\b(?:finish\w*|complete\w*|done|sleep\w*|idle|next|scheduled|keeping|listening|serving|running|ready"
+    r"|nothing to|no (?:more|new))\b|(?:waiting|polling) (?:for|on) (?:\w+ )?(?:messages?|jobs?|tasks?|work"
+    r"|requests?|connections|events?|orders?|items?|changes|input|data|files|\d)\b"
+)
+_BEGINS = re.compile(r"\b[a-z]{3,}ing\b")
+_WAITS = re.compile(r"\bwaiting (?:for|on|until)\b")
+_GAUGE = re.compile(
+    r"\b(?:(?P<memory>heap|memory|rss)|lag|backlog|queue[ _-]?(?:depth|size|length)|pending|unacked)"
+    r"(?:[ _a-z]{0,14}?)[\"']?[=: ] ?\"?(?P<value>\d+(?:\.\d+)?) ?(?P<unit>[kmg](?=i?b?\b))?"
+)
+_UNITS = {None: 1.0, "k": 2**-10, "m": 1.0, "g": 2.0**10}
+_PILES_UP = r"backlog|piling|\blag|growing|not (?:being )?(?:process|consum)"
+_UNSET = re.compile(
+    r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b.{0,30}\b(?:not set|not defined|undefined|missing|is empty|is required)"
+    r"|[Mm]issing .{0,30}\b[A-Z][A-Z\d]*_[A-Z\d_]+\b"
+)
+_COPES = re.compile(r"default|using|fall\w* ?back|optional", re.IGNORECASE)
+_NEW_VALUE = re.compile(r"(?:chang|updat|switch|reload)\w*\b.{0,80}(?:\bfrom \S+ to \S| -> \S)")
+
+
+@dataclass(frozen=True)
+class QuietSign:
+    log: Log
+    message: LogMessage
+    cause: str
+    # What follows the workload's name in a sentence.
+    said: str
+    since: datetime
+    # Otherwise it is a lead.
+    firm: bool
+
+
+def quiet_signs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
+    """Of one workload's running containers."""
+    current = [(log, scan) for log, scan in scans if scan.total and not (log.previous or log.gone)]
+    for log, scan in current:
+        # One replica may fall silent because another has taken its work.
+        if all(_has_stopped(view, other) for each, other in current if each.container == log.container):
+            yield from _silence(view, log, scan)
+        yield from _endless_wait(log, scan)
+        for message in scan.messages[:MESSAGES_TRIED]:
+            yield from _climb(log, message)
+            yield from _new_value(view, log, message)
+            yield from _unset(view, log, message)
+
+
+def _has_stopped(view: View, scan: Scan) -> bool:
+    """For far longer than any earlier pause."""
+    silence = view.now - scan.ends
+    if not has_clock(scan) or scan.total < TRAFFIC_ENTRIES or silence < minutes(view, "log_current_minutes"):
+        return False
+    entries = len(scan.entries.starts)
+    times = map(scan.time, range(0, entries, entries // SAMPLED + 1))
+    longest = max((later - earlier for earlier, later in pairwise(times)), default=timedelta(0))
+    return silence >= max(GROWTH * longest, TRAFFIC_ENTRIES * (scan.ends - scan.begins) / scan.total)
+
+
+def _silence(view: View, log: Log, scan: Scan) -> Iterator[QuietSign]:
+    """It may simply have no work, unless a backlog grows or its last line began something unusual."""
+    last, page = scan.message_at[len(scan.entries.starts) - 1], page_words(view)
+    text, unusual = last.text.lower(), last.total <= 2
+    if log.workload.jobs or (unusual and _AT_REST.search(text)):
+        return
+    hangs = unusual and (last.level > Level.INFO or _BEGINS.search(text))
+    said = (
+        f"has logged nothing for {short_duration(view.now - scan.ends)}, after {scan.total} lines in "
+        f"{short_duration(scan.ends - scan.begins)}. Its last line is “{last.excerpt}”."
+    )
+    consumes = log.workload.subject in view.target.focus and not is_broker(log.workload)
+    firm = bool(
+        hangs or (consumes and page.about_a_queue and (page.began or is_asked_about(view, "", _PILES_UP)))
+    )
+    yield QuietSign(log, last, "workload-stalled", said, scan.ends, firm)
+
+
+def _endless_wait(log: Log, scan: Scan) -> Iterator[QuietSign]:
+    entries = len(scan.entries.starts)
+    last = scan.message_at[entries - 1]
+    text, tail = last.text.lower(), range(max(entries - TRAFFIC_ENTRIES, 0), entries)
+    waits = sum(scan.message_at[entry] is last for entry in tail)
+    if _WAITS.search(text) and not _AT_REST.search(text) and waits >= max(0.75 * len(tail), LEAST_READINGS):
+        said = f"does nothing but log “{last.excerpt}” ({last.total} times)."
+        yield QuietSign(log, last, "workload-stalled", said, scan.time(last.entries[0]), firm=True)
+
+
+def _climb(log: Log, message: LogMessage) -> Iterator[QuietSign]:
+    """Each quarter of its readings is clearly above the one before, which a warm-up's are not."""
+    scan, entries = message.scan, message.entries
+    if len(entries) < LEAST_READINGS or not (gauge := _GAUGE.search(message.root.lower())):
+        return
+    lines = (message_of(scan.statements(entry)[0]) for entry in entries[:: len(entries) // SAMPLED + 1])
+    found = filter(None, (_GAUGE.search(line.lower()) for line in lines))
+    values = [float(one["value"]) * _UNITS[one["unit"] if one["memory"] else None] for one in found]
+    if len(values) < LEAST_READINGS:
+        return
+    quarters = [values[len(values) * part // 4 : len(values) * (part + 1) // 4] for part in range(4)]
+    levels = list(map(median, quarters))
+    rising = all(later > 1.1 * earlier for earlier, later in pairwise(levels[1:])) and levels[1] >= levels[0]
+    if rising and levels[-1] >= max(GROWTH * levels[0], LEAST_LEVEL) and min(quarters[-1]) > max(quarters[0]):
+        first = _GAUGE.search(message_of(scan.statements(entries[0])[0]).lower()) or gauge
+        said = f"logs a number that keeps climbing: “{message.excerpt}”, up from {first['value']}."
+        cause = "memory-leak" if gauge["memory"] else "workload-stalled"
+        yield QuietSign(log, message, cause, said, scan.time(entries[0]), firm=True)
+
+
+def _unset(view: View, log: Log, message: LogMessage) -> Iterator[QuietSign]:
+    """Said once at the start, it is the answer only if no work has gone well since."""
+    if message.level > Level.INFO and _UNSET.search(message.text) and not _COPES.search(message.text):
+        recurring = (one for one in message.scan.messages[:MESSAGES_TRIED] if one.total > 2)
+        works = any(is_routine(one, view.thresholds["log_slow_ms"]) for one in recurring)
+        said = f"logged “{message.excerpt}”" + ("." if works else ", and no work that went well.")
+        yield QuietSign(log, message, "application-errors", said, message.last, firm=not works)
+
+
+def _new_value(view: View, log: Log, message: LogMessage) -> Iterator[QuietSign]:
+    """Nothing ties it to the complaint, so it is a lead."""
+    amid_work = message.scan.positions[message.entries[0]] >= TRAFFIC_ENTRIES
+    if message.total <= 2 and amid_work and _NEW_VALUE.search(message.text.lower()):
+        when = f" at {short_time(message.last, view.now)}" * message.scan.timed
+        said = f"logged a change{when}: “{message.excerpt}”."
+        yield QuietSign(log, message, "bad-config-change", said, message.last, firm=False)

@@ -1,0 +1,53 @@
+"""Whether a log line is plainly routine. An all-clear rests on this, so an unknown line is not."""
+
+import re
+
+from sreagent.analysis.logs.course import MINUTE, TRAFFIC_ENTRIES, has_clock
+from sreagent.analysis.logs.lines import Level, duration_of
+from sreagent.analysis.logs.scan import LogMessage
+
+FULL_SHARE = 0.9
+
+_GOES_WELL = re.compile(
+    r"\b(?:ok|up|done|pass(?:ed|ing)?|hit|sent|got|wrote|written|built|read|ready|alive|tick|ping|pong|new"
+    r"|success\w*|succeed\w*|health\w*|heartbeat|normal\w*|cpu|memory|idle|checkpoint\w*|(?:start|listen|serv|process"
+    r"|handl|complet|finish|receiv|accept|connect|creat|updat|delet|sav|stor|load|refresh|renew|sync|fetch"
+    r"|publish|consum|deliver|post|queu|schedul|runn|sleep|check|poll|index|cach|render|rout|flush|rotat"
+    r"|compact|clean|generat|authenticat|logg|plac|shipp|work|initiali[sz]|registr?er)(?:ed|ing|e)?)\b"
+)
+_DOUBTFUL = re.compile(
+    r"\b(?:not|never|no longer|nan|down|unhealthy|stall\w*|behind|overdue|late|paus\w+|suspend\w*|disabl\w+"
+    r"|skip\w*|ignor\w+|bypass\w*|fallback|re(?:connect|start|tr[yi]|queu|balanc)\w*|disconnect\w*|evict\w*"
+    r"|expir\w+|read.?only|circuit|sig(?:term|kill)|shut\w*|terminat\w+|leak\w*|full|low|high|only|empty"
+    r"|minutes|hours)\b(?![\"']?[=:] ?(?:0|false)\b)|n't\b|(?:ok|success\w*|healthy|ready)[\"']?[=:] ?false"
+    r"|(?:[=:] ?|\bis )-\d|(?<![\d.])(?:9\d|100)(?:\.\d+)?%"
+    r"|\b(?:lag|backlog|depth|pending|waiting)\w*[\"']?[=: ] ?\d{3}"
+)
+_SHARE = re.compile(r"(?<![\w./])(\d+) ?[kmg]i?b? ?(?:/|of) ?(\d+) ?[kmg]i?b?\b")
+_PATH = re.compile(r"(?<!\w)/\S*")
+
+
+def is_routine(message: LogMessage, slow_ms: float) -> bool:
+    if message.level > Level.INFO or message.template.line.signs:
+        return False
+    if (duration_of(message.statements[0]) or 0) >= slow_ms:
+        return False
+    if _is_start_up(message):
+        return True
+    # One template may hold lines that differ in a word or a number.
+    entries = message.entries[:: -(len(message.entries) // TRAFFIC_ENTRIES + 1)]
+    texts = (_PATH.sub("", message.scan.statements(entry)[0].lower()) for entry in entries)
+    return all(_is_plain(text, message.status) for text in texts)
+
+
+def _is_plain(text: str, status: int) -> bool:
+    full = any(int(used) >= FULL_SHARE * int(limit) for used, limit in _SHARE.findall(text[:400]))
+    return bool(status or _GOES_WELL.search(text)) and not full and not _DOUBTFUL.search(text)
+
+
+def _is_start_up(message: LogMessage) -> bool:
+    """Programs say all sorts of things about their settings as they start."""
+    scan = message.scan
+    if has_clock(scan):
+        return message.last - (scan.run.started or scan.begins) <= 2 * MINUTE
+    return message.total <= 2 and scan.positions[message.entries[-1]] < min(TRAFFIC_ENTRIES, scan.total / 2)
