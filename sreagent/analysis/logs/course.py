@@ -29,7 +29,8 @@ _RECOVERED = re.compile(
 )
 _LIFTED = re.compile(
     r"\b(?:cleared|lifted|resum\w+|un(?:block|paus)\w+|read.write"
-    r"|(?:leaving|left|exit\w+) .{0,20}(?:mode|only)|(?:mode|switch|run) (?:is )?(?:off|disabled|deactivated|ended))\b"
+    r"|(?:leaving|left|exit\w+) .{0,20}(?:mode|only)"
+    r"|(?:mode|switch|run) (?:is )?(?:off|disabled|deactivated|ended))\b"
 )
 _STARTED = re.compile(
     r"\b(?:connected|established|succeeded|successful(?:ly)?|ready|listening|started|is up)\b"

@@ -147,6 +147,7 @@ reload-before-the-errors:
 rare-warning-explains-bare-500s:
   alert: HighErrorRate images
   blames: images
+  cause: work-switched-off
   headline: read-only mode
   apps:
     images:
@@ -445,3 +446,336 @@ requests-that-throw-before-they-are-logged:
   headline: KeyError
   apps:
     profiles: ['*/100 GET /u/<n> 200', "*/14 KeyError: 'tier'"]
+
+memory-reported-at-info-level:
+  page: why does the analyzer get worse and worse?
+  blames: analyzer
+  cause: memory-leak
+  headline: heap
+  apps:
+    analyzer:
+      - '*/600 <t> INFO processed batch <n>'
+      - '60-45/15 <t> INFO heap used <n:100-200> MB of 2048 MB'
+      - '45-30/15 <t> INFO heap used <n:500-700> MB of 2048 MB'
+      - '30-10/20 <t> INFO heap used <n:1100-1400> MB of 2048 MB'
+      - '10-0/10 <t> INFO heap used <n:1900-2000> MB of 2048 MB'
+
+consumer-that-went-silent:
+  page: emails are not being sent
+  blames: email-worker
+  cause: workload-stalled
+  headline: poll timeout
+  apps:
+    email-worker:
+      - '60-22/400 <t> INFO sent email <id>'
+      - '21.9 <t> INFO [Consumer clientId=c-1, groupId=mail] Member c-1 sending LeaveGroup request to coordinator due to consumer poll timeout has expired'
+    web: ['*/400 <t> INFO queued email <id>']
+
+worker-that-hangs-after-a-line:
+  page: exporter has stopped processing jobs
+  blames: exporter
+  cause: workload-stalled
+  headline: acquiring lock
+  apps:
+    exporter:
+      - '60-25/500 <t> INFO job <n> done in <n:20-90>ms'
+      - '24.9 <t> INFO acquiring lock on /data/export.lock'
+
+consumer-in-a-rebalance-loop:
+  page: order events are delayed
+  blames: fulfilment
+  cause: workload-stalled
+  headline: rebalanc|poll
+  apps:
+    kafka: {port: 9092, image: 'apache/kafka:3.7', log: ['*/20 [<t>,100] INFO Rolled new log segment']}
+    orders: {env: {BROKER: 'kafka:9092'}, log: ['*/300 INFO published order <n>']}
+    fulfilment:
+      env: {BROKER: 'kafka:9092'}
+      log: ['60-20/200 INFO handled <n>', '20-0/8 WARN consumer poll timeout has expired. This means the time between subsequent calls to poll() was longer than the configured max.poll.interval.ms']
+
+rabbitmq-blocks-publishers:
+  page: checkout hangs when placing orders
+  blames: rabbitmq
+  cause: server-refuses-writes
+  headline: alarm
+  apps:
+    checkout: {env: {AMQP_URL: 'amqp://rabbitmq:5672'}, log: ['60-15/300 <t> INFO order <n> published', '15-0/60 <t> INFO order <n> received']}
+    rabbitmq:
+      port: 5672
+      image: rabbitmq:3.13
+      log: ['60-16/30 <t>.1+00:00 [info] accepting AMQP connection', '15.1 <t>.1+00:00 [warning] memory resource limit alarm set on node rabbit@mq. Publishers will be blocked until this alarm clears']
+
+elasticsearch-flood-stage:
+  page: indexer cannot save documents
+  blames: elasticsearch
+  cause: server-refuses-writes
+  headline: flood.stage
+  apps:
+    indexer:
+      env: {ES_URL: 'http://elasticsearch:9200'}
+      log: ['60-15/300 INFO indexed <n>', '15-0/80 ERROR bulk failed: cluster_block_exception index [items] blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark, index has read-only-allow-delete block]']
+    elasticsearch: {port: 9200, image: 'elasticsearch:8.13.0', log: ['60 INFO started', '15.2-0/15 {"log.level":"WARN","message":"flood stage disk watermark [95%] exceeded on [n1] free: 1gb[3%], all indices on this node will be marked read-only"}']}
+
+kafka-lacks-replicas:
+  alert: HighErrorRate orders
+  blames: kafka
+  cause: server-refuses-writes
+  headline: (?i)replicas|ISR
+  apps:
+    orders: {env: {BROKER: 'kafka:9092'}, log: ['*/300 INFO got order <n>', '13-0/60 ERROR send failed: org.apache.kafka.common.errors.NotEnoughReplicasException: Messages are rejected since there are fewer in-sync replicas than required.']}
+    kafka: {port: 9092, image: 'apache/kafka:3.7', log: ['*/20 [<t>,100] INFO Rolled new log segment', '13.2 [<t>,100] INFO [Partition orders-0 broker=1] Shrinking ISR from 1,2,3 to 1']}
+
+envoy-circuit-breaker-overflows:
+  page: edge returns 503s
+  blames: edge
+  cause: pool-exhausted
+  headline: UO|overflow
+  apps:
+    edge:
+      - '*/400 [<t:%Y-%m-%dT%H:%M:%S>.000Z] "GET /a HTTP/1.1" 200 - 0 512 <n:2-9> 3 "-" "curl" "<id>" "shop" "10.2.0.4:8080"'
+      - '14-0/120 [<t:%Y-%m-%dT%H:%M:%S>.000Z] "GET /a HTTP/1.1" 503 UO 0 81 0 - "-" "curl" "<id>" "shop" "-"'
+
+grpc-message-too-large:
+  page: gallery fails for some albums
+  blames: gallery
+  headline: larger than max
+  apps:
+    gallery: {env: {MEDIA: 'media:8080'}, log: ['*/300 level=info msg=ok', '*/40 level=error msg="call to media failed" err="rpc error: code = ResourceExhausted desc = grpc: received message larger than max (<n:5000000-6000000> vs. 4194304)"']}
+    media: ['*/300 level=info msg=served']
+
+uploads-too-large:
+  page: users cannot upload photos
+  blames: photos
+  headline: too large|413
+  apps:
+    photos:
+      - '*/600 10.1.0.9 - - [<t:%d/%b/%Y:%H:%M:%S> +0000] "GET /p/<n> HTTP/1.1" 200 512 "-" "Mozilla"'
+      - '*/30 10.1.0.9 - - [<t:%d/%b/%Y:%H:%M:%S> +0000] "POST /upload HTTP/1.1" 413 183 "-" "Mozilla"'
+
+dry-run-left-on:
+  page: why is the mailer not sending emails?
+  blames: mailer
+  cause: work-switched-off
+  headline: DRY_RUN|dry
+  stamped: false
+  apps:
+    mailer: ['60 INFO starting mailer v3', '*/80 INFO DRY_RUN is on, skipping email to <name>']
+
+single-warning-in-the-named-workload:
+  page: why is booking failing?
+  blames: booking
+  cause: work-switched-off
+  headline: maintenance mode
+  apps:
+    booking: ['*/400 <t> INFO request <id> handled', '12 <t> WARN entering maintenance mode, new reservations are turned away']
+
+single-warning-with-the-pages-word:
+  page: invoices are not being generated
+  blames: billing
+  cause: work-switched-off
+  headline: paused
+  apps:
+    billing: ['*/400 <t> INFO heartbeat <n>', '25 <t> WARN invoice schedule paused by operator']
+    web: ['*/400 <t> INFO GET / 200']
+
+everyday-word-is-a-workload:
+  page: users cannot download their invoice PDFs
+  blames: docs
+  headline: font
+  apps:
+    users: ['*/300 INFO GET /u/<n> 200']
+    docs: ['*/300 INFO served', '*/40 ERROR invoice PDF <n> not rendered: font DejaVu missing']
+
+everyday-word-beside-the-real-one:
+  page: why are orders not shipped?
+  blames: shipping-worker
+  headline: suspended
+  apps:
+    orders: ['*/100 GET /items/<n> 200']
+    shipping-worker: ['*/50 ERROR carrier account suspended']
+
+everyday-word-and-a-crash:
+  page: orders are not getting their confirmation emails
+  blames: email-sender
+  cause: container-crashing
+  headline: SMTP_HOST
+  apps:
+    orders: ['*/100 GET /items/<n> 200']
+    email-sender: {exit: 1, log: ['2 FATAL SMTP_HOST is required']}
+
+circuit-breaker-two-hops:
+  page: web is showing errors
+  blames: inventory
+  headline: division by zero
+  apps:
+    web: ['*/300 INFO GET / 200', '14-0/60 ERROR CircuitBreaker ''cart'' is OPEN and does not permit further calls']
+    cart: ['*/300 INFO ok', '14.2-0/60 ERROR feign.FeignException$InternalServerError: [500] during [GET] to [http://inventory:8080/stock]']
+    inventory: ['*/300 INFO ok', '14.3-0/60 ERROR stock level failed: division by zero']
+
+waits-for-something-for-ever:
+  page: why is importer not doing anything?
+  blames: importer
+  cause: workload-stalled
+  headline: Waiting for
+  stamped: false
+  apps:
+    importer: ['60 Starting importer', '*/120 Waiting for /config/feeds.yaml to appear...']
+
+lag-reported-at-info-level:
+  page: analytics data is out of date
+  blames: analytics
+  cause: workload-stalled
+  headline: lag
+  apps:
+    analytics:
+      - '*/300 <t> INFO stored event <id>'
+      - '60-30/30 <t> INFO consumer status lag=<n:1-20>'
+      - '30-20/10 <t> INFO consumer status lag=<n:2000-4000>'
+      - '20-10/10 <t> INFO consumer status lag=<n:9000-12000>'
+      - '10-0/10 <t> INFO consumer status lag=<n:20000-24000>'
+
+telemetry-word-in-a-real-error:
+  page: ingest is failing
+  blames: ingest
+  headline: partition
+  apps:
+    ingest: ['*/300 INFO accepted batch <n>', '14-0/40 ERROR cannot store telemetry batch <n>: no partition of relation "readings" found for row']
+
+validation-error-in-a-response:
+  alert: HighErrorRate quotes
+  blames: quotes
+  headline: validation error
+  apps:
+    quotes: ['*/600 INFO GET /q 200', "13-0/50 ERROR Exception in ASGI application\nTraceback (most recent call last):\n  File \"a.py\", line 9, in quote\n    return Quote(**row)\npydantic_core.ValidationError: 1 validation error for Quote"]
+
+broken-pipe-to-a-backend:
+  alert: HighErrorRate ledger
+  blames: ledger
+  headline: broken pipe
+  apps:
+    ledger: ['*/600 level=info msg=ok', '13-0/50 level=error msg="commit failed" status=500 err="write tcp 10.1.0.4:51234->10.9.9.9:5432: write: broken pipe"']
+
+healthy-and-idle:
+  page: is nightly-report stuck?
+  apps:
+    nightly-report: ['60-58/200 <t> INFO wrote row <n>', '57.9 <t> INFO run finished, sleeping until 02:00']
+
+healthy-with-a-counter-that-grows:
+  page: is the counter slow or failing?
+  apps:
+    counter: ['60-40/20 <t> INFO total processed=<n:1-90>', '40-20/20 <t> INFO total processed=<n:2000-4000>', '20-0/20 <t> INFO total processed=<n:9000-12000>']
+
+healthy-with-a-warning-at-start:
+  page: why is catalog failing?
+  apps:
+    catalog: ['60 WARN no cache size given, using 128', '59-0/400 INFO GET /c/<n> 200']
+
+healthy-with-one-passing-warning:
+  page: why is catalog failing?
+  apps:
+    catalog: ['30 WARN slow response from the image store, 900ms', '*/400 INFO GET /c/<n> 200']
+
+healthy-with-a-heap-that-is-collected:
+  page: does the analyzer have a memory problem?
+  apps:
+    analyzer: ['*/600 <t> INFO processed batch <n>', '*/60 <t> INFO heap used <n:200-900> MB of 2048 MB']
+
+pool-runs-dry-in-json-without-a-known-wording:
+  page: what is causing the errors in order-service?
+  blames: order-service
+  headline: (?i)pool
+  apps:
+    order-service:
+      - '*/600 {"timestamp":"<t:%Y-%m-%dT%H:%M:%S>Z","level":"INFO","message":"Query executed","duration_ms":<n:3-40>}'
+      - '18-10/12 {"timestamp":"<t:%Y-%m-%dT%H:%M:%S>Z","level":"WARN","message":"Connection pool utilization high","active":<n:90-99>,"max":100}'
+      - '10-8/40 {"timestamp":"<t:%Y-%m-%dT%H:%M:%S>Z","level":"ERROR","message":"Request failed","status":503}'
+
+duration-in-minutes-and-go-units:
+  page: reports are taking too long
+  blames: reports
+  cause: slow-workload
+  headline: built
+  apps:
+    reports: ['60-20/60 level=info msg="report built" elapsed=<n:200-400>.5ms', '20-0/15 level=info msg="report built" elapsed=1m<n:10-50>.2s']
+
+emoji-and-prose:
+  page: what's wrong with the sync-agent?
+  blames: sync-agent
+  headline: bucket
+  stamped: false
+  apps:
+    sync-agent: ['*/40 Starting sync cycle', '*/40 ❌ Upload to bucket reports-prod did not go through']
+
+wrong-database-name:
+  page: why is inventory failing?
+  blames: inventory
+  headline: inventroy
+  apps:
+    inventory: {env: {DB: 'postgres://db:5432/inventroy'}, log: ['*/60 ERROR connection to server at "db" (10.96.0.5), port 5432 failed: FATAL:  database "inventroy" does not exist']}
+    db: {image: 'postgres:16', port: 5432, log: ['*/60 <t> UTC [<n:50-99>] FATAL:  database "inventroy" does not exist']}
+
+callee-turns-the-token-down:
+  page: checkout is failing
+  blames: checkout
+  headline: '401'
+  apps:
+    checkout: {env: {PAY: 'http://payments:8080'}, log: ['60-14/200 INFO order <n> paid', '14-0/60 ERROR payments returned 401 Unauthorized']}
+    payments: ['60-14/200 POST /pay 200', '14-0/60 POST /pay 401']
+
+missing-setting-at-start-then-failures-without-a-reason:
+  page: why does uploader not work?
+  blames: uploader
+  headline: S3_BUCKET
+  stamped: false
+  apps:
+    uploader: ['60 INFO starting', '59.9 WARN S3_BUCKET is not set', '59-0/50 INFO upload <id> skipped']
+
+healthy-demo-that-finished-its-output:
+  page: why is generator failing?
+  apps:
+    generator: ['60-50/300 <t> INFO processed record <n>', '49.9 <t> INFO Log generation complete, keeping the pod alive']
+
+healthy-consumer-with-no-work:
+  page: is the consumer ok? the queue looks odd
+  apps:
+    consumer: ['60-30/300 <t> INFO handled message <n>']
+
+healthy-worker-that-waits-for-work:
+  page: is worker stuck?
+  apps:
+    worker: ['*/100 <t> INFO Waiting for new jobs...']
+
+healthy-after-maintenance:
+  page: why is booking failing?
+  apps:
+    booking: ['*/400 <t> INFO request <id> handled', '30 <t> WARN entering maintenance mode', '25 <t> INFO leaving maintenance mode']
+
+healthy-after-an-alarm:
+  page: checkout hangs
+  apps:
+    checkout: {env: {AMQP_URL: 'amqp://rabbitmq:5672'}, log: ['*/300 <t> INFO order <n> published']}
+    rabbitmq: {port: 5672, log: ['*/30 [info] accepting AMQP connection', '40 [warning] memory resource limit alarm set on node rabbit@mq.', '38 [warning] memory resource limit alarm cleared on node rabbit@mq']}
+
+healthy-heap-that-has-warmed-up:
+  page: does analyzer leak memory?
+  apps:
+    analyzer: ['60-50/10 <t> INFO heap used <n:50-90> MB', '50-0/50 <t> INFO heap used <n:600-640> MB']
+
+healthy-named-plainly-beside-an-echo:
+  page: the orders service fails to send emails
+  apps:
+    orders: ['*/100 GET /items/<n> 200']
+    newsletter: ['*/100 INFO ok', '*/30 ERROR email to <name> bounced']
+
+healthy-with-one-dry-run-request:
+  page: why is deployer failing?
+  apps:
+    deployer: ['*/300 <t> INFO applied plan <n>', '20 <t> INFO plan 77 requested with dry_run=true']
+
+one-warning-with-a-word-of-the-page:
+  page: invoices are not being generated
+  blames: billing
+  headline: has no owner
+  apps:
+    billing: ['*/400 <t> INFO heartbeat <n>', '25 <t> WARN invoice schedule has no owner, leaving it out']
+    web: ['*/400 <t> INFO GET / 200']

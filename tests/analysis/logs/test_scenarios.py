@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from sreagent.analysis.logs.templates import TemplateMiner
 from tests.support.log_scenarios import said_by_first, triage_scenario
 
 SCENARIOS = yaml.safe_load(Path(__file__).with_name("scenarios.yaml").read_text())
@@ -36,6 +37,11 @@ SERVED = "*/100 GET /items/<n> 200"
         ("is anything wrong with web?", "9 WARN replica 2 is 9000 entries behind", False),
         ("is anything wrong with web?", "*/9 INFO queue is full, dropping events", False),
         ("is anything wrong with web?", "*/9 INFO page built in 8200 ms", False),
+        ("is anything wrong with web?", "*/9 INFO memory 120Mi/512Mi", True),
+        ("is anything wrong with web?", "*/9 INFO memory 1990Mi/2048Mi", False),
+        ("is anything wrong with web?", "*/9 INFO job finished success=false", False),
+        ("is anything wrong with web?", "*/9 INFO Verbindung zur Datenbank fehlgeschlagen", False),
+        ("is anything wrong with web?", "9 INFO circuit breaker opened for stock", False),
         ("is anything wrong with web? The totals are off", "*/3 INFO cache refreshed", False),
         ("what is wrong with web?", "*/3 INFO cache refreshed", False),
     ],
@@ -52,9 +58,25 @@ def test_a_callee_that_logs_a_warning_withholds_the_all_clear(workspace, tmp_pat
     assert result.judgement.verdict == "unknown"
 
 
-def test_a_workload_that_the_words_hint_at_is_a_lead_beside_the_one_they_name(workspace, tmp_path):
+def test_a_workload_that_the_words_hint_at_is_a_lead_beside_the_one_they_plainly_name(workspace, tmp_path):
     apps = {"orders": [SERVED], "shipping-worker": ["*/50 ERROR carrier account suspended"]}
-    result = triage_scenario(workspace, tmp_path, {"page": "why are orders not shipped?", "apps": apps})
+    page = "why has the orders service not shipped?"
+    result = triage_scenario(workspace, tmp_path, {"page": page, "apps": apps})
     assert [(one.subject.name, one.confidence) for one in result.judgement.candidates] == [
         ("shipping-worker", "low")
     ]
+
+
+def test_a_setting_that_a_log_reports_changed_is_a_lead(workspace, tmp_path):
+    apps = {"pricing": [SERVED, "14 INFO configuration reloaded: discount changed from 0.1 to 10"]}
+    judgement = triage_scenario(workspace, tmp_path, {"page": "pricing is wrong", "apps": apps}).judgement
+    assert judgement.verdict == "unknown" and "from 0.1 to 10" in judgement.headline
+
+
+def test_what_trails_an_exception_is_part_of_its_entry():
+    text = (
+        'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    run()\n'
+        "sqlalchemy.exc.ProgrammingError: no brand\n\n[SQL: SELECT brand\nFROM products]\n[parameters: (7,)]\n"
+        "(Background on this error at: https://sqlalche.me/e/20/f405)\nINFO served"
+    )
+    assert TemplateMiner().read(text).starts == [0, 9]
