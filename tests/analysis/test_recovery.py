@@ -30,7 +30,7 @@ def over(left):
 def test_trouble_that_has_ended_is_told_as_such_with_its_cause_as_history():
     found = after_a_burst(over)
     assert (found.judgement.verdict, found.causes) == ("no_fault", [])
-    assert "has ended" in found.judgement.headline
+    assert "has recovered" in found.judgement.headline
     assert "answered 503" in found.findings[found.judgement.observations[-1]].summary
 
 
