@@ -76,7 +76,7 @@ def test_a_setting_that_a_log_reports_changed_is_a_lead(workspace, tmp_path):
 def test_what_trails_an_exception_is_part_of_its_entry():
     text = (
         'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    run()\n'
-        "sqlalchemy.exc.ProgrammingError: no brand\n\n[SQL: SELECT brand\nFROM products]\n[parameters: (7,)]\n"
-        "(Background on this error at: https://sqlalche.me/e/20/f405)\nINFO served"
+        "sqlalchemy.exc.ProgrammingError: no brand\n\n[SQL: SELECT brand\nFROM products]\n"
+        "[parameters: (7,)]\n(Background on this error at: https://sqlalche.me/e/20/f405)\nINFO served"
     )
     assert TemplateMiner().read(text).starts == [0, 9]
