@@ -41,7 +41,7 @@ def words(text):
 def test_an_alert_that_points_nowhere_blames_nothing_for_being_broken(alert):
     found = unplaced(alert, *SOMETHING_IS_BROKEN)
     assert (found.judgement.verdict, found.top) == ("unknown", ("oom-killed", "reports", "low"))
-    assert "pass -n" in found.judgement.headline
+    assert "Pass -n" in found.judgement.headline
 
 
 @pytest.mark.parametrize(

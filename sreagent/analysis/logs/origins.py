@@ -191,8 +191,8 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
         return (reports[server.workload.subject], line) if server else None
     pattern = line.message.pattern
     if pattern and pattern.server and not _runs(report.workload, pattern.server):
-        called = call_graph(view).get(report.workload.subject, frozenset()) - seen
-        for other in (reports[one] for one in sorted(called) if one in reports):
+        called = sorted(call_graph(view).get(report.workload.subject, frozenset()) - seen)
+        for other in (reports[one] for one in called if one in reports):
             if _runs(other.workload, pattern.server):
                 return other, None if other.weight >= Weight.FAIR and other.decisive.named else line
     # It says why by itself, whatever else the workload's calls are doing.
