@@ -13,6 +13,7 @@ import argparse
 import itertools
 import json
 import random
+import shlex
 import shutil
 import subprocess
 import sys
@@ -26,7 +27,10 @@ from tests.support.scripted_model import Request, ScriptedModel, call, clean_env
 
 PREFIX = "mcp__sre__"
 CONFIG = "limits: {seconds: 7200, fork_seconds: 3600, model_seconds: 3600, cost_usd: 100}\n"
-HOW = """Reply with plain text, or with tool calls as JSON: [{"tool": "NAME", "input": {...}}, ...]"""
+HOW = """Reply with tool calls as JSON, or else with plain text, which ends this conversation:
+{command} <<'END'
+[{{"tool": "NAME", "input": {{...}}}}, ...]
+END"""
 
 
 class Relay:
@@ -43,8 +47,10 @@ class Relay:
         with self._lock:
             if key not in self._replies or self._replies[key].exists():
                 number = next(self._numbers)
-                heading = f"=== request {number}: {case}, turn {request.turn + 1} of its conversation ==="
-                _write(self._requests / f"{number}.txt", "\n\n".join([heading, *self._news(request), HOW]))
+                who = "the main agent" if f"{PREFIX}fork_ask" in request.tools else "a separate agent"
+                heading = f"=== request {number}: {case}, {who}, turn {request.turn + 1} ==="
+                how = _how(self._requests.parent, number) if request.tools else "Reply with plain text."
+                _write(self._requests / f"{number}.txt", "\n\n".join([heading, *self._news(request), how]))
                 self._replies[key] = self._requests / f"{number}.reply"
             reply = self._replies[key]
         while not reply.exists():
@@ -64,7 +70,8 @@ class Relay:
         ]
         instructions = request.body["system"][-1]["text"]
         system = "\n".join(["--- system prompt", instructions, "--- tools", *(tools or ["none"])])
-        known = system in self._printed
+        # One without tools is short, and is easy to take for the triage's own.
+        known = bool(tools) and system in self._printed
         self._printed.add(system)
         repeat = f"--- system prompt and tools as before: {instructions[:70]}..."
         return [repeat if known else system, f"--- user\n{request.prompt}"]
@@ -125,7 +132,7 @@ def reply(folder: Path, number: int, text: str) -> None:
     try:
         _turn(text)
     except (ValueError, LookupError, TypeError) as error:
-        sys.exit(f"nothing was sent: {error!r}. {HOW}")
+        sys.exit(f"nothing was sent: {error!r}. {_how(folder, number)}")
     _write(request.with_suffix(".reply"), text)
 
 
@@ -135,23 +142,45 @@ def score(folder: Path) -> None:
     from sreagent.evaluation.cases import find_cases
     from sreagent.evaluation.replay import replay
 
+    shown = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for kept in sorted(folder.glob("results/*/trajectory.json")):
-            case = Path(kept.with_name("case.txt").read_text())
+        for kept in sorted(path.parent for path in folder.glob("results/*/case.txt")):
+            case = Path((kept / "case.txt").read_text())
             copy = shutil.copytree(case, Path(scratch, "cases", case.name), dirs_exist_ok=True)
-            shutil.copy(kept, copy)
+            shown[case.name] = _verdict(kept / "result.json")
+            # A run in which the model made no call still counts, with the rules' answer.
+            for trajectory in kept.glob("trajectory.json"):
+                shutil.copy(trajectory, copy)
         cases, home = find_cases(Path(scratch, "cases")), Path(scratch, "home")
         rules, relayed = replay(cases, home, host=HostName.RULES), replay(cases, home)
     for pair in zip(rules, relayed, strict=True):
         marks = (f"{row.answer.host} {'right' if row.correct else 'WRONG'} ({row.got})" for row in pair)
-        print(f"{pair[0].name}: {', '.join(marks)}")
+        name, verdict = pair[0].name, pair[1].answer.verdict
+        print(
+            f"{name}: {', '.join(marks)}" + f"; but the trial showed {shown[name]}" * (shown[name] != verdict)
+        )
     before, after = (sum(row.correct for row in rows) for rows in (rules, relayed))
     print(f"rules {before}, relay {after}, of {len(cases)}")
 
 
+def _verdict(result: Path) -> str:
+    try:
+        return str(json.loads(result.read_text())["verdict"])
+    except (ValueError, KeyError):
+        return "no result"
+
+
+def _how(folder: Path, number: int) -> str:
+    words = [sys.executable, "-m", "benchmarks.relay", "reply", str(folder.resolve()), str(number)]
+    return HOW.format(command=shlex.join(words))
+
+
 def _turn(text: str) -> object:
-    if not text.lstrip().startswith(("[", "{")):
-        return text.strip() or "Done."
+    text = text.strip().removeprefix("```json").strip("`\n ")
+    if not text.startswith(("[", "{")):
+        if not text or '"tool"' in text:
+            raise ValueError("give either plain text or JSON alone")
+        return text
     calls = json.loads(text)
     calls = calls if isinstance(calls, list) else [calls]
     return [call(PREFIX + one["tool"].removeprefix(PREFIX), **one.get("input", {})) for one in calls]
@@ -168,7 +197,7 @@ def main() -> None:
     parser.add_argument("command", choices=["start", "next", "reply", "score"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("words", nargs="*", help="the cases to start, or the request's number")
-    parser.add_argument("--jobs", type=int, default=2, help="cases at once")
+    parser.add_argument("--jobs", type=int, default=1, help="cases at once, with their requests mixed")
     parser.add_argument("--wait", type=float, default=100, help="seconds to wait for a request")
     given = parser.parse_intermixed_args()
     if given.command == "start":

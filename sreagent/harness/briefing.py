@@ -1,7 +1,9 @@
 """What the main agent starts from. Its size is bounded however large the cluster is."""
 
 from sreagent.contracts.clock import rfc3339
-from sreagent.contracts.tokens import clip_tokens, count_tokens
+from sreagent.contracts.conclusion import Verdict
+from sreagent.contracts.tokens import CUT, clip_tokens, count_tokens
+from sreagent.harness.fork import cap, describe_finding
 from sreagent.harness.gaps import condense
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.precedent import past_cases
@@ -34,6 +36,15 @@ def describe_gaps(run: Investigation) -> str:
     return clip_tokens("Not seen:\n" + ("\n".join(map(str, gaps)) or "nothing"), _LIST_TOKENS)
 
 
+def _uncut(run: Investigation, check: str, summary: str) -> str:
+    if not summary.endswith(CUT):
+        return summary
+    findings = [found for found in run.findings if found.origin == check]
+    gaps = (f"gap: {gap}" for gap in condense(run.results[check].gaps, names=3))
+    entries = (describe_finding(found, place < 2) for place, found in enumerate(findings))
+    return "\n".join([summary.partition("\n")[0], *map(cap, (*entries, *gaps))])
+
+
 def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
     """The page and the checks' summaries, those behind the leading candidates first."""
     judgement = run.weigh()
@@ -44,14 +55,21 @@ def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
     order = dict.fromkeys(
         [*(run.evidence[one].origin for one in cited), *(found.origin for found in run.findings)]
     )
-    shown, left_out, room = [], [], finding_tokens
+    summaries, left_out, room = {}, [], finding_tokens
     for check in order:
         summary = run.summary_of(check)
         room -= count_tokens(summary)
         if room >= 0:
-            shown.append(summary)
+            summaries[check] = summary
         else:
             left_out.append(check)
+    shown = []
+    for check, summary in summaries.items():
+        # What a check's cap has cut off may be the finding that matters, so it gets the room that is left.
+        whole = _uncut(run, check, summary)
+        added = count_tokens(whole) - count_tokens(summary)
+        shown.append(whole if added <= room else summary)
+        room -= added if added <= room else 0
     ranked = (
         f"{item.cause} on {item.subject} ({item.confidence}, {item.role})"
         for item in judgement.candidates[:5]
@@ -62,6 +80,7 @@ def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
         "Could not be settled": [item.check for item in run.plan.with_standing(HypothesisState.UNSEEN)],
         "Not yet run": [item.check for item in run.plan.with_standing(HypothesisState.OPEN)],
         "The checks rank": list(ranked),
+        "The checks conclude": [judgement.headline] * (judgement.verdict is Verdict.NO_FAULT),
         "Confirmed in the past, which proves nothing now": past_cases(run),
     }
     listed = (

@@ -10,10 +10,14 @@ from sreagent.contracts.finding import Stance
 Lookup = Callable[[str], Evidence | None]
 EVIDENCE_ID = re.compile(r"\bev-\d+\b")
 CERTAINTY = re.compile(
-    r"\b(confirmed|definitely|certainly|root cause (?:is|was)|proven|100 ?%(?! of))", re.IGNORECASE
+    r"\b(confirmed|definitely|certainly|root cause (?:is|was)|proven|100 ?% (?:sure|certain|confident))",
+    re.IGNORECASE,
 )
 
-RECOVERY = re.compile(r"\b(fixed|resolved|recovered|mitigated|rolled back|back to normal)\b", re.IGNORECASE)
+# A name that cannot be resolved is a fault.
+RECOVERY = re.compile(
+    r"(?<!not )(?<!not be )\b(fixed|resolved|recovered|mitigated|rolled back|back to normal)\b", re.IGNORECASE
+)
 
 ALL_CLEAR = re.compile(r"\b(no fault|false alarm|all clear|no impact|safe to ignore)\b", re.IGNORECASE)
 

@@ -100,7 +100,11 @@ def _second_opinion(run: Investigation, judgement: Judgement, stand_in: Host | N
         run.gaps.append(NO_SECOND_OPINION)
     if not doubt:
         return judgement
-    headline = f"The checks found nothing wrong, but {doubt.rstrip('.')}. Please check it yourself."
+    said = "The checks found nothing wrong"
+    if (computed := run.weigh()).verdict is not Verdict.NO_FAULT:
+        said = "The model says that it has ended"
+        judgement = replace(computed, reasoning=judgement.reasoning)
+    headline = f"{said}, but {doubt.rstrip('.')}. Please check it yourself."
     return replace(judgement, verdict=Verdict.UNKNOWN, status=Status.CONFLICTING_EVIDENCE, headline=headline)
 
 

@@ -27,6 +27,10 @@ _WHAT_CHANGED = re.compile(
 _WHY = re.compile(r"(?i)\b(?:why|caused?|wrong)\b|为什么|原因")
 _NOTHING = "Nothing stored mentions those words. The rules host only searches; `--host claude` reasons."
 _ONLY_HITS = "These only share words with the question. An answer needs `sreagent ask --host claude`."
+_NEEDS_A_MODEL = (
+    "The rules host cannot answer this; ask again with `--host claude`. Without a model it knows "
+    "a workload's replicas, images, restarts, limits, nodes and volumes."
+)
 _SHOWN = 4
 
 
@@ -35,6 +39,9 @@ def look_up(run: Investigation, question: str) -> str:
         return _changes(run)
     if answer := plain_answer(run, question):
         return answer
+    if not (run.results or _WHAT_TO_DO.search(question) or re.search(r"(?i)\bmeans?\b", question)):
+        # No check has run, so only the library is left to search, which says nothing of this cluster.
+        return _NEEDS_A_MODEL
     words = [
         stem(word) for word in re.findall(r"\w(?:[\w./:-]*\w)?", question.casefold()) if not is_filler(word)
     ]

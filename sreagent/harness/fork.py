@@ -55,14 +55,21 @@ def summarize_check(result: CheckResult, findings: Sequence[Evidence]) -> str:
         lines = [f"{result.check}: {len(findings)} found"]
     else:
         lines = [f"{result.check}: {'found nothing' if result.conclusive else 'could not be settled'}"]
-    for position, evidence in enumerate(findings):
-        if finding := evidence.finding:
-            claim = f"{finding.stance} {finding.cause}".strip()
-            lines.append(f"{evidence.id} [{claim}; {finding.subject}] {finding.summary}")
-            if position < _FINDINGS_WITH_PROOF:
-                lines.extend(f"  > {one_line(line, 200)}" for line in finding.proof[:2])
+    lines += (describe_finding(found, place < _FINDINGS_WITH_PROOF) for place, found in enumerate(findings))
     lines.extend(f"gap: {gap}" for gap in condense(result.gaps, names=3))
     return cap("\n".join(lines))
+
+
+def describe_finding(evidence: Evidence, with_proof: bool = True) -> str:
+    """Without the proof that its sentence has quoted already."""
+    if not (finding := evidence.finding):
+        return f"{evidence.id} {evidence.summary}"
+    claim = f"{finding.stance} {finding.cause}".strip()
+    proof = [
+        line for line in finding.proof[:2] if with_proof and line.split(": ", 1)[-1] not in finding.summary
+    ]
+    lines = (f"  > {one_line(line, 200)}" for line in proof)
+    return "\n".join([f"{evidence.id} [{claim}; {finding.subject}] {finding.summary}", *lines])
 
 
 def start(task: Callable[[], T]) -> Future[T]:

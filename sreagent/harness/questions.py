@@ -21,6 +21,7 @@ from sreagent.contracts.clock import short_duration, short_time
 from sreagent.contracts.evidence import EvidenceKind
 from sreagent.contracts.reading import Completeness, Reading
 from sreagent.harness.investigation import Investigation
+from sreagent.library.knowledge.words import is_filler
 
 _MOST_LINES = 12
 _WHEN = re.compile(r"(?i)\b(?:since when|when did|how long (?:has|have|did))\b|什么时候|多久")
@@ -29,6 +30,12 @@ _ASKS_FOR_A_FACT = re.compile(
 )
 _ASKS_FOR_MORE = re.compile(
     r"(?i)\b(?:why|should|could|would|mean|means|if|fix|before|earlier|was|were)\b|为什么"
+)
+# "Which pods run as root?" picks some by a condition, and a list of all would pass for the answer.
+_PICKS = re.compile(r"(?i)\b(?:which|what|how many) (?:pod|container|workload|deployment|service)s\b(.*)")
+_LACKS = re.compile(r"(?i)\b(?:no|without|lack|missing)(?: an?| any)? (cpu|memory) (limit|request)s?\b")
+_NO_CONDITION = re.compile(
+    "run|runs|running|ready|up|now|exist|wants?|restart(?:s|ed)|set|namespace|it|we|my|our"
 )
 
 Answer = Callable[[View, list[Workload]], Iterator[str]]
@@ -44,7 +51,11 @@ def plain_answer(run: Investigation, question: str) -> str:
     recalled: list[datetime] = []
     read = partial(_read_or_recall, run, recalled)
     view = View(run.view.page, run.view.target, run.view.thresholds, run.view.causes, read)
-    lines = list(answers[0](view, _meant(run, view, question)))
+    workloads, picks, lacks = _meant(run, view, question), _PICKS.search(question), _LACKS.search(question)
+    if picks and _has_condition(view, workloads, _LACKS.sub(" ", picks[1])):
+        return ""
+    answer = partial(_lacking, lacks[1].lower(), lacks[2].lower()) if lacks else answers[0]
+    lines = list(answer(view, workloads))
     more = [f"and {len(lines) - _MOST_LINES} more; name a workload"] if lines[_MOST_LINES:] else []
     if recalled:
         more.append(
@@ -54,6 +65,17 @@ def plain_answer(run: Investigation, question: str) -> str:
     return "\n".join(
         [*lines[:_MOST_LINES], *more] if lines else unseen or ["The incident's namespaces have none."]
     )
+
+
+def _has_condition(view: View, workloads: list[Workload], text: str) -> bool:
+    names = {*view.target.own_and_related, *(one.name for one in workloads)}
+    return any(
+        not (word in names or is_filler(word) or _NO_CONDITION.fullmatch(word)) for word in _words(text)
+    )
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?", text.lower()))
 
 
 def _read_or_recall(
@@ -78,7 +100,7 @@ def _meant(run: Investigation, view: View, question: str) -> list[Workload]:
     for namespace in view.target.own_and_related:
         with suppress(MissingData):
             workloads += inventory(view, namespace).workloads
-    words = set(re.findall(r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?", question.lower()))
+    words = _words(question)
     blamed = run.incident.conclusion.judgement.candidates[:1] if run.incident.conclusion else ()
     about = {*(one.subject for one in blamed), *view.target.focus}
     named = [one for one in workloads if words.intersection([one.name, *map(name_of, one.pods)])]
@@ -152,6 +174,18 @@ def _resources(_: View, workloads: list[Workload]) -> Iterator[str]:
                 stated = ", ".join(f"{name} {amount}" for name, amount in amounts.items())
                 sides.append(f"{side} {stated}" if stated else f"no {side}")
             yield f"{workload.subject}, container {container.get('name')}: {'; '.join(sides)}"
+
+
+def _lacking(resource: str, side: str, _: View, workloads: list[Workload]) -> Iterator[str]:
+    containers = [(workload, container) for workload in workloads for container in workload.containers]
+    lacking = [
+        f"{workload.subject}, container {container.get('name')}: no {resource} {side}"
+        for workload, container in containers
+        if dig(container, "resources", f"{side}s", resource) is None
+    ]
+    yield from lacking
+    if containers and not lacking:
+        yield f"None: every container of {listing(one.name for one in workloads)} has a {resource} {side}."
 
 
 def _restarts(_: View, workloads: list[Workload]) -> Iterator[str]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from sreagent.analysis.kube.inventory import name_of
+from sreagent.analysis.kube.pods import is_true
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.reading import Series
@@ -157,10 +159,19 @@ def current(view: View, series: list[Series]) -> list[Series]:
     return [item for item in series if item.points and reaches(item)]
 
 
+def _has_completed(view: View, alert: Alert) -> bool:
+    """A Job that succeeded on a retry goes on counting its failed pods until it is deleted."""
+    name, namespace = alert.labels.get("job_name"), alert.labels.get("namespace")
+    jobs = view.branch().objects("jobs", namespace) if name and namespace else None
+    return any(name_of(job) == name and is_true(job, "Complete") for job in jobs or ())
+
+
 def _holds(view: View, alert: Alert) -> bool | None:
     rule = parse_rule(alert.expression) if alert.expression else None
     if rule is None:
         return None
+    if "kube_job_status_failed" in rule.measured and _has_completed(view, alert):
+        return False
     asked = view.branch()
     firing = asked.query(alert.expression)
     view.trail.evidence.update(asked.trail.evidence)

@@ -39,7 +39,7 @@ actions:
 
   - <<: *internal
     id: knowledge.search
-    description: Find patterns, past cases, runbooks and cause ids by their words.
+    description: Find the team's patterns, past cases and runbooks by their words.
     input: {<<: *object, required: [text], properties: {text: *word}}
 
   - <<: *internal
@@ -61,7 +61,7 @@ actions:
 
   - <<: *read
     id: evidence.excerpt
-    description: Reopen an ev-N or, with words, find the raw lines behind it that hold them all.
+    description: Reopen an ev-N, with a metric's samples, or, with words, find the raw lines behind it that hold them all.
     input: {<<: *object, required: [evidence], properties: {evidence: *word, words: *words, line: *from_line}}
 
   # These three go through k8s.list, k8s.history and k8s.logs, each authorized again.
@@ -135,7 +135,7 @@ actions:
       <<: *object
       required: [verdict]
       properties:
-        verdict: {enum: [fault, no_fault, unknown]}
+        verdict: {enum: [fault, ended, no_fault, unknown]}
         candidates:
           type: array
           maxItems: 5
@@ -149,6 +149,7 @@ actions:
               summary: *sentence
               quotes: *quotes
               evidence: *cited
+        recovery: *quotes
         explanation: {type: string, maxLength: 1500}
         against: {type: string, maxLength: 600}
         next_steps: {type: array, maxItems: 5, items: *sentence}

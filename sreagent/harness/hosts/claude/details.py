@@ -1,5 +1,6 @@
 """Close reads for an agent, in pages: one object as YAML, a workload's log lines, the change timeline."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,20 +12,24 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import name_of
 from sreagent.analysis.kube.pods import is_ready
 from sreagent.analysis.logs.lines import Level, time_of
-from sreagent.analysis.logs.scan import ContainerRun, Scan
+from sreagent.analysis.logs.scan import ContainerRun, LogMessage, Scan
 from sreagent.analysis.logs.templates import weight_of
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.reading import KubeObject, Reading
 from sreagent.contracts.session import Phase
+from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import clip_tokens
 from sreagent.gateway.grant import Grant
 from sreagent.harness.excerpts import field_at, matching, moment_of, with_short_stamp, without_noise
+from sreagent.harness.hosts.claude.quotes import is_trouble
 from sreagent.harness.hosts.claude.readings import Digest, fetch, paged
-from sreagent.harness.hosts.claude.subjects import owner_of, subjects_named
+from sreagent.harness.hosts.claude.subjects import owner_of, owners_in, subjects_named
 from sreagent.harness.investigation import Investigation
 
 _PODS = 3
+_ADDRESS = re.compile(r"\b\d+\.\d+\.\d+\.\d+\b")
+_ORDINARY_CHARACTERS = 110
 
 
 class _Dumper(yaml.SafeDumper):
@@ -65,16 +70,17 @@ def read_logs(run: Investigation, parameters: Mapping[str, Any], grant: Grant, r
     if not logs:
         raise Refused("none of its containers has such a log")
     texts = [reading.value or "" for reading in logs.values()]
-    notes = [", ".join(logs) + f" ({_PODS} of {len(pods)} pods)" * (len(pods) > _PODS)]
+    # Pod names would take a fifth of the page.
+    notes = [f"{_PODS} of {len(pods)} pods"] if len(pods) > _PODS else []
     if any(weight_of(line) > 1 for text in texts for line in text.splitlines()):
         notes.append("older lines are samples of each kind")
     if parameters.keys().isdisjoint({"words", "since", "until"}):
         lines = _kinds(run, texts)
-        notes.append("each kind of line with its last time, count and first time")
+        notes.append("the latest line of each kind")
     else:
         found, lines = _matches(run, parameters, texts)
         notes.append(f"{found} lines match, newest first")
-    text = paged("logs.read", parameters, notes, lines, room)
+    text = paged("logs.read", parameters, notes, [_with_owners(run, line) for line in lines], room)
     subject = owner_of(run.view, namespace, name_of(pods[0]))
     return Digest(text, [subject] if lines else [], [reading.evidence_id for reading in logs.values()])
 
@@ -114,20 +120,36 @@ def _logs_of(
         raise refusal
 
 
+def _with_owners(run: Investigation, line: str) -> str:
+    """A server logs a client's address, which says nothing until it is matched to a pod."""
+    owners = owners_in(run.view, " ".join(_ADDRESS.findall(line))) if _ADDRESS.search(line) else {}
+    return line + "".join(f" [{address} is {owner.name}]" for address, owner in owners.items())
+
+
 def _kinds(run: Investigation, texts: list[str]) -> list[str]:
     """The gravest first, and among those the ones that began last."""
-    messages = [one for text in texts for one in Scan(text, ContainerRun(None, run.view.now)).messages]
-    messages.sort(key=lambda one: (min(one.level, Level.ERROR), one.scan.time(one.entries[0])), reverse=True)
+    scans = (Scan(text, ContainerRun(None, run.view.now), run.view.log_patterns) for text in texts)
+    messages = [one for scan in scans for one in scan.messages]
+
+    def gravity(one: LogMessage) -> Level:
+        # A database reports a lock wait or a slow query at its ordinary level.
+        if one.pattern and not one.pattern.noise:
+            return Level.ERROR
+        return max(min(one.level, Level.ERROR), Level.WARNING if is_trouble(run, one.text) else Level.INFO)
+
+    messages.sort(key=lambda one: (gravity(one), one.scan.time(one.entries[0])), reverse=True)
 
     def clock(moment: datetime) -> str:
         return f"{moment:%H:%M:%S}" if run.view.now - moment < timedelta(hours=23) else rfc3339(moment)
 
-    return [
-        f"{clock(one.last)} {one.total}x since {clock(one.scan.time(one.entries[0]))}: {one.excerpt}"
-        if one.scan.timed
-        else f"{one.total}x: {one.excerpt}"
-        for one in messages
-    ]
+    def row(one: LogMessage) -> str:
+        text = one.excerpt if gravity(one) > Level.INFO else one_line(one.excerpt, _ORDINARY_CHARACTERS)
+        first = f", first at {clock(one.scan.time(one.entries[0]))}" * one.scan.timed
+        return (
+            f"{clock(one.last)} " * one.scan.timed + text + f" [{one.total} alike{first}]" * (one.total > 1)
+        )
+
+    return list(map(row, messages))
 
 
 def _matches(run: Investigation, parameters: Mapping[str, Any], texts: list[str]) -> tuple[int, list[str]]:

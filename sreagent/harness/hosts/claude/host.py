@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from sreagent.contracts.conclusion import Verdict
 from sreagent.contracts.errors import HostUnavailable
 from sreagent.contracts.incident import Draft, IncidentState
 from sreagent.contracts.tokens import clip_tokens
@@ -16,7 +17,7 @@ from sreagent.harness.hosts.claude.model import as_data, converse, instructions
 from sreagent.harness.hosts.claude.openings import diagnosis, opening
 from sreagent.harness.hosts.claude.preflight import tested_settings
 from sreagent.harness.hosts.claude.quotes import FORK
-from sreagent.harness.hosts.claude.reviews import doubt_health, review_diagnosis
+from sreagent.harness.hosts.claude.reviews import NO_OPINION, doubt_health, review_diagnosis
 from sreagent.harness.hosts.claude.talk import Reply, StopReason, Talk
 from sreagent.harness.hosts.claude.toolbox import (
     CONCLUDE,
@@ -75,9 +76,16 @@ class ClaudeHost:
 
     def doubt_no_fault(self, run: Investigation) -> str | None:
         computed = self._rules.doubt_no_fault(run)
+        # The checks' own verdict can do without a model's opinion. A model's cannot.
+        unheard = "" if run.weigh().verdict is Verdict.NO_FAULT else NO_OPINION
         if computed or _halt(run):
-            return computed
-        doubt = doubt_health(run)
+            return unheard if unheard and not computed else computed
+        try:
+            doubt = doubt_health(run)
+        except HostUnavailable:
+            if not unheard:
+                raise
+            doubt = unheard
         keep_trajectory(run, replace(trajectory_of(run), doubt=doubt))
         return doubt
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import msgspec
 
 from sreagent.analysis.logs.lines import Level, duration_of, parse_line, time_of, without_stamp
 from sreagent.analysis.logs.scan import meaning_of
-from sreagent.analysis.network.call_graph import callers
+from sreagent.analysis.network.call_graph import call_graph, callers
 from sreagent.analysis.view import onset
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.conclusion import Candidate
@@ -19,7 +19,7 @@ from sreagent.contracts.finding import Stance
 from sreagent.contracts.target import Subject
 from sreagent.contracts.text import one_line, printable
 from sreagent.harness.excerpts import moment_of
-from sreagent.harness.hosts.claude.subjects import owner_of
+from sreagent.harness.hosts.claude.subjects import owner_of, owners_in
 from sreagent.harness.investigation import Investigation
 from sreagent.library.knowledge.words import is_filler, stem, words_of
 
@@ -31,7 +31,8 @@ _SLOW_MILLISECONDS = 1000
 _LINE_CHARACTERS = 320
 # With these, a query can return any text or number that its author likes.
 _MAKES_TEXT = re.compile(r"label_replace|label_join|line_format|label_format|count_values|vector\s*\(")
-_OUR_PREFIX = re.compile(r"^(?:- |\d\d:\d\d:\d\d (?:\d+x since \S+ )?)")
+_OUR_PREFIX = re.compile(r"^(?:- |\d\d:\d\d:\d\d )")
+_WELL_POD = re.compile(r"^\S+ (?:(\d+)/\1 Running|\d+/\d+ Succeeded) ")
 # How our own summaries of objects, series and spans say that something is wrong.
 _TROUBLE = re.compile(
     r"\b(?:stepped to|peak \d|low \d|slower|cordoned|Pending|Warning|OOMKilled|restarts=|\w*BackOff|0/[1-9])"
@@ -47,12 +48,32 @@ class Quote:
     # None for a state or a line with no time, which count as now.
     at: datetime | None
     shows_trouble: bool
+    # The words that the model gave.
+    parts: tuple[str, ...] = ()
+    # The workloads whose pods the line mentions, by name or by address.
+    pod_owners: tuple[Subject, ...] = ()
 
-    def names(self, name: str) -> bool:
-        return _names(self.line, name)
+    @property
+    def is_history(self) -> bool:
+        """A check reports trouble that is over as context."""
+        return bool(self.source.finding and self.source.finding.stance is Stance.CONTEXT)
+
+    @property
+    def shows_health(self) -> bool:
+        if finding := self.source.finding:
+            return finding.stance is Stance.HEALTHY
+        if self.source.origin == "k8s.list":
+            return bool(_WELL_POD.match(self.line))
+        return self.at is not None and not self.shows_trouble
+
+    def is_in(self, line: str) -> bool:
+        return _holds(line, self.parts)
+
+    def mentions(self, subject: Subject) -> bool:
+        return subject in self.pod_owners or _names(self.line, subject.name)
 
     def is_about(self, subject: Subject) -> bool:
-        return subject in self.subjects or self.names(subject.name)
+        return subject in self.subjects or self.mentions(subject)
 
 
 def observed_lines(run: Investigation, evidence: Evidence) -> list[str]:
@@ -79,7 +100,9 @@ def find_quote(run: Investigation, evidence_id: str, text: str) -> Quote:
     for sources in ([source], others):
         for search in (_in_logs, _in_summary):
             if found := [quote for one in sources for quote in search(run, one, parts)]:
-                return max(found, key=lambda quote: quote.at or run.view.now)
+                latest = max(found, key=lambda quote: quote.at or run.view.now)
+                owners = owners_in(run.view, latest.line).values()
+                return replace(latest, parts=tuple(parts), pod_owners=tuple(owners))
     raise Refused(f"{evidence_id} has no line with {one_line(text, 80)!r}; copy part of one line exactly")
 
 
@@ -88,12 +111,14 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
     subject = claim.subject
     if not any(quote.is_about(subject) for quote in quotes):
         return f"no quote is from {subject} or names it"
-    # A database or a cache often says nothing itself, and only its clients log the failure.
-    clients = callers(run.view.branch()).get(subject, frozenset())
-    near = [quote for quote in quotes if quote.is_about(subject) or not clients.isdisjoint(quote.subjects)]
+    # A server may say nothing while its clients fail, and a client that holds a lock says nothing either.
+    peers = {*callers(run.view.branch()).get(subject, ()), *servers_of(run, subject, quotes)}
+    near = [quote for quote in quotes if quote.is_about(subject) or not peers.isdisjoint(quote.subjects)]
     troubled = [quote for quote in near if quote.shows_trouble]
     if not troubled:
-        return f"no quote from {subject} or a direct caller shows an error, a delay or a changed metric"
+        return (
+            f"no quote from {subject}, its caller or its server shows an error, a delay or a changed metric"
+        )
     earliest = onset(run.view) - LEAD_TIME
     current = [quote for quote in troubled if (quote.at or earliest) >= earliest]
     if not current:
@@ -102,6 +127,26 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
     if not any(said & _stems(quote.line) for quote in current):
         return "the summary shares no word with the quoted trouble; say in it what the line says"
     return ""
+
+
+def servers_of(run: Investigation, client: Subject, quotes: Sequence[Quote]) -> set[Subject]:
+    """The quoted objects that it is a client of: by a known call, or by a line that links the two."""
+    known = call_graph(run.view.branch()).get(client, frozenset())
+    own = [quote for quote in quotes if client in quote.subjects]
+    return {
+        other
+        for quote in quotes
+        for other in quote.subjects
+        if other != client
+        if other in known or client in quote.pod_owners or any(one.mentions(other) for one in own)
+    }
+
+
+def is_named(run: Investigation, host: str, quotes: Sequence[Quote], caller: Subject) -> bool:
+    """An error often leaves out the host, which the caller's settings or another of its lines then give."""
+    read = (found for found in run.evidence.values() if caller in found.subjects)
+    lines = [*(quote.line for quote in quotes), *(line for one in read for line in observed_lines(run, one))]
+    return any(_names(line, re.sub(r":\d+$", "", host)) for line in lines)
 
 
 def kept_as_evidence(run: Investigation, quote: Quote, subject: Subject) -> str:
@@ -122,7 +167,7 @@ def _in_logs(run: Investigation, source: Evidence, parts: list[str]) -> Iterator
             lines = reversed(msgspec.json.decode(payload).splitlines())
             if line := next((line for line in lines if _holds(line, parts)), ""):
                 owner = owner_of(run.view, reading.query["namespace"], reading.query["pod"])
-                yield Quote(source, _shown(line, parts), (owner,), _time(run, line), _is_trouble(run, line))
+                yield Quote(source, _shown(line, parts), (owner,), _time(run, line), is_trouble(run, line))
 
 
 def _in_summary(run: Investigation, source: Evidence, parts: list[str]) -> Iterator[Quote]:
@@ -136,12 +181,12 @@ def _in_summary(run: Investigation, source: Evidence, parts: list[str]) -> Itera
         named = tuple(one for one in source.subjects if re.search(rf"\b{re.escape(one.name)}\b", line))
         # A field's name is no trouble, and neither is a time in a field the time of one.
         is_setting = source.origin == "k8s.get" and not _TROUBLE.search(line)
-        trouble = not is_setting and (bool(_TROUBLE.search(line)) or _is_trouble(run, line))
+        trouble = not is_setting and (bool(_TROUBLE.search(line)) or is_trouble(run, line))
         at = None if is_setting else _time(run, line)
         yield Quote(source, _shown(line, parts), named or source.subjects, at, trouble)
 
 
-def _is_trouble(run: Investigation, line: str) -> bool:
+def is_trouble(run: Investigation, line: str) -> bool:
     text = without_stamp(line)
     parsed, (pattern, _) = parse_line(text), meaning_of(text, run.view.log_patterns)
     if pattern:
@@ -154,7 +199,7 @@ def _time(run: Investigation, line: str) -> datetime | None:
     return moment_of(line.partition(" ")[0], run.view.now) or (found[0] if found else None)
 
 
-def _holds(line: str, parts: list[str]) -> bool:
+def _holds(line: str, parts: Sequence[str]) -> bool:
     rest = _plain(line)
     for part in parts:
         _, found, rest = rest.partition(part)
@@ -177,7 +222,8 @@ def _plain(text: str) -> str:
 
 
 def _names(line: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w-])", line, re.IGNORECASE))
+    """As a word or as a URL's host, and not as a step of a path."""
+    return bool(re.search(rf"(?:(?<![\w/-])|(?<=://)){re.escape(name)}(?![\w-])", line, re.IGNORECASE))
 
 
 def _stems(text: str) -> set[str]:

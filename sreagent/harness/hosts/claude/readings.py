@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,7 +11,7 @@ import msgspec
 
 from sreagent.analysis.kube.inventory import dig
 from sreagent.analysis.logs.summary import describe_logs
-from sreagent.analysis.metrics.series import describe_series, label_text
+from sreagent.analysis.metrics.series import describe_series, label_text, moment, number, shape_of
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.reading import Completeness, Gap, Reading, Series
@@ -33,6 +34,7 @@ from sreagent.policy.registry import load_registry
 ID_TOKENS = 10
 _LINE_CHARACTERS = 300
 _TOKENS_PER_LINE = 50
+_SAMPLES, _SAMPLED_SERIES = 20, 12
 # The agent can put these right, so they are no gap.
 _OWN_MISTAKE = re.compile("bad parameters|is locked in phase|is not an action")
 
@@ -78,7 +80,12 @@ def read(run: Investigation, action: str, parameters: Mapping[str, Any], grant: 
 
 def reopen(run: Investigation, parameters: Mapping[str, Any], room: int) -> str:
     source = _stored(run, parameters["evidence"])
-    lines = [*source.summary.splitlines(), *(source.finding.proof if source.finding else ())]
+    lines = source.summary.splitlines()
+    if finding := source.finding:
+        lines += finding.proof
+        if drawn := finding.spark:
+            span = f"{drawn.start:%H:%M:%S} to {drawn.end:%H:%M:%S}"
+            lines.append(f"{drawn.label}, {span}: {' '.join(map(number, drawn.values))}")
     return f"{source.id} {page(lines, int(parameters.get('line', 1)), room - ID_TOKENS)}"
 
 
@@ -86,7 +93,7 @@ def excerpt(run: Investigation, parameters: Mapping[str, Any], grant: Grant, roo
     source, words = _stored(run, parameters["evidence"]), parameters["words"]
     lines, count, behind = [], 0, []
     for reading, value in _readings_behind(run, source, grant):
-        if found := list(dict.fromkeys(matching(value_lines(value), words))):
+        if found := list(dict.fromkeys(matching(_raw_lines(reading, value), words))):
             count += len(found)
             # A log ends with what matters.
             found = found[::-1] if isinstance(value, str) else found
@@ -99,7 +106,7 @@ def excerpt(run: Investigation, parameters: Mapping[str, Any], grant: Grant, roo
     shown = [
         (reading, value)
         for reading, value in behind
-        if any(_around(line, words)[:200] in body for line in matching(value_lines(value), words))
+        if any(_around(line, words)[:200] in body for line in matching(_raw_lines(reading, value), words))
     ]
     subjects = (
         one for reading, value in shown for one in subjects_named(run.view, reading.query, value, body)
@@ -180,7 +187,7 @@ def _as_text(run: Investigation, action: str, value: Any, room: int) -> tuple[st
     if action == "metrics.labels":
         return f"{len(value)} series", _labels(value)
     if action.startswith("metrics."):
-        return "", describe_series(value)
+        return "", "\n".join([describe_series(value), *_samples(value)])
     if action == "k8s.logs":
         return "", _log(value, run.incident.page.began, room)
     if action == "logs.search":
@@ -198,6 +205,27 @@ def _as_text(run: Investigation, action: str, value: Any, room: int) -> tuple[st
         rows = (line for line in value_lines(value))
     lines = [one_line(row, _LINE_CHARACTERS) for row in rows]
     return f"{len(lines)} found", "\n".join(lines)
+
+
+def _samples(found: list[Series]) -> Iterator[str]:
+    """The latest numbers, movers first: a shape in words cannot say whether it is over."""
+    found = sorted((one for one in found if len(one.points) > 1), key=lambda one: -shape_of(one).movement)
+    for series in found[:_SAMPLED_SERIES]:
+        own = {
+            name: text
+            for name, text in series.labels.items()
+            if any(one.labels.get(name) != text for one in found)
+        }
+        points = series.points[-_SAMPLES:]
+        span = f"{moment(points[0][0]):%H:%M:%S} to {moment(points[-1][0]):%H:%M:%S}"
+        yield f"{label_text(own) or 'Samples'}, {span}: {' '.join(number(value) for _, value in points)}"
+
+
+def _raw_lines(reading: Evidence, value: Any) -> list[str]:
+    if reading.origin in ("metrics.query", "metrics.signal"):
+        with suppress(msgspec.ValidationError):
+            return list(_samples(msgspec.convert(value, list[Series])))
+    return list(value_lines(value))
 
 
 def _labels(found: list[Series]) -> str:

@@ -12,13 +12,13 @@ from sreagent.harness.fork import SUMMARY_TOKENS
 from sreagent.harness.investigation import Investigation
 from sreagent.harness.spec import HypothesisState
 from sreagent.library.knowledge.index import Hit, search
-from sreagent.library.knowledge.words import best_matches
+from sreagent.library.knowledge.words import best_matches, stem, words_of
 from sreagent.library.note import PastCase, is_case
 from sreagent.policy.phases import is_open, knowledge_phase
 from sreagent.policy.redaction import redact_text
 
 _CHECK_TOOLS = {Phase.INVESTIGATE: "check_run", Phase.DECIDE: "check_history"}
-_FILES, _CAUSES = 5, 4
+_FILES, _CAUSES = 3, 3
 
 
 def run_named_check(run: Investigation, parameters: Mapping[str, Any], phase: Phase) -> str:
@@ -59,7 +59,13 @@ def read_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
 def search_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
     library, text, phase = run.workspace.library, parameters["text"], run.incident.phase
     titles = {name: f"{name}: {cause.title}" for name, cause in library.causes.items()}
-    causes = [f"cause {titles[name]}" for name in best_matches(titles, text, _CAUSES)]
+    wanted = {stem(word) for word in words_of(text)}
+
+    def fits(title: str) -> bool:
+        """One word in common with a longer query is chance."""
+        return len(wanted & {stem(word) for word in words_of(title)}) >= min(2, len(wanted))
+
+    causes = [f"cause {titles[name]}" for name in best_matches(titles, text, _CAUSES) if fits(titles[name])]
     files = [_hit_line(hit, phase) for hit in search(library, text, phase, _FILES)]
     return "\n".join(one_line(line, 200) for line in (*files, *causes)) or "Nothing matches."
 

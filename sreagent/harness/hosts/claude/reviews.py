@@ -15,6 +15,7 @@ from sreagent.harness.investigation import Investigation
 from sreagent.workspace import Workspace
 
 _OBJECTION = re.compile(r"^[\W\d]*OBJECTION\W+(\S.*)", re.MULTILINE | re.IGNORECASE)
+NO_OPINION = "no second opinion could be had"
 _MOST_OBJECTIONS = 5
 _EVIDENCE_TOKENS = 12_000
 _UNREADABLE = "The second model's review could not be read, so count it as not done."
@@ -48,7 +49,7 @@ def doubt_health(run: Investigation) -> str:
     if _is_only(said, "CLEAR"):
         return ""
     reason = one_line(re.sub(r"^\W*KEEP\W*", "", said), 300).rstrip(".")
-    return f"a second opinion disagrees ({reason})" if reason else "no second opinion could be had"
+    return f"a second opinion disagrees ({reason})" if reason else NO_OPINION
 
 
 def _dossier(run: Investigation, ids: list[str]) -> str:

@@ -13,6 +13,7 @@ from sreagent.analysis.kube.inventory import (
     name_of,
     pod_controller,
 )
+from sreagent.analysis.kube.pods import is_live
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Subject
@@ -100,6 +101,19 @@ def owner_of(view: View, namespace: str, name: str, stated: str = "") -> Subject
         (one.name for one in workloads if name.startswith(f"{one.name}-")), key=len, reverse=True
     )
     return Subject.workload(namespace, next(filter(None, [*owners, stated, *namesakes, name])))
+
+
+def owners_in(view: View, text: str) -> dict[str, Subject]:
+    """The workload behind each pod's name or address in the text. An ended pod's address is reused."""
+    words = words_in(text)
+    owners = {}
+    for namespace in view.target.own_and_related:
+        for workload in _workloads(view, namespace):
+            for pod in workload.pods:
+                is_own = is_live(pod) and not dig(pod, "spec", "hostNetwork")
+                names = {name_of(pod), dig(pod, "status", "podIP") if is_own else ""}
+                owners |= dict.fromkeys(sorted(names & words), workload.subject)
+    return owners
 
 
 def _refers_to(workload: Workload, name: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Reasoning, Role, Status, Verdict
 from sreagent.contracts.errors import Refused
@@ -12,10 +13,22 @@ from sreagent.contracts.finding import Stance, Strength
 from sreagent.contracts.target import Scope, Subject
 from sreagent.contracts.text import one_line
 from sreagent.harness.citations import citation_faults, overclaim, unknown_ids
-from sreagent.harness.hosts.claude.quotes import Quote, find_quote, kept_as_evidence, missing_proof
+from sreagent.harness.hosts.claude.ended import ended, missing_recovery, signs_of_trouble
+from sreagent.harness.hosts.claude.quotes import (
+    Quote,
+    find_quote,
+    is_named,
+    kept_as_evidence,
+    missing_proof,
+    servers_of,
+)
 from sreagent.harness.investigation import Investigation
 
 Key = tuple[str, Subject]
+
+ENDED = "ended"
+# A server's faults that one of its clients can bring about.
+_BY_A_CLIENT = ("database-lock-contention", "database-connections-exhausted", "cache-full", "cpu-saturated")
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,10 @@ def subject_of(run: Investigation, text: str, cited: Sequence[str]) -> Subject:
 
 def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
     """Raises Refused, with the reasons, for a conclusion that its own citations do not carry."""
+    if invented := unknown_ids(str(parameters), run.evidence.get):
+        raise Refused(f"there is no evidence {', '.join(invented)}")
+    if parameters["verdict"] == ENDED:
+        return _ended(run, parameters)
     verdict, computed = Verdict(parameters["verdict"]), run.weigh()
     claims = [_claim(run, item) for item in parameters.get("candidates", [])]
     refuting = _quotes(run, parameters.get("refutation", {}))
@@ -61,13 +78,37 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
     elif verdict is Verdict.UNKNOWN and computed.verdict is Verdict.NO_FAULT:
         headline = "The checks found nothing wrong, but the model is not convinced. Please check it yourself."
         judgement = replace(computed, verdict=verdict, status=Status.CONFLICTING_EVIDENCE, headline=headline)
+    judgement = replace(judgement, reasoning=_reasoning(parameters))
+    return _with_disagreement(judgement, computed, parameters.get("refutation", {}).get("why", ""))
+
+
+def _ended(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
+    """What it was stays the model's word, and is no diagnosis."""
+    computed, items = run.weigh(), parameters.get("candidates", [])[:1]
+    reasoning = _reasoning(parameters, *(item["summary"] for item in items))
+    if computed.verdict is Verdict.NO_FAULT:
+        return replace(computed, reasoning=reasoning)
+    if left := list(dict.fromkeys(signs_of_trouble(run, computed))):
+        raise Refused(
+            f"no quote can show that it has ended, as {'; '.join(left[:3])}. If it goes on, conclude fault; "
+            "if not, unknown, with your reasons and a refutation of any cause of the checks"
+        )
+    if not items:
+        raise Refused("`ended` needs a candidate that says what it was")
+    claim, after = _claim(run, items[0]), _quotes(run, {"quotes": parameters.get("recovery", [])})
+    subject = claim.candidate.subject
+    if lacks := list(dict.fromkeys(missing_recovery(run, subject, claim.quotes, after))):
+        raise Refused("; ".join(lacks))
+    return replace(ended(run, subject, claim.quotes, after), reasoning=reasoning)
+
+
+def _reasoning(parameters: Mapping[str, Any], *opening: str) -> Reasoning | None:
     reasoning = Reasoning(
-        one_line(parameters.get("explanation", ""), 1500),
+        one_line(" ".join([*opening, parameters.get("explanation", "")]), 2100),
         one_line(parameters.get("against", ""), 600),
         tuple(one_line(step, 400) for step in parameters.get("next_steps", [])),
     )
-    judgement = replace(judgement, reasoning=reasoning if reasoning != Reasoning() else None)
-    return _with_disagreement(judgement, computed, parameters.get("refutation", {}).get("why", ""))
+    return reasoning if reasoning != Reasoning() else None
 
 
 def _quotes(run: Investigation, item: Mapping[str, Any]) -> tuple[Quote, ...]:
@@ -95,15 +136,13 @@ def _faults(
     verdict, backed = Verdict(parameters["verdict"]), set(map(_key, computed.candidates))
     for claim in claims:
         yield from _claim_faults(run, claim, _key(claim.candidate) in backed)
-    if invented := unknown_ids(str(parameters), run.evidence.get):
-        yield f"there is no evidence {', '.join(invented)}"
     if verdict is Verdict.FAULT and not claims:
         yield "a fault needs a candidate; without one the verdict is unknown"
     if verdict is Verdict.NO_FAULT and computed.verdict is not Verdict.NO_FAULT:
         said = run.disclosure.words(computed.headline)
         yield (
             f"no_fault needs checks that show health, and they say: {said} "
-            "Conclude unknown, and say why in the explanation"
+            "If it has passed, conclude ended; if not, unknown, and say why in the explanation"
         )
     theirs = next(iter(computed.candidates), None)
     if refuting:
@@ -122,8 +161,8 @@ def _claim_faults(run: Investigation, claim: ModelClaim, backed: bool) -> Iterat
         yield f"{candidate.cause}: {lack}. Add such a quote, or give only `evidence` to state it as a guess"
     elif not any(candidate.subject in found.subjects for found in run.evidence.values()):
         yield f"nothing that was read shows that {candidate.subject} exists; read it, or use `outside`"
-    if candidate.outside and not any(quote.names(candidate.outside) for quote in claim.quotes):
-        yield f"no quoted line names {candidate.outside}"
+    if candidate.outside and not is_named(run, candidate.outside, claim.quotes, candidate.subject):
+        yield f"no quoted line names {candidate.outside}, nor does anything else read of {candidate.subject}"
     # Without quotes, a check's own sentence is the one that is shown.
     if claim.quotes or not backed:
         yield from filter(None, [overclaim(candidate.summary)])
@@ -142,7 +181,7 @@ def _ranked(run: Investigation, claims: list[ModelClaim], computed: Judgement) -
         theirs = ranked.get(_key(computed.candidates[0]), computed.candidates[0])
         if first.confidence not in (Confidence.HIGH, theirs.confidence):
             first, others = theirs, [item for item in (first, *others) if item is not theirs]
-    follow = [item for item in others if claims[0].quotes and _is_more_exact(run, first, item)]
+    follow = [item for item in others if claims[0].quotes and _is_deeper(run, claims[0], item)]
     evidence = dict.fromkeys([*first.evidence, *(item.evidence[0] for item in follow)])
     return [
         replace(first, role=Role.CAUSE, evidence=tuple(evidence)),
@@ -210,14 +249,21 @@ def _with_disagreement(judgement: Judgement, computed: Judgement, refutation: st
 
 
 def _displaces(run: Investigation, claims: list[ModelClaim], theirs: Candidate) -> bool:
-    proven = (claim.candidate for claim in claims[:1] if claim.quotes)
-    return any(_key(own) != _key(theirs) and not _is_more_exact(run, own, theirs) for own in proven)
+    proven = (claim for claim in claims[:1] if claim.quotes)
+    return any(_key(own.candidate) != _key(theirs) and not _is_deeper(run, own, theirs) for own in proven)
 
 
-def _is_more_exact(run: Investigation, own: Candidate, theirs: Candidate) -> bool:
-    """A check that says only where or how an object fails is no rival to a cause on that object."""
-    shallow = run.view.cause(theirs.cause).depth in (Depth.BROAD, Depth.SYMPTOM)
-    return shallow and not theirs.by_model and theirs.subject == own.subject
+def _is_deeper(run: Investigation, claim: ModelClaim, theirs: Candidate) -> bool:
+    """A check that says where or how it fails is no rival to a cause there, in a callee or in a client."""
+    own, cause = claim.candidate.subject, run.view.cause(theirs.cause)
+    if theirs.by_model:
+        return False
+    if theirs.subject == own:
+        return cause.depth in (Depth.BROAD, Depth.SYMPTOM)
+    if theirs.cause in _BY_A_CLIENT:
+        return theirs.subject in servers_of(run, own, claim.quotes)
+    is_a_caller = own in reachable(call_graph(run.view.branch()), [theirs.subject])
+    return is_a_caller and cause.follows_callees and cause.depth in (Depth.BROAD, Depth.SYMPTOM)
 
 
 def _against(run: Investigation, claim: Candidate) -> tuple[str, ...]:
