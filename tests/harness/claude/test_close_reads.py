@@ -62,7 +62,7 @@ def test_logs_by_workload_time_words_and_neighbours(tools_for, tmp_path):
     tools = tools_for(write_case(tmp_path / "case", log=log))
 
     kinds = tools.call("logs.read", CHECKOUT).result.splitlines()[1:]
-    assert any(line.startswith(f"{ago(1)[11:19]} 3x since {ago(9)[11:19]}") for line in kinds)
+    assert kinds[0] == f"{ago(1)[11:19]} no stock [3 alike, first at {ago(9)[11:19]}]"
     asked = {"words": ["stock"], "since": ago(6)[11:19], "until": ago(3), "around": 1}
     heading, *lines = tools.call("logs.read", CHECKOUT | asked).result.splitlines()
     assert "1 lines match" in heading

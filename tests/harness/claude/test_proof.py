@@ -6,6 +6,7 @@ from sreagent.contracts.conclusion import Confidence, Role, Status, Verdict
 from sreagent.contracts.finding import CheckResult, Finding, Stance
 from sreagent.contracts.target import Subject
 from sreagent.harness.citations import overclaim
+from sreagent.harness.hosts.claude.quotes import _names
 from tests.support.cases import write_case
 from tests.support.claude_host import proven
 from tests.support.signals import ago
@@ -75,7 +76,12 @@ def test_an_invented_cause_is_sent_back_or_stays_a_guess(conclude):
 
 
 def test_a_share_of_all_requests_is_no_claim_of_certainty():
-    assert overclaim("It fails 100% of its requests.") == "" != overclaim("I am 100% sure.")
+    assert overclaim("Its disk is 100% full, and db cannot be resolved.") == "" != overclaim("I am 100% sure.")
+
+
+def test_a_host_counts_inside_a_url_and_a_step_of_its_path_does_not():
+    line = "503 for url: https://pay.vendor.example/orders"
+    assert _names(line, "pay.vendor.example") and not _names(line, "orders")
 
 
 def test_a_forks_own_words_are_no_quote(tools_for, case):

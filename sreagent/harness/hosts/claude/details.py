@@ -14,6 +14,7 @@ from sreagent.analysis.kube.pods import is_ready
 from sreagent.analysis.logs.lines import Level, time_of
 from sreagent.analysis.logs.scan import ContainerRun, LogMessage, Scan
 from sreagent.analysis.logs.templates import weight_of
+from sreagent.analysis.view import onset
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.reading import KubeObject, Reading
@@ -28,6 +29,7 @@ from sreagent.harness.hosts.claude.subjects import owner_of, owners_in, subjects
 from sreagent.harness.investigation import Investigation
 
 _PODS = 3
+_NEW_WITHIN = timedelta(minutes=3)
 _ADDRESS = re.compile(r"\b\d+\.\d+\.\d+\.\d+\b")
 _ORDINARY_CHARACTERS = 110
 
@@ -127,7 +129,7 @@ def _with_owners(run: Investigation, line: str) -> str:
 
 
 def _kinds(run: Investigation, texts: list[str]) -> list[str]:
-    """The gravest first, and among those the ones that began last."""
+    """The gravest first, and among those the ones that came with the alert, then the most frequent."""
     scans = (Scan(text, ContainerRun(None, run.view.now), run.view.log_patterns) for text in texts)
     messages = [one for scan in scans for one in scan.messages]
 
@@ -137,7 +139,11 @@ def _kinds(run: Investigation, texts: list[str]) -> list[str]:
             return Level.ERROR
         return max(min(one.level, Level.ERROR), Level.WARNING if is_trouble(run, one.text) else Level.INFO)
 
-    messages.sort(key=lambda one: (gravity(one), one.scan.time(one.entries[0])), reverse=True)
+    def order(one: LogMessage) -> tuple[object, ...]:
+        began = one.scan.time(one.entries[0])
+        return gravity(one), began >= onset(run.view) - _NEW_WITHIN, one.total, began
+
+    messages.sort(key=order, reverse=True)
 
     def clock(moment: datetime) -> str:
         return f"{moment:%H:%M:%S}" if run.view.now - moment < timedelta(hours=23) else rfc3339(moment)

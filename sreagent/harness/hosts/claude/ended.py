@@ -55,23 +55,22 @@ def signs_of_trouble(run: Investigation, computed: Judgement) -> Iterator[str]:
 def missing_recovery(
     run: Investigation, subject: Subject, before: Sequence[Quote], after: Sequence[Quote]
 ) -> Iterator[str]:
-    """Why the quotes do not show trouble that has stopped, and health after it."""
+    """Why the quotes do not show something that has stopped, and health after it."""
     view = run.view.branch()
-    trouble = [quote for quote in before if quote.shows_trouble or quote.is_history]
-    if not (trouble and any(quote.is_about(subject) for quote in before)):
-        yield f"`quotes` must show the trouble that {subject} had"
-    times = [quote.at for quote in trouble if quote.at]
-    for source, message in _messages(view, trouble):
+    if not any(quote.is_about(subject) for quote in before):
+        yield f"`quotes` must show what happened to {subject}"
+    times = [quote.at for quote in before if quote.at]
+    for source, message in _messages(view, before):
         times.append(message.last)
         if _goes_on(view, message):
             yield _still_logged(view, source, message)
     near = {subject, *view.target.focus, *callers(view).get(subject, ())}
     if not any(
-        quote.shows_health and all(quote.at > at for at in times if quote.at)
+        quote.shows_health and all(quote.at >= at for at in times if quote.at)
         for quote in after
         if not near.isdisjoint(quote.subjects)
     ):
-        since = f" after {short_time(max(times), view.now)}" if times else ""
+        since = f" from {short_time(max(times), view.now)} on" if times else ""
         yield (
             f"`recovery` must quote {subject}, a direct caller or the alert's object: "
             f"an ordinary log line{since}, a ready or finished pod, or a healthy finding"
@@ -80,15 +79,12 @@ def missing_recovery(
 
 def ended(run: Investigation, subject: Subject, before: Sequence[Quote], after: Sequence[Quote]) -> Judgement:
     """Only for a claim that has passed both tests. Its sentence is code's, as a second opinion reads it."""
-    summary = (
-        f"The alert's condition no longer holds, the quoted failure of {subject.name} has stopped, "
-        "and the checks find nothing related that is still broken."
-    )
+    summary = "The alert's condition no longer holds, and the checks find nothing related that is still broken."
     finding = Finding(subject, Stance.HEALTHY, summary, facts={"about": CHECK})
-    quoted = [kept_as_evidence(run, quote, subject) for quote in (*before, *after)]
+    quoted = [kept_as_evidence(run, quote, subject) for quote in (*before[:1], *after[:1], *before[1:], *after[1:])]
     run.keep(CheckResult(CHECK, (finding,), (), conclusive=True))
     measures = (found.id for found in run.findings if found.origin == "alert-expression")
-    observations = dict.fromkeys([run.findings[-1].id, *quoted, *measures])
+    observations = dict.fromkeys([*quoted, *measures, run.findings[-1].id])
     headline = f"No fault was found: It has ended. {summary}"
     return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, (), tuple(observations))
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sreagent.analysis.changes import timeline
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.session import Phase
@@ -66,4 +67,9 @@ def _open_phase_b(run: Investigation, why: str) -> str:
     finished = sorted(
         filter(run.results.__contains__, opened), key=lambda name: not run.results[name].findings
     )
-    return "\n".join(["Phase B is open.", *map(run.summary_of, finished)])
+    # The timeline repeats what the others have found, and would push it off the page.
+    summaries = (
+        f"{name}: changes_list has the timeline" if name == timeline.CHECK and run.results[name].findings else run.summary_of(name)
+        for name in finished
+    )
+    return "\n".join(["Phase B is open.", *summaries])

@@ -54,11 +54,6 @@ class Quote:
     pod_owners: tuple[Subject, ...] = ()
 
     @property
-    def is_history(self) -> bool:
-        """A check reports trouble that is over as context."""
-        return bool(self.source.finding and self.source.finding.stance is Stance.CONTEXT)
-
-    @property
     def shows_health(self) -> bool:
         if finding := self.source.finding:
             return finding.stance is Stance.HEALTHY

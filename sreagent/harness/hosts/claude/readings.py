@@ -53,7 +53,10 @@ def fetch(run: Investigation, action: str, parameters: Mapping[str, Any], grant:
         return reading
     if not parameters.get("kind", "s").partition(".")[0].endswith("s"):
         raise Refused(f"{_lack(reading)}; write the kind as a plural")
-    raise refusal(run, action, parameters, _lack(reading))
+    refused = refusal(run, action, parameters, _lack(reading))
+    if action == "metrics.query" and run.incident.snapshot:
+        raise Refused(f"{refused}; a recording has the alert's own query and the signals of metrics_signal")
+    raise refused
 
 
 def refusal(run: Investigation, action: str, parameters: Mapping[str, Any], why: str) -> Refused:
@@ -140,6 +143,8 @@ def _readings_behind(run: Investigation, source: Evidence, grant: Grant) -> Iter
     restricted = run.gateway.authority.restricted
     readings = [found for found in map(run.locker.get, source.based_on) if found]
     readings.sort(key=lambda found: not any(subject.name in found.summary for subject in source.subjects))
+    if source.finding and source.finding.spark:
+        readings.sort(key=lambda found: not found.origin.startswith("metrics."))
     for reading in readings:
         payload = run.locker.payload(reading.id)
         if payload and _may_see(run, reading, grant):
@@ -207,14 +212,14 @@ def _as_text(run: Investigation, action: str, value: Any, room: int) -> tuple[st
     return f"{len(lines)} found", "\n".join(lines)
 
 
-def _samples(found: list[Series]) -> Iterator[str]:
+def _samples(found: list[Series], every_label: bool = False) -> Iterator[str]:
     """The latest numbers, movers first: a shape in words cannot say whether it is over."""
     found = sorted((one for one in found if len(one.points) > 1), key=lambda one: -shape_of(one).movement)
-    for series in found[:_SAMPLED_SERIES]:
+    for series in found if every_label else found[:_SAMPLED_SERIES]:
         own = {
             name: text
             for name, text in series.labels.items()
-            if any(one.labels.get(name) != text for one in found)
+            if every_label or any(one.labels.get(name) != text for one in found)
         }
         points = series.points[-_SAMPLES:]
         span = f"{moment(points[0][0]):%H:%M:%S} to {moment(points[-1][0]):%H:%M:%S}"
@@ -224,7 +229,7 @@ def _samples(found: list[Series]) -> Iterator[str]:
 def _raw_lines(reading: Evidence, value: Any) -> list[str]:
     if reading.origin in ("metrics.query", "metrics.signal"):
         with suppress(msgspec.ValidationError):
-            return list(_samples(msgspec.convert(value, list[Series])))
+            return list(_samples(msgspec.convert(value, list[Series]), every_label=True))
     return list(value_lines(value))
 
 
