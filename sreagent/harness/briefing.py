@@ -76,7 +76,11 @@ def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
     )
     lists = {
         "Also has findings": left_out,
-        "Found nothing": [item.check for item in run.plan.with_standing(HypothesisState.RULED_OUT) if item.check not in order],
+        "Found nothing": [
+            item.check
+            for item in run.plan.with_standing(HypothesisState.RULED_OUT)
+            if item.check not in order
+        ],
         "Could not be settled": [item.check for item in run.plan.with_standing(HypothesisState.UNSEEN)],
         "Not yet run": [item.check for item in run.plan.with_standing(HypothesisState.OPEN)],
         "The checks rank": list(ranked),

@@ -168,7 +168,11 @@ def test_plain_questions_are_answered_from_the_objects(workspace, tmp_path):
         "how many pods does catalog have?": "shop/catalog wants 1 replica and has 1 pod, 1 ready.",
         "how big is the volume?": "The volume shop/data is 20Gi.",
         "what is the memory limit?": "shop/checkout, container checkout: no requests; limits memory 64Mi",
+        "which pods have no cpu limit?": "shop/checkout, container checkout: no cpu limit",
+        "which pods have no memory limit?": "None: every container of checkout has a memory limit.",
         "how often has it restarted?": "checkout-rev2-x: 5 restarts, the last after OOMKilled",
     }
     assert {question: run("ask", question).strip() for question in answers} == answers
     assert "--host claude" in run("ask", "would a bigger memory limit be enough?")
+    said = run("triage", "-p", "which pods run as root?", "--snapshot", str(tmp_path / "c" / "snapshot"))
+    assert said.startswith("The rules host cannot answer this")

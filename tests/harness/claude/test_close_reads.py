@@ -1,11 +1,17 @@
 """What an agent can read beyond a summary, and how far."""
 
+import re
+from dataclasses import replace
+
 import pytest
 from jsonschema import Draft202012Validator
 
+from sreagent import paths
+from sreagent.contracts.finding import CheckResult
 from sreagent.contracts.span import Span
-from sreagent.contracts.tokens import count_tokens
+from sreagent.contracts.tokens import CUT, count_tokens
 from sreagent.harness.excerpts import field_at
+from sreagent.harness.hosts.claude.openings import opening
 from sreagent.harness.hosts.claude.spans import describe_spans
 from sreagent.policy.registry import load_registry
 from tests.support.cases import PLANTED_PASSWORD, workload, write_case
@@ -62,7 +68,7 @@ def test_logs_by_workload_time_words_and_neighbours(tools_for, tmp_path):
     tools = tools_for(write_case(tmp_path / "case", log=log))
 
     kinds = tools.call("logs.read", CHECKOUT).result.splitlines()[1:]
-    assert kinds[0] == f"{ago(1)[11:19]} no stock [3 alike, first at {ago(9)[11:19]}]"
+    assert kinds[0] == f"{ago(1)[11:19]} ERROR no stock [3 alike, first at {ago(9)[11:19]}]"
     asked = {"words": ["stock"], "since": ago(6)[11:19], "until": ago(3), "around": 1}
     heading, *lines = tools.call("logs.read", CHECKOUT | asked).result.splitlines()
     assert "1 lines match" in heading
@@ -120,3 +126,18 @@ def test_every_tool_schema_has_only_known_keywords():
     for action in load_registry().values():
         Draft202012Validator.check_schema(action.input)
         check(action.input)
+
+
+def test_the_opening_has_whole_findings_and_a_metric_reopens_with_its_numbers(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "dev", "migration-holds-a-table-lock"))
+    run = tools.run
+    many = (replace(run.findings[0].finding, summary=f"Finding {n} is long. " * 9) for n in range(20))
+    run.keep(CheckResult("planted", tuple(many), (), conclusive=True))
+    assert run.summary_of("planted").endswith(CUT)
+    start = opening(run, "Go.", [], None, 30_000)
+    assert CUT not in start and all(found.summary in start for found in run.findings)
+
+    measure = next(found.id for found in run.findings if found.origin == "alert-expression")
+    for asked in ({}, {"words": ["gateway"]}):
+        result = tools.call("evidence.excerpt", {"evidence": measure, **asked}).result
+        assert re.search(r"to 18:22:13: [\d. ]+ 3\.98 [\d. ]+ 2\.44$", result, re.MULTILINE)

@@ -7,7 +7,7 @@ from sreagent.contracts.finding import CheckResult, Finding, Stance
 from sreagent.contracts.target import Subject
 from sreagent.harness.citations import overclaim
 from sreagent.harness.hosts.claude.quotes import _names
-from tests.support.cases import write_case
+from tests.support.cases import workload, write_case
 from tests.support.claude_host import proven
 from tests.support.signals import ago
 
@@ -76,7 +76,9 @@ def test_an_invented_cause_is_sent_back_or_stays_a_guess(conclude):
 
 
 def test_a_share_of_all_requests_is_no_claim_of_certainty():
-    assert overclaim("Its disk is 100% full, and db cannot be resolved.") == "" != overclaim("I am 100% sure.")
+    assert (
+        overclaim("Its disk is 100% full, and db cannot be resolved.") == "" != overclaim("I am 100% sure.")
+    )
 
 
 def test_a_host_counts_inside_a_url_and_a_step_of_its_path_does_not():
@@ -117,3 +119,27 @@ def test_only_a_refutation_displaces_a_cause_that_the_checks_are_sure_of(conclud
     assert (own.cause, theirs.cause, len(theirs.contradicting)) == ("empty-tax-table", "oom-killed", 1)
     for each in (alone, judgement):
         assert "The model and the checks disagree" in each.headline and "It fails first." in each.headline
+
+
+def test_a_servers_line_leads_by_address_to_the_client_that_is_at_fault(tools_for, tmp_path):
+    job = workload("export")
+    job[-1]["status"]["podIP"] = "10.1.0.7"
+    lines = ["ERROR canceling statement due to lock timeout", "LOG lock is held by client 10.1.0.7"]
+    log = "".join(f"{ago(1)} {line}\n" for line in lines)
+    tools = tools_for(write_case(tmp_path / "case", oom=False, extra=job, log=log))
+    tools.call("plan.exhaust", {"reason": "a test"})
+    tools.run.retire(["error-logs"])
+    waits = Finding(CHECKOUT, Stance.FOR, "Statements wait.", "database-lock-contention")
+    tools.run._store(CheckResult("planted", (waits,), (), conclusive=True))
+    read = tools.call("logs.read", {"namespace": "shop", "workload": "checkout"}).result
+    assert "10.1.0.7 [10.1.0.7 is export]" in read
+
+    def submit(*texts):
+        claim = {"cause": "open transaction", "object": "shop/export", "summary": "export holds a lock."}
+        quotes = [{"evidence": read.split()[0], "text": text} for text in texts]
+        return tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim | {"quotes": quotes}]})
+
+    assert "no quote is from shop/export" in submit("lock timeout").result
+    assert submit("lock timeout", "held by client").result.startswith("Accepted: fault, root_cause_candidate")
+    ranked = [(one.subject.name, one.role) for one in tools.run.judgement.candidates]
+    assert ranked == [("export", Role.CAUSE), ("checkout", Role.CONSEQUENCE)]

@@ -79,9 +79,13 @@ def missing_recovery(
 
 def ended(run: Investigation, subject: Subject, before: Sequence[Quote], after: Sequence[Quote]) -> Judgement:
     """Only for a claim that has passed both tests. Its sentence is code's, as a second opinion reads it."""
-    summary = "The alert's condition no longer holds, and the checks find nothing related that is still broken."
+    summary = (
+        "The alert's condition no longer holds, and the checks find nothing related that is still broken."
+    )
     finding = Finding(subject, Stance.HEALTHY, summary, facts={"about": CHECK})
-    quoted = [kept_as_evidence(run, quote, subject) for quote in (*before[:1], *after[:1], *before[1:], *after[1:])]
+    quoted = [
+        kept_as_evidence(run, quote, subject) for quote in (*before[:1], *after[:1], *before[1:], *after[1:])
+    ]
     run.keep(CheckResult(CHECK, (finding,), (), conclusive=True))
     measures = (found.id for found in run.findings if found.origin == "alert-expression")
     observations = dict.fromkeys([*quoted, *measures, run.findings[-1].id])
@@ -108,8 +112,6 @@ def _alert_doubts(view: View, cited: Sequence[Cited]) -> Iterator[str]:
 def _is_calm(rule: AlertRule, series: Series) -> bool:
     """For longer than between two breaches. One sample will do if it counts no event at all."""
     runs = [len(list(run)) for _, run in groupby(rule.breached(value) for _, value in series.points)]
-    if len(runs) == 1:
-        return True
     lulls = runs[-3:0:-2]
     enough = 1 if series.points[-1][1] == 0 and "increase(" in rule.measured else CALM_SAMPLES
     return not rule.breached(series.points[-1][1]) and runs[-1] >= max([enough, *(2 * one for one in lulls)])

@@ -69,7 +69,9 @@ def _open_phase_b(run: Investigation, why: str) -> str:
     )
     # The timeline repeats what the others have found, and would push it off the page.
     summaries = (
-        f"{name}: changes_list has the timeline" if name == timeline.CHECK and run.results[name].findings else run.summary_of(name)
+        f"{name}: changes_list has the timeline"
+        if name == timeline.CHECK and run.results[name].findings
+        else run.summary_of(name)
         for name in finished
     )
     return "\n".join(["Phase B is open.", *summaries])

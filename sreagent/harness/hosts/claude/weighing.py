@@ -58,8 +58,6 @@ def subject_of(run: Investigation, text: str, cited: Sequence[str]) -> Subject:
 
 def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
     """Raises Refused, with the reasons, for a conclusion that its own citations do not carry."""
-    if invented := unknown_ids(str(parameters), run.evidence.get):
-        raise Refused(f"there is no evidence {', '.join(invented)}")
     if parameters["verdict"] == ENDED:
         return _ended(run, parameters)
     verdict, computed = Verdict(parameters["verdict"]), run.weigh()
@@ -84,6 +82,8 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
 
 def _ended(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
     """What it was stays the model's word, and is no diagnosis."""
+    if invented := unknown_ids(str(parameters), run.evidence.get):
+        raise Refused(f"there is no evidence {', '.join(invented)}")
     computed, items = run.weigh(), parameters.get("candidates", [])[:1]
     reasoning = _reasoning(parameters, *(item["summary"] for item in items))
     if computed.verdict is Verdict.NO_FAULT:
@@ -136,6 +136,8 @@ def _faults(
     verdict, backed = Verdict(parameters["verdict"]), set(map(_key, computed.candidates))
     for claim in claims:
         yield from _claim_faults(run, claim, _key(claim.candidate) in backed)
+    if invented := unknown_ids(str(parameters), run.evidence.get):
+        yield f"there is no evidence {', '.join(invented)}"
     if verdict is Verdict.FAULT and not claims:
         yield "a fault needs a candidate; without one the verdict is unknown"
     if verdict is Verdict.NO_FAULT and computed.verdict is not Verdict.NO_FAULT:
