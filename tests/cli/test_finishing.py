@@ -6,6 +6,7 @@ import pytest
 
 from sreagent.app.triage import TriageRequest, triage
 from sreagent.contracts.errors import UsageError
+from tests.support import cases
 from tests.support.cases import PLANTED_PASSWORD, quiet, triaged, write_case
 from tests.support.cli import run
 from tests.support.objects import thing
@@ -174,5 +175,5 @@ def test_plain_questions_are_answered_from_the_objects(workspace, tmp_path):
     }
     assert {question: run("ask", question).strip() for question in answers} == answers
     assert "--host claude" in run("ask", "would a bigger memory limit be enough?")
-    said = run("triage", "-p", "which pods run as root?", "--snapshot", str(tmp_path / "c" / "snapshot"))
-    assert said.startswith("The rules host cannot answer this")
+    done = cases.sreagent("-p", "which pods run as root?", "--snapshot", str(tmp_path / "c" / "snapshot"))
+    assert done.stdout.startswith("The rules host cannot answer this")
