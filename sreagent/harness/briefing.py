@@ -39,8 +39,9 @@ def describe_gaps(run: Investigation) -> str:
 def _uncut(run: Investigation, check: str, summary: str) -> str:
     if not summary.endswith(CUT):
         return summary
-    findings = [found for found in run.findings if found.origin == check]
-    gaps = (f"gap: {gap}" for gap in condense(run.results[check].gaps, names=3))
+    told = run.disclosure
+    findings = [told.evidence(found) for found in run.findings if found.origin == check]
+    gaps = (f"gap: {gap}" for gap in condense(told.gaps(run.results[check].gaps), names=3))
     entries = (describe_finding(found, place < 2) for place, found in enumerate(findings))
     return "\n".join([summary.partition("\n")[0], *map(cap, (*entries, *gaps))])
 
@@ -84,7 +85,8 @@ def briefing(run: Investigation, finding_tokens: int = _FINDING_TOKENS) -> str:
         "Could not be settled": [item.check for item in run.plan.with_standing(HypothesisState.UNSEEN)],
         "Not yet run": [item.check for item in run.plan.with_standing(HypothesisState.OPEN)],
         "The checks rank": list(ranked),
-        "The checks conclude": [judgement.headline] * (judgement.verdict is Verdict.NO_FAULT),
+        "The checks conclude": [f"no fault. {run.disclosure.words(judgement.headline)}"]
+        * (judgement.verdict is Verdict.NO_FAULT),
         "Confirmed in the past, which proves nothing now": past_cases(run),
     }
     listed = (

@@ -88,6 +88,9 @@ def _ended(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
     reasoning = _reasoning(parameters, *(item["summary"] for item in items))
     if computed.verdict is Verdict.NO_FAULT:
         return replace(computed, reasoning=reasoning)
+    if run.disclosure.restricted:
+        # Each reason to send it back would tell what a restricted log holds.
+        raise Refused("with a restricted application only the checks can show that it has ended")
     if left := list(dict.fromkeys(signs_of_trouble(run, computed))):
         raise Refused(
             f"no quote can show that it has ended, as {'; '.join(left[:3])}. If it goes on, conclude fault; "
