@@ -2,16 +2,19 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 from sreagent.app import confirm, incidents, operations
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.finding import CheckResult
 from sreagent.contracts.operation import Handover, State
 from sreagent.contracts.reading import Reading
 from sreagent.contracts.session import Environment, HostName
 from sreagent.contracts.span import Span
+from sreagent.contracts.tokens import CUT
 from sreagent.harness.briefing import briefing
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.investigation import Investigation
@@ -211,3 +214,15 @@ def test_a_misspelt_sensitivity_is_an_error(home):
     restrict(home, "restriced")
     with pytest.raises(UsageError, match="restriced"):
         load_catalog(home)
+
+
+def test_neither_whole_findings_nor_an_ended_claim_tell_the_line(workspace, case, tools_for):
+    restrict(workspace.home, shop="restricted")
+    tools = tools_for(case)
+    many = (replace(tools.run.findings[0].finding, summary=f"{n} {LINE}") for n in range(30))
+    tools.run.keep(CheckResult("planted", tuple(many), (), conclusive=True))
+    assert tools.run.summary_of("planted").endswith(CUT)
+    tools.call("plan.exhaust", {"reason": "a test"})
+
+    assert PLANTED not in briefing(tools.run, finding_tokens=20_000)
+    assert "only the checks can show" in tools.call("plan.conclude", {"verdict": "ended"}).result

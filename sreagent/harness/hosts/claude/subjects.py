@@ -106,7 +106,7 @@ def owner_of(view: View, namespace: str, name: str, stated: str = "") -> Subject
 def owners_in(view: View, text: str) -> dict[str, Subject]:
     """The workload behind each pod's name or address in the text. An ended pod's address is reused."""
     words = words_in(text)
-    owners = {}
+    owners: dict[str, Subject] = {}
     for namespace in view.target.own_and_related:
         for workload in _workloads(view, namespace):
             for pod in workload.pods:
