@@ -1,0 +1,22 @@
+positive:
+  bad-rollout-errors: recorded
+  password-rotated-under-the-pods:
+    expect: secret-stale on api
+    alert: HighErrorRate service=api
+    workloads:
+      api:
+        container:
+          env:
+            - {name: DATABASE_URL, value: "postgres://postgres:5432/shop"}
+            - {name: DB_PASSWORD, valueFrom: {secretKeyRef: {name: db-login, key: password}}}
+        log: ['ERROR [HikariPool-1] org.postgresql.util.PSQLException: FATAL: password authentication failed for user "shop"']
+    objects:
+      Secret/db-login:
+        metadata:
+          managedFields: [{manager: external-secrets, operation: Update, time: -13m, fieldsV1: {"f:data": {"f:password": {}}}}]
+        type: Opaque
+        data: {password: ""}
+negative:
+  clean-release-and-a-flaky-check: recorded
+boundary:
+  bad-rollout-undone: recorded
