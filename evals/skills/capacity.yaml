@@ -11,8 +11,9 @@ positive:
         container: {resources: {requests: {cpu: "3"}}}
         pods: &one-on-each [{node: node-a}, {node: node-b}, {node: node-c}]
 negative:
+  # Only the alert's expression could refute it.
   node-has-room:
-    expect: no fault
+    expect: no verdict
     alert: KubeletTooManyPods node=node-c
 boundary:
   # 8.05 cores are requested, and two nodes have 8.

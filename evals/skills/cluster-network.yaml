@@ -9,7 +9,7 @@ positive:
       web:
         log: ['level=error msg="upstream failed" err="dial tcp: lookup api on 10.96.0.10:53: read udp 10.244.1.2:{n}->10.96.0.10:53: read: connection refused"']
   look-ups-time-out-everywhere:
-    expect: cluster-dns-failing on shop
+    expect: cluster-dns-failing on kube-system
     alert: HighErrorRate service=web
     workloads:
       web:

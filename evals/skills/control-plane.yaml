@@ -25,7 +25,8 @@ negative:
   # The scheduler has looked at the pod and refused it.
   cpu-request-in-whole-cores: recorded
 boundary:
+  # No scheduler has looked at it yet, which is neither a fault nor proof of health.
   pod-is-seconds-old:
-    expect: no fault
+    expect: no verdict
     alert: KubeDeploymentReplicasMismatch deployment=api
     workloads: {api: {pods: [{}, {unscheduled: "", age: -3s}]}}

@@ -7,7 +7,8 @@ positive:
     workloads: {api: {pods: [{exited: {code: 137, reason: OOMKilled, ran: 25}}]}}
 negative:
   watchdog-always-fires:
-    expect: no fault
+    expect: no verdict
+    says: fires by design
     alert: Watchdog namespace=
     expr: vector(1)
 boundary:

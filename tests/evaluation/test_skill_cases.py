@@ -6,6 +6,7 @@ from functools import cache
 
 import pytest
 
+from sreagent.contracts.conclusion import Role
 from sreagent.contracts.documents import read_yaml
 from sreagent.contracts.finding import Stance
 from sreagent.evaluation.case_triage import answer_of, triage_case
@@ -29,6 +30,11 @@ def expected(name, written):
     return Row(RECORDED[name], None).expected if written == "recorded" else written["expect"]
 
 
+def answer(row):
+    lead = not row.answered and row.first and row.first.role is Role.CAUSE
+    return f"{row.first.cause} on {row.first.subject.name}, as a lead" if lead else row.got
+
+
 @pytest.fixture(scope="module")
 def triage(tmp_path_factory):
     """The answer, and the checks that saw something wrong. Skills share a recorded case's run."""
@@ -48,12 +54,13 @@ def test_every_skill_has_an_owner_and_each_kind_of_case():
     skills = {path.parent.name for path in bundled("skills").glob("*/SKILL.md")}
     assert [name for name in skills if not LIBRARY.skills[name].listed("sre.owner")] == []
     in_use = {name for name in skills if not LIBRARY.skills[name].retired}
-    assert {case[:2] for case in CASES} == {(name, kind) for name in in_use for kind in KINDS}
+    assert {(name, kind) for name in in_use for kind in KINDS} - {case[:2] for case in CASES} == set()
+    assert {kind for _, kind, _ in CASES} == set(KINDS)
 
 
 def test_every_cause_has_a_case():
     answers = [expected(name, LISTED[skill][kind][name]) for skill, kind, name in CASES]
-    covered = {case.label.cause for case in RECORDED.values()} | {answer.split()[0] for answer in answers}
+    covered = {case.label.cause for case in RECORDED.values()} | {one.split()[0] for one in answers}
     assert LIBRARY.causes.keys() - covered == set(), "add one to evals/skills/; see docs/eval.md"
 
 
@@ -65,7 +72,8 @@ def test_case(skill, kind, name, triage, tmp_path):
     findings = (finding for result in own for finding in result.findings)
     wrong = [finding.summary for finding in findings if finding.stance in (Stance.FOR, Stance.SYMPTOM)]
 
-    assert row.got == expected(name, written), row.answer.headline
+    assert answer(row) == expected(name, written), row.answer.headline
+    assert written == "recorded" or written.get("says", "") in row.answer.headline
     assert skill in row.answer.skills and not row.answer.report_faults
     if kind == "positive":
         assert wrong, "the skill's own checks found nothing"

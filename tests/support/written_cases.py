@@ -21,7 +21,7 @@ _OF_A_NAMESPACE += "cronjobs services endpointslices ingresses networkpolicies c
 _OF_A_NAMESPACE += "rolebindings serviceaccounts persistentvolumeclaims resourcequotas limitranges "
 _OF_A_NAMESPACE += "horizontalpodautoscalers poddisruptionbudgets"
 _FIELDS = {
-    "case": "expect alert expr description workloads objects series calls",
+    "case": "expect says alert expr workloads objects series calls",
     "workload": "kind namespace port service labels container spec node released replicas refused pods "
     "usual log",
     "pod": "old node age unscheduled waiting exited ready events metadata status",
@@ -289,7 +289,6 @@ def _alert(written, objects):
     alert = {
         "status": "firing",
         "labels": {key: value for key, value in {"alertname": name, **place, **labels}.items() if value},
-        "annotations": {"description": written.get("description", "")},
         "startsAt": "-6m",
         "generatorURL": f"https://prometheus.example.com/graph?g0.expr={quote(written.get('expr', ''))}",
     }

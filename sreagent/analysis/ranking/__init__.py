@@ -103,7 +103,10 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         headline = f"No fault was found: {healthy[0].finding.summary}"
         return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, candidates, _ids(healthy))
     headline = "Found no cause, and no proof that the alert is false."
-    if view.target.swept:
+    heartbeats = [item.finding.summary for item in cited if item.origin == "heartbeat"]
+    if heartbeats and len(view.page.alerts) == 1:
+        headline = heartbeats[0]
+    elif view.target.swept:
         headline = "The alert does not say where to look, and no finding is related to it. Pass -n NAMESPACE."
     elif well := partly_healthy(view.target, cited):
         headline += f" Looks healthy: {well[0].finding.summary}"

@@ -33,6 +33,8 @@ def likely_subjects(view: View, cited: Sequence[Cited]) -> frozenset[Subject] | 
     moved = (item.finding.subject for item in wrong if item.origin == "alert-expression")
     measured = {subject for subject in moved if subject.scope is not Scope.NAMESPACE}
     checks = {name for alert in alerts for name in _SHOWN_BY.get(topic_of(alert), ())}
+    # It runs only for the alerts that name it, which are about the whole cluster.
+    checks.add("overcommit")
     alike = {
         item.finding.subject for item in wrong if item.origin in checks and _is_timely(view, item.finding)
     }
