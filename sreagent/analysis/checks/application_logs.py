@@ -290,6 +290,8 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
         if origin.silent or line.log.gone
         else {"pod": name_of(line.log.pod), "container": line.log.container}
     )
+    if line.course.ended:
+        own["stopped"] = "true"
     if origin.silent:
         own["told_by"] = line.log.workload.name
     elif line.log.previous:

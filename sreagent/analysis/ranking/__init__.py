@@ -7,6 +7,7 @@ from datetime import timedelta
 from sreagent.analysis.ranking.claims import LEVELS, Cited, Claim, cite, group, weaker
 from sreagent.analysis.ranking.health import (
     STATE_CHECK,
+    goes_on,
     has_passed,
     health_after,
     is_fading,
@@ -40,6 +41,8 @@ class _Ranked:
     explained: int
     # It describes a time that is over, by the alert's own measure.
     ended: bool
+    # It has passed, while another fault on the path goes on.
+    overtaken: bool
 
     @property
     def order(self) -> tuple[object, ...]:
@@ -49,7 +52,7 @@ class _Ranked:
             self.ended,
             bool(self.follows_from),
             claim.confidence is Confidence.LOW,
-            has_passed(claim),
+            self.overtaken,
             self.chronic,
             claim.record.depth is Depth.SYMPTOM,
             not (self.named and claim.record.depth.rank <= Depth.STRAIN.rank),
@@ -142,6 +145,7 @@ def _rank(view: View, relations: Relations, claims: list[Claim], recovered: bool
     fired = view.page.began or view.now
     long_ago = fired - timedelta(hours=view.thresholds["chronic_fault_hours"])
     tied = {claim for claim in claims if relations.ties(claim.subject, claim.explains)}
+    ongoing = any(goes_on(claim) and claim.confidence is not Confidence.LOW for claim in tied)
     ranking = []
     for claim in claims:
         named = bool(relations.focus & {claim.subject, *claim.explains})
@@ -156,6 +160,7 @@ def _rank(view: View, relations: Relations, claims: list[Claim], recovered: bool
                 above[claim],
                 len(below[claim]),
                 recovered and is_history(claim),
+                ongoing and has_passed(claim),
             )
         )
     return ranking

@@ -54,6 +54,12 @@ def has_passed(claim: Claim) -> bool:
     )
 
 
+def goes_on(claim: Claim) -> bool:
+    """Nothing shows that it has stopped or mostly subsided."""
+    findings = [item.finding for item in claim.support]
+    return not any("stopped" in each.facts or _has_fallen_back(each.spark) for each in findings)
+
+
 def is_fading(view: View, cited: Sequence[Cited]) -> bool:
     """The alert still fires, but its measure has lost most of its rise."""
     own = (item.finding for item in cited if item.origin == "alert-expression")

@@ -10,7 +10,7 @@ from sreagent.analysis.kube.inventory import inventory
 from sreagent.analysis.kube.pods import node_of
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.ranking.claims import Cited, Claim
-from sreagent.analysis.ranking.health import has_passed
+from sreagent.analysis.ranking.health import goes_on, has_passed
 from sreagent.analysis.ranking.sweep import likely_subjects
 from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely
 from sreagent.analysis.view import MissingData, View
@@ -89,7 +89,7 @@ class Relations:
                 other
                 for other in above
                 if (other.confidence is not Confidence.LOW or claim.confidence is Confidence.LOW)
-                and (other not in passed or claim in passed)
+                and (other not in passed or not goes_on(claim))
             ]
         # Two that each seem to follow from the other, as in a cycle of calls, are equals.
         pairs = {(claim, other) for claim, above in found.items() for other in above}
