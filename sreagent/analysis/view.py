@@ -62,15 +62,20 @@ class _Memo:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._results: dict[Hashable, Future[Any]] = {}
+        # Asked for by the thousand, so they can be had without a lock.
+        self._ready: dict[Hashable, Any] = {}
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        ready: T | None = self._ready.get(key)
+        if ready is not None:
+            return ready
         with self._lock:
             if first := key not in self._results:
                 self._results[key] = Future()
             result: Future[T] = self._results[key]
         if first:
             try:
-                result.set_result(compute())
+                result.set_result(self._ready.setdefault(key, compute()))
             except BaseException as error:
                 result.set_exception(error)
         return result.result()
@@ -166,7 +171,8 @@ class View:
     def derived(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(view, *arguments)`, worked out once for all the checks that want it."""
 
-        def traced() -> tuple[T | MissingData, Trail]:
+        # Quoted, or each call would build the type.
+        def traced() -> "tuple[T | MissingData, Trail]":
             branch = self.branch()
             try:
                 return compute(branch, *arguments), branch.trail

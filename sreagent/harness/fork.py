@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, as_completed
+from concurrent.futures import Future, as_completed, wait
 from contextlib import suppress
 from typing import TypeVar
 
@@ -21,6 +21,7 @@ T = TypeVar("T")
 SUMMARY_TOKENS = 500
 LATE = "it missed its deadline, and what it finds later is dropped"
 _FINDINGS_WITH_PROOF = 2
+_TURNS_SECONDS = 1.0
 
 
 def cap(text: str) -> str:
@@ -29,11 +30,22 @@ def cap(text: str) -> str:
 
 
 def run_forks(
-    tasks: Mapping[str, Callable[[], T]], seconds: float, on_result: Callable[[T], object] = lambda _: None
+    tasks: Mapping[str, Callable[[], T]],
+    seconds: float,
+    on_result: Callable[[T], object] = lambda _: None,
+    *,
+    in_turn: bool = False,
 ) -> dict[str, T | Gap]:
-    """Run the tasks side by side. One that fails or is late becomes a gap and costs the others nothing."""
+    """Run the tasks side by side. One that fails or is late becomes a gap and costs the others nothing.
+
+    Tasks that only compute are done sooner `in_turn`. Those still waiting after a moment then start at once.
+    """
     deadline = time.monotonic() + seconds
-    futures = {name: start(task) for name, task in tasks.items()}
+    turns_end = time.monotonic() + (min(seconds / 10, _TURNS_SECONDS) if in_turn else 0)
+    futures = {}
+    for name, task in tasks.items():
+        futures[name] = start(task)
+        wait([futures[name]], timeout=max(0.0, turns_end - time.monotonic()))
     done = set()
     with suppress(TimeoutError):
         for future in as_completed(futures.values(), timeout=max(0.0, deadline - time.monotonic())):

@@ -196,7 +196,7 @@ class Investigation:
         fresh = [name for name in names if name not in self.results]
         tasks = {name: partial(self._run_check, name) for name in fresh}
         seconds = min(self.budget.limits.fork_seconds, self.grant.seconds_left)
-        outcomes = run_forks(tasks, seconds, self._show_first_finding)
+        outcomes = run_forks(tasks, seconds, self._show_first_finding, in_turn=self.view.is_recorded)
         self.remask()
         for name, outcome in outcomes.items():
             if isinstance(outcome, Gap):

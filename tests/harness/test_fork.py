@@ -21,9 +21,10 @@ def test_chinese_and_digits_cost_at_least_a_token_each(unit):
     assert sum(character in unit for character in cap(unit * 2000)) <= SUMMARY_TOKENS
 
 
-def test_forks_run_side_by_side():
+@pytest.mark.parametrize("in_turn", [False, True])
+def test_no_fork_has_to_end_before_the_others_start(in_turn):
     meeting = threading.Barrier(3, timeout=20)
-    outcomes = run_forks(dict.fromkeys("abc", meeting.wait), seconds=30)
+    outcomes = run_forks(dict.fromkeys("abc", meeting.wait), seconds=30, in_turn=in_turn)
     assert sorted(outcomes.values()) == [0, 1, 2]
 
 

@@ -233,7 +233,7 @@ def _is_letter(character: str) -> bool:
 
 
 def _level_and_message(text: str) -> tuple[Level | None, str]:
-    text = _COLOUR.sub("", text).strip()
+    text = (_COLOUR.sub("", text) if "\x1b" in text else text).strip()
     if leading := _LEADING_TIME.match(text):
         text = text[leading.end() :]
     return (_remembered_after_time if len(text) <= MAX_LINE_CHARACTERS else _after_time)(text)
