@@ -13,7 +13,8 @@ from lab.manifests import deployment
 from tests.support.cli import run
 from tests.support.shared import CHECKOUT
 
-PAGES = {path: path.read_text() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]}
+MANUAL = list(CHECKOUT.glob("docs/**/*.md"))
+PAGES = {path: path.read_text() for path in [*CHECKOUT.glob("*.md"), *MANUAL]}
 README = PAGES[CHECKOUT / "README.md"]
 
 
@@ -36,7 +37,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
-    assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"(docs/{page.name})" not in README] == []
+    assert [page.name for page in MANUAL if f"({page.relative_to(CHECKOUT)})" not in README] == []
 
 
 def test_the_tests_that_the_safety_page_names_exist():

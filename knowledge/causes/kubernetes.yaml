@@ -1,4 +1,4 @@
-# Causes that show in Kubernetes objects. docs/extending.md explains the fields.
+# Causes that show in Kubernetes objects. sreagent/contracts/cause.py explains the fields.
 
 quota-cpu-exceeded: {scope: namespace, title: "CPU quota used up", runbook: quota}
 quota-memory-exceeded: {scope: namespace, title: "Memory quota used up", runbook: quota}

@@ -1,4 +1,4 @@
-# Causes that show in logs, metrics, addresses and history. docs/extending.md explains the fields.
+# Causes that show in logs, metrics, addresses and history. sreagent/contracts/cause.py explains the fields.
 
 database-auth-failed: {scope: workload, title: "The database refuses this client's login", runbook: database}
 database-wrong-port: {scope: workload, title: "The client dials its database on the wrong port", runbook: database}

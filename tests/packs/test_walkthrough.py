@@ -1,4 +1,4 @@
-"""The first section of docs/packs.md, typed into the real program."""
+"""The steps of docs/how-to/write-a-pack.md, typed into the real program."""
 
 import json
 import re
@@ -10,15 +10,15 @@ from tests.support.packs import CAUSE
 
 
 def test_the_pages_commands_lead_from_nothing_to_a_triage_that_uses_the_pack(tmp_path, monkeypatch):
-    section = bundled("docs/packs.md").read_text().split("\n## ")[1]
-    commands = [line for block in re.findall(r"(?s)```sh\n(.*?)```", section) for line in block.splitlines()]
+    page = bundled("docs/how-to/write-a-pack.md").read_text()
+    commands = re.findall(r"(?m)^ +(sreagent .+)", page)
     monkeypatch.chdir(tmp_path)
 
     done = [sreagent(*shlex.split(command)[1:]) for command in commands]
 
     assert [one.returncode for one in done] == [0, 0, 0, 3, 0, 0, 0, 0], [one.stderr for one in done]
     promised = f"{CAUSE} on shop/checkout"
-    assert promised in section and CAUSE not in done[3].stdout
+    assert promised in page and CAUSE not in done[3].stdout
     assert f"would have said {promised}" in done[4].stdout
     assert f"FAULT  {promised}" in done[-1].stdout
     [listed] = json.loads(sreagent("pack", "list", "-o", "json").stdout)
