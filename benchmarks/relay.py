@@ -3,7 +3,7 @@
     python -m benchmarks.relay start DIR CASE...    runs until every case is done
     python -m benchmarks.relay next DIR             waits for a request and prints what is new in it
     python -m benchmarks.relay reply DIR N < FILE   answers request N, then does what `next` does
-    python -m benchmarks.relay score DIR
+    python -m benchmarks.relay score DIR...
 
 The model's side is DIR/requests, which holds no label and no case's name. DIR/results gets each case's
 screen, JSON and trajectory. A trial measures the harness and its prompts, and no API.
@@ -23,6 +23,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import msgspec
+
+from sreagent.evaluation.answer import CaseResult
 from tests.support.scripted_model import Request, ScriptedModel, call, clean_environment
 
 PREFIX = "mcp__sre__"
@@ -110,6 +113,7 @@ def _triage(relay: Relay, folder: Path, name: str, case: Path) -> None:
         _write(kept / "case.txt", str(case.resolve()))
         for trajectory in home.rglob("trajectory.json"):
             shutil.copy(trajectory, kept)
+        _write(kept / "answer.json", msgspec.json.encode(_answer(home)).decode())
 
 
 def show_next(folder: Path, seconds: float) -> None:
@@ -136,38 +140,39 @@ def reply(folder: Path, number: int, text: str) -> None:
     _write(request.with_suffix(".reply"), text)
 
 
-def score(folder: Path) -> None:
-    """As `sreagent eval` scores the recorded runs, beside the rules."""
+def score(folders: list[Path]) -> None:
+    """Each run as it ended, by the scoring of `sreagent eval`, beside the rules."""
     from sreagent.contracts.session import HostName
     from sreagent.evaluation.cases import find_cases
     from sreagent.evaluation.replay import replay
+    from sreagent.evaluation.scoring import Row
 
-    shown = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for kept in sorted(path.parent for path in folder.glob("results/*/case.txt")):
-            case = Path((kept / "case.txt").read_text())
-            copy = shutil.copytree(case, Path(scratch, "cases", case.name), dirs_exist_ok=True)
-            shown[case.name] = _verdict(kept / "result.json")
-            # A run in which the model made no call still counts, with the rules' answer.
-            for trajectory in kept.glob("trajectory.json"):
-                shutil.copy(trajectory, copy)
-        cases, home = find_cases(Path(scratch, "cases")), Path(scratch, "home")
-        rules, relayed = replay(cases, home, host=HostName.RULES), replay(cases, home)
+    kept = [path.parent for folder in folders for path in sorted(folder.glob("results/*/answer.json"))]
+    if not kept:
+        sys.exit("no case has finished")
+    cases = [find_cases(Path((one / "case.txt").read_text()))[0] for one in kept]
+    with tempfile.TemporaryDirectory() as home:
+        rules = replay(cases, Path(home), host=HostName.RULES)
+    answers = (msgspec.json.decode((one / "answer.json").read_text(), type=CaseResult) for one in kept)
+    relayed = list(map(Row, cases, answers))
     for pair in zip(rules, relayed, strict=True):
         marks = (f"{row.answer.host} {'right' if row.correct else 'WRONG'} ({row.got})" for row in pair)
-        name, verdict = pair[0].name, pair[1].answer.verdict
-        print(
-            f"{name}: {', '.join(marks)}" + f"; but the trial showed {shown[name]}" * (shown[name] != verdict)
-        )
+        print(f"{pair[0].name}: {', '.join(marks)}")
     before, after = (sum(row.correct for row in rows) for rows in (rules, relayed))
     print(f"rules {before}, relay {after}, of {len(cases)}")
 
 
-def _verdict(result: Path) -> str:
-    try:
-        return str(json.loads(result.read_text())["verdict"])
-    except (ValueError, KeyError):
-        return "no result"
+def _answer(home: Path) -> CaseResult:
+    """A run that failed counts as a miss."""
+    from sreagent.evaluation.case_triage import answer_of
+    from sreagent.report.view import IncidentView
+    from sreagent.workspace import Workspace
+
+    workspace = Workspace.open(home)
+    for incident in workspace.incidents.newest_first():
+        if incident.conclusion:
+            return answer_of(IncidentView.of(workspace, incident))
+    return CaseResult(error="the triage did not finish")
 
 
 def _how(folder: Path, number: int) -> str:
@@ -196,14 +201,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("command", choices=["start", "next", "reply", "score"])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("words", nargs="*", help="the cases to start, or the request's number")
+    parser.add_argument("words", nargs="*", help="the cases to start, the request's number, or more folders")
     parser.add_argument("--jobs", type=int, default=1, help="cases at once, with their requests mixed")
     parser.add_argument("--wait", type=float, default=100, help="seconds to wait for a request")
     given = parser.parse_intermixed_args()
     if given.command == "start":
         start(given.folder, [Path(word) for word in given.words], given.jobs)
     elif given.command == "score":
-        score(given.folder)
+        score([given.folder, *map(Path, given.words)])
     else:
         if given.command == "reply":
             reply(given.folder, int(given.words[0]), sys.stdin.read())
