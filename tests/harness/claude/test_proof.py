@@ -125,12 +125,16 @@ def test_a_servers_line_leads_by_address_to_the_client_that_is_at_fault(tools_fo
     job = workload("export")
     job[-1]["status"]["podIP"] = "10.1.0.7"
     lines = ["ERROR canceling statement due to lock timeout", "LOG lock is held by client 10.1.0.7"]
+    lines.append("LOG export has connected")
     log = "".join(f"{ago(1)} {line}\n" for line in lines)
     tools = tools_for(write_case(tmp_path / "case", oom=False, extra=job, log=log))
     tools.call("plan.exhaust", {"reason": "a test"})
     tools.run.retire(["error-logs"])
-    waits = Finding(CHECKOUT, Stance.FOR, "Statements wait.", "database-lock-contention")
-    tools.run._store(CheckResult("planted", (waits,), (), conclusive=True))
+    waits = (
+        Finding(CHECKOUT, Stance.FOR, f"{n} statements wait.", "database-lock-contention") for n in (2, 3)
+    )
+    tools.run._store(CheckResult("planted", tuple(waits), (), conclusive=True))
+    assert tools.run.weigh().candidates[0].confidence is Confidence.HIGH
     read = tools.call("logs.read", {"namespace": "shop", "workload": "checkout"}).result
     assert "10.1.0.7 [10.1.0.7 is export]" in read
 
@@ -140,6 +144,7 @@ def test_a_servers_line_leads_by_address_to_the_client_that_is_at_fault(tools_fo
         return tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim | {"quotes": quotes}]})
 
     assert "no quote is from shop/export" in submit("lock timeout").result
+    assert "the checks are sure" in submit("lock timeout", "export has connected").result
     assert submit("lock timeout", "held by client").result.startswith("Accepted: fault, root_cause_candidate")
     ranked = [(one.subject.name, one.role) for one in tools.run.judgement.candidates]
     assert ranked == [("export", Role.CAUSE), ("checkout", Role.CONSEQUENCE)]

@@ -265,6 +265,11 @@ def _is_deeper(run: Investigation, claim: ModelClaim, theirs: Candidate) -> bool
         return False
     if theirs.subject == own:
         return cause.depth in (Depth.BROAD, Depth.SYMPTOM)
+    if theirs.confidence is Confidence.HIGH and not any(
+        theirs.subject in quote.subjects and own in quote.pod_owners for quote in claim.quotes
+    ):
+        # Any client fits a known call. Only the server's own word on a pod spares a refutation.
+        return False
     if theirs.cause in _BY_A_CLIENT:
         return theirs.subject in servers_of(run, own, claim.quotes)
     is_a_caller = own in reachable(call_graph(run.view.branch()), [theirs.subject])
