@@ -1,5 +1,6 @@
 """What a source returns. Failed, forbidden, truncated and empty are four different results."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
@@ -56,11 +57,22 @@ class Gap:
         return f"{self.what}: {self.why}" + (f" (try: {self.command})" if self.command else "")
 
 
+# Exporters write the largest float for "no limit", and sums of it overflow.
+_LARGEST_VALUE = 1e100
+_LATEST_TIME = 1e11
+
+
 @dataclass(frozen=True)
 class Series:
     labels: dict[str, str]
     # Unix seconds and value, oldest first. Never NaN or infinite.
     points: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def tidied(cls, labels: dict[str, str], points: Iterable[tuple[float, float]]) -> "Series":
+        """In order, one value for each time, and without those that no measure or clock gives."""
+        usable = {at: value for at, value in points if abs(value) < _LARGEST_VALUE and 0 <= at < _LATEST_TIME}
+        return cls(labels, tuple(sorted(usable.items())))
 
 
 @dataclass(frozen=True)

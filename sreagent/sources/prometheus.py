@@ -108,4 +108,4 @@ def _series(row: _Row) -> Series:
         points = [(time, float(value)) for time, value in row.values]
     except ValueError:
         raise SourceError("Prometheus sent a sample that is not a number") from None
-    return Series(row.metric, tuple(point for point in points if math.isfinite(point[1])))
+    return Series.tidied(row.metric, points)

@@ -1,6 +1,5 @@
 """A recorded cluster as a source. A dump from kubectl works as it is."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -325,7 +324,7 @@ def _series_by_name(response: dict[str, Any]) -> dict[str, list[Series]]:
     for result in response["data"]["result"]:
         labels = dict(result["metric"])
         points = ((float(at), float(value)) for at, value in result["values"])
-        series = Series(labels, tuple(point for point in points if math.isfinite(point[1])))
+        series = Series.tidied(labels, points)
         named = by_name.setdefault(labels.pop("__name__", ""), [])
         # A name alone records that the signal was asked for and had no series.
         if labels or series.points:

@@ -49,6 +49,9 @@ def _signs(failing: Failing) -> Iterator[str]:
     if end := failing.early_end:
         who = "" if end.caller == end.suspect else f" in {end.caller.name} stops after calling it, and"
         yield f"{quote(end.operation)}{who} no longer reaches {quote(end.vanished)}, in {end.shares}"
+    if stopped := failing.stopped:
+        rates = f"from {-stopped.fall.baseline:.2g} to {abs(stopped.fall.level):.2g} a second"
+        yield f"it still gets requests, but its calls to {stopped.callee.name} fell {rates}"
     if ratio := failing.ratio:
         yield f"{percent(ratio.level)} of its requests fail, up from {percent(ratio.baseline)}"
 
@@ -63,6 +66,9 @@ def _finding(view: View, origin: FailureOrigin) -> Finding:
         describe_path(path),
         f"trace {first.trace_id}: {first.name} {first.error}" if first else "",
         shared and f"of the failed requests, {shared}",
+        f"Failures are not measured at {workload.name}; something that it calls may be what fails."
+        if failing.stopped
+        else "",
     )
     return Finding(
         workload.subject,

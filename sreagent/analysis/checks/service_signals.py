@@ -20,9 +20,16 @@ from sreagent.analysis.api import (
 from sreagent.analysis.findings import millis, percent
 from sreagent.analysis.metrics.exporters import probes
 from sreagent.analysis.metrics.latency import Latency, latencies
-from sreagent.analysis.metrics.rise import Rise, rise_of
+from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.series import Points, spark
-from sreagent.analysis.metrics.signals import by_workload, failures_of, is_fresh, optional
+from sreagent.analysis.metrics.signals import (
+    by_workload,
+    failures_of,
+    fall_of,
+    has_collapsed,
+    is_fresh,
+    optional,
+)
 from sreagent.analysis.network.services import services, workloads_named
 from sreagent.analysis.origins.failures import has_risen
 from sreagent.analysis.origins.paths import is_over
@@ -100,10 +107,10 @@ def _failing(view: View, workload: Workload, failures: Rise | None) -> Finding |
 
 def _deserted(view: View, workload: Workload, requests: Points) -> Finding | None:
     """No traffic means no errors and no latency, which must not pass for health."""
-    fall = rise_of(view, [(at, -rate) for at, rate in requests])
+    fall = fall_of(view, requests)
     if fall is None or -fall.baseline < view.thresholds["busy_requests_per_second"]:
         return None
-    if fall.level / fall.baseline > view.thresholds["traffic_left_share"]:
+    if not has_collapsed(view, fall):
         return None
     summary = f"Requests to {workload.name} fell from {-fall.baseline:.3g} to {abs(fall.level):.3g} a second."
     drawn = spark(f"{workload.name} requests a second", requests)

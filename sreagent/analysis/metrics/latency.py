@@ -38,8 +38,9 @@ class Latency:
 
     @property
     def chance(self) -> float:
-        """Each percentile is one more try."""
-        return min([1.0, *(rise.chance * len(self.measured) for rise in self.slowed.values())])
+        """Each percentile is one more try, unless it agrees (Simes's method)."""
+        chances = enumerate(sorted(rise.chance for rise in self.slowed.values()), 1)
+        return min([1.0, *(chance * len(self.measured) / agreeing for agreeing, chance in chances)])
 
     @property
     def telling(self) -> tuple[str, Rise]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
-from math import ceil, exp, factorial, lgamma, log, prod
+from math import ceil, exp, factorial, lgamma, log, prod, sqrt
 from statistics import correlation, fmean, median
 
 from sreagent.analysis.metrics.series import Points, moment
@@ -45,9 +45,9 @@ class Rise:
         return self.level - self.baseline
 
     @property
-    def high_samples(self) -> int:
+    def high_times(self) -> list[float]:
         halfway = self.baseline + self.added / 2
-        return sum(value > halfway for at, value in self.points if at >= self.since.timestamp() - 1)
+        return [at for at, value in self.points if value > halfway and at >= self.since.timestamp() - 1]
 
     @property
     def has_ended(self) -> bool:
@@ -88,10 +88,7 @@ def compare(view: View, before: Points, since: Points, floor: float = 0.0) -> Ri
     if earlier < split and _had_subsided(view, points, earlier, split):
         earlier = split
     # Having tried several starts makes a coincidence that much likelier.
-    chance, start = min(
-        (_chance(values, at, _level(values[at:], share), floor, 1 + split - at), at)
-        for at in {earlier, split}
-    )
+    chance, start = min((_chance(view, points, at, floor, 1 + split - at), at) for at in {earlier, split})
     baseline, level = median(values[:start]), _level(values[start:], share)
     noise = max(
         limits["noise_deviations"]
@@ -179,9 +176,10 @@ def _independent_share(values: Sequence[float]) -> float:
     return (1 - likeness) / (1 + likeness)
 
 
-def _chance(values: Sequence[float], start: int, level: float, floor: float, tries: int) -> float:
+def _chance(view: View, points: Points, start: int, floor: float, tries: int) -> float:
     """A sample is high from halfway to the level, or from the earlier record."""
-    before, since = values[:start], values[start:]
+    before, since = ([value for _, value in part] for part in (points[:start], points[start:]))
+    level = _level(since, view.thresholds["level_share"])
     record = max(*before, floor) if floor else max(before)
     by_order = min(
         chance_of(
@@ -192,5 +190,11 @@ def _chance(values: Sequence[float], start: int, level: float, floor: float, tri
     chance = tries * by_order ** (_independent_share(before) if level < DRIFT_REACH * record else 1)
     if not 0 < record < level:
         return chance
-    # Order alone ignores size. Even in a heavy tail, ten times the earlier record is ten times as rare.
-    return max(chance * record / level, 0.0 if chance <= UNUSUAL_ORDER else SIZE_ALONE)
+    above = [place for place in range(start, len(points)) if points[place][1] >= level * sqrt(record / level)]
+    if above[-1] - above[0] >= len(above):
+        # High samples with ordinary ones between them are outliers, which come in any size.
+        return chance
+    # Order alone ignores size. Even in a heavy tail, ten times the earlier record is ten times as rare,
+    # and as rare again if it outlasts a rate window.
+    lasted = points[above[-1]][0] - points[above[0]][0] >= minutes(view, "level_minutes").total_seconds()
+    return max(chance * (record / level) ** (1 + lasted), 0.0 if chance <= UNUSUAL_ORDER else SIZE_ALONE)

@@ -108,6 +108,15 @@ def growth_of(view: View, traffic: Points) -> float | None:
     return max(1.0, rise.level / rise.baseline) if rise.baseline else float("inf") if rise.level else 1.0
 
 
+def fall_of(view: View, traffic: Points) -> Rise | None:
+    """The rise of the negated series."""
+    return rise_of(view, [(at, -rate) for at, rate in traffic])
+
+
+def has_collapsed(view: View, fall: Rise) -> bool:
+    return fall.baseline < 0 and fall.level / fall.baseline <= view.thresholds["traffic_left_share"]
+
+
 def _grouped(view: View, namespace: str, series: list[Series], label: str) -> dict[str, list[Series]]:
     found = defaultdict(list)
     for item in series:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from sreagent.analysis.metrics.rise import Rise, joint_chance, rise_of
-from sreagent.analysis.metrics.signals import failures_of, optional
-from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
+from sreagent.analysis.metrics.series import Points
+from sreagent.analysis.metrics.signals import failures_of, fall_of, has_collapsed, optional
+from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
 from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention
 from sreagent.analysis.traces.failures import EarlyEnd, FailedSpans, early_ends, failed_spans, failure_shares
@@ -12,6 +13,15 @@ from sreagent.analysis.traces.timing import split_at_alert
 from sreagent.analysis.traces.visits import traced_calls, visits
 from sreagent.analysis.view import View
 from sreagent.contracts.target import Subject
+
+
+@dataclass(frozen=True)
+class StoppedCalls:
+    """A workload still gets its requests, and a callee that only it calls has lost its own."""
+
+    callee: Subject
+    # Of the callee's requests a second, negated.
+    fall: Rise
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +32,13 @@ class Failing:
     ratio: Rise | None
     spans: FailedSpans | None
     early_end: EarlyEnd | None
+    stopped: StoppedCalls | None = None
 
     @property
     def chances(self) -> list[float]:
         traced = [each.shares.chance for each in (self.spans, self.early_end) if each]
-        return [*([self.ratio.chance] if self.ratio else []), *([min(traced)] if traced else [])]
+        series = self.ratio or (self.stopped and self.stopped.fall)
+        return [*([series.chance] if series else []), *([min(traced)] if traced else [])]
 
 
 @dataclass(frozen=True)
@@ -83,10 +95,30 @@ def _failing(view: View) -> dict[Subject, Failing]:
             end.caller in affected and end.shares.chance <= limits["follow_up_chance"]
         ):
             ends.setdefault(end.suspect, end)
+    # Traffic is the last resort, for workloads whose failures nothing else would show.
+    unmeasured = set() if spans or ends else affected - failure_ratios(view).keys()
+    stopped = {subject: found for subject in unmeasured if (found := _stopped_calls(view, subject))}
     return {
-        subject: Failing(subject, ratios.get(subject), spans.get(subject), ends.get(subject))
-        for subject in sorted({*ratios, *spans, *ends})
+        subject: Failing(
+            subject, ratios.get(subject), spans.get(subject), ends.get(subject), stopped.get(subject)
+        )
+        for subject in sorted({*ratios, *spans, *ends, *stopped})
     }
+
+
+def _traffic(view: View, subject: Subject) -> Points:
+    return optional(view, subject.namespace, "requests_per_second").get(subject.name, ())
+
+
+def _stopped_calls(view: View, caller: Subject) -> StoppedCalls | None:
+    own = fall_of(view, _traffic(view, caller))
+    if own is None or has_collapsed(view, own):
+        return None
+    for callee in sorted(call_graph(view).get(caller, ())):
+        fall = fall_of(view, _traffic(view, callee)) if len(callers(view)[callee]) == 1 else None
+        if fall and has_collapsed(view, fall) and fall.chance <= view.thresholds["follow_up_chance"]:
+            return StoppedCalls(callee, fall)
+    return None
 
 
 def _failure_origins(view: View, _namespaces: tuple[str, ...]) -> list[FailureOrigin]:
@@ -103,8 +135,8 @@ def _failure_origins(view: View, _namespaces: tuple[str, ...]) -> list[FailureOr
         ]
         if own.spans or is_worth_mention(view, _chance(own, above)):
             traced = (each for each in calling if failure_shares(view, each).rose)
-            callers = tuple(sorted({*(each.subject for each in above), *traced}))
-            origin = FailureOrigin(own, callers, _doubt(view, own, above))
+            affected = tuple(sorted({*(each.subject for each in above), *traced}))
+            origin = FailureOrigin(own, affected, _doubt(view, own, above))
             explained = max(_failures_a_second(view, each) for each in (own, *above))
             if not graph and own.ratio:
                 # Failures are diluted on their way up, so with no calls known the largest share is deepest.
@@ -126,8 +158,9 @@ def _accounts_for(view: View, callee: Failing, caller: Failing) -> bool:
 
 def _failures_a_second(view: View, failing: Failing) -> float:
     """Those that have been added. Zero if it is not known."""
-    traffic = optional(view, failing.subject.namespace, "requests_per_second").get(failing.subject.name, ())
-    rate = rise_of(view, traffic)
+    rate = rise_of(view, _traffic(view, failing.subject))
+    if failing.stopped and rate:
+        return rate.level
     return failing.ratio.added * rate.level if failing.ratio and rate else 0.0
 
 
@@ -142,10 +175,20 @@ def _doubt(view: View, own: Failing, above: list[Failing]) -> str:
         return f"Requests take a different path at {name}, but none is seen to fail."
     if not is_beyond_chance(view, _chance(own, above)):
         return f"There are too few samples to tell the failures at {name} from chance."
-    if not is_on_path(view, own.subject, [caller.subject for caller in above], measured):
+    # A caller that dilutes the failures may show them too faintly to count by itself.
+    faint = (
+        each
+        for each in dependents(view, own.subject)
+        if (ratio := measured.get(each)) and ratio.added > 0 and not has_risen(view, ratio)
+        if ratio.chance <= view.thresholds["lead_chance"]
+    )
+    if not is_on_path(view, own.subject, [*(caller.subject for caller in above), *faint], measured):
         return f"The alerting service does not fail together with {name}."
     traced = bool(split_at_alert(view, visits(view).get(own.subject, ()))[1])
     called = call_graph(view).get(own.subject, frozenset())
-    if called and not traced and called.isdisjoint(measured) and len(measured) == 1:
+    if not call_graph(view):
+        serving = optional(view, own.subject.namespace, "requests_per_second").keys() - {name}
+        called = frozenset(Subject.workload(own.subject.namespace, each) for each in serving)
+    if own.ratio and called and not traced and called.isdisjoint(measured) and len(measured) == 1:
         return f"Failures are measured at {name} alone, so they may start in what it calls."
     return ""

@@ -18,7 +18,7 @@ from sreagent.analysis.origins.failures import failure_origins
 from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention
 from sreagent.analysis.traces.timing import Call, OwnTime, own_times, span_latency, transit_times
 from sreagent.analysis.traces.visits import visits
-from sreagent.analysis.view import MissingData, View
+from sreagent.analysis.view import MissingData, View, minutes
 from sreagent.contracts.target import Subject
 
 # Each suspect is compared with all that it calls, so only the strongest take part.
@@ -284,7 +284,12 @@ def _with_shared_callee(view: View, roots: list[Suspect], suspects: dict[Subject
     """Unrelated workloads that slow down together are waiting for the one thing that they all call."""
     graph, limits = call_graph(view), view.thresholds
     plain = [root for root in roots if root.delays and not root.strains and not root.transit]
-    waiting = [root for root in plain if root.added >= limits["callee_tail_share"] * plain[0].added]
+    waiting = [
+        root
+        for root in plain
+        if root.added >= limits["callee_tail_share"] * plain[0].added
+        and is_worth_mention(view, joint_chance(root.chances))
+    ]
     if len(waiting) < 2 or any(
         reachable(graph, [root.subject]) & {each.subject for each in waiting} for root in waiting
     ):
@@ -323,12 +328,31 @@ def _is_wobble(view: View, suspect: Suspect) -> bool:
     return small and not (suspect.latency or suspect.strains) and suspect.subject in measured_latencies(view)
 
 
-def _is_partial(suspect: Suspect, series: Latency | None) -> bool:
-    """Its series are steady, or all but the highest percentile. Time in transit would not show in them."""
-    if series is None or suspect.transit or suspect.waiting:
+def _is_partial(view: View, suspect: Suspect, series: Latency | None) -> bool:
+    """Only the highest percentile shows it, or only traces. Time in transit would not show in a series."""
+    if suspect.transit or suspect.waiting:
         return False
+    if series is None:
+        return suspect.added < view.thresholds["latency_plain_added_ms"]
     lower = list(series.measured)[:-1]
     return not series.slowed or (bool(lower) and series.slowed.keys().isdisjoint(lower))
+
+
+def _is_brief(view: View, rise: Rise) -> bool:
+    """Where samples are minutes apart, a few are a long time."""
+    times, long = rise.high_times, minutes(view, "level_minutes").total_seconds()
+    return len(times) < view.thresholds["latency_lone_samples"] and not (
+        times and times[-1] - times[0] >= long
+    )
+
+
+def _may_feel(view: View, suspect: Suspect) -> Iterator[Subject]:
+    """Callers whose latency has risen by a fair share of its delay, though within their own noise."""
+    measured, least = measured_latencies(view), view.thresholds["callee_median_share"] * suspect.added
+    for caller in dependents(view, suspect.subject):
+        latency = measured.get(caller)
+        if latency and not latency.slowed and any(rise.added >= least for rise in latency.measured.values()):
+            yield caller
 
 
 def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
@@ -345,14 +369,20 @@ def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
         large = suspect.strains[0].by(limits["surge_lone_ratio"])
         return "" if large else f"Nothing else confirms the rise at {name}."
     rises = [rise for delay in suspect.delays for rise in delay.slowed.values()]
-    if len(chances) == 1 and max(rise.high_samples for rise in rises) < limits["latency_lone_samples"]:
+    if len(chances) == 1 and all(_is_brief(view, rise) for rise in rises):
         return f"There are too few samples of the rise at {name}, and nothing else confirms it."
-    partial = _is_partial(suspect, measured.get(suspect.subject))
+    partial = _is_partial(view, suspect, measured.get(suspect.subject))
     least = limits["latency_partial_ratio" if partial else "latency_lone_ratio"]
     if len(chances) == 1 and not any(rise.by(least) for rise in rises):
         return f"The rise at {name} is small, and nothing else confirms it."
     if small and any(origin.failing.ratio or not origin.doubt for origin in failure_origins(view)):
         return f"Requests fail, which so small a delay at {name} does not explain."
-    if not is_on_path(view, suspect.subject, [caller.subject for caller in slowed], measured):
+    called = len(call_graph(view).get(suspect.subject, ()))
+    if called >= limits["gateway_callees"] and not (
+        suspect.median_added or suspect.strains or suspect.is_traced
+    ):
+        return f"Only some requests to {name} are slow, so the time may be lost on the way to what it calls."
+    affected = [*(caller.subject for caller in slowed), *_may_feel(view, suspect)]
+    if not is_on_path(view, suspect.subject, affected, measured):
         return f"The alerting service has not slowed down together with {name}."
     return ""

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import dropwhile, groupby
 from math import ceil
 from statistics import median
 
@@ -148,14 +148,19 @@ def _transit_times(view: View, _namespaces: tuple[str, ...]) -> dict[Call, Laten
         for step in (step for visit in sampled(every) for step in visit.calls):
             if step.in_transit and step.answer:
                 samples[caller, step.answer.subject].append((step.span.start, step.milliseconds))
-    start, found = alert_start(view), {}
+    start, slow, found = alert_start(view), view.thresholds["network_delay_added_ms"], {}
     earlier = {call: [value for at, value in points if at < start] for call, points in samples.items()}
     others = [value for values in earlier.values() if values for value in (median(values), max(values))]
     for call, points in samples.items():
         # A rare call is compared with the others too, unless its callee has ever been slower to reach.
         seen = [value for other, values in earlier.items() if other[1] == call[1] for value in values]
-        ordinary = others and max(seen, default=0) < view.thresholds["network_delay_added_ms"]
+        ordinary = max(seen, default=0) < slow and _stays_slow(sorted(points), slow)
         usual = [(min(start, min(points)[0]) - 1, value) for value in others] if ordinary else []
         if latency := _latency(view, sorted(points), usual):
             found[call] = latency
     return found
+
+
+def _stays_slow(points: Points, slow: float) -> bool:
+    """A call that is slow only now and then may always have been, unseen in its few earlier samples."""
+    return all(value >= slow for _, value in dropwhile(lambda point: point[1] < slow, points))
