@@ -82,8 +82,6 @@ callee_median_share: 0.1
 callee_tail_share: 0.35
 # Where most of the caller's requests are slow and most of the callee's are not, it takes this share.
 callee_tail_for_median_share: 0.6
-# A workload with this many callees is a gateway. A fault of its own would slow most of its requests.
-gateway_callees: 10
 # An unrelated slowdown is a second fault from this share of the largest one.
 second_origin_share: 0.5
 # Below this, scheduling and load explain a slowdown as well as the network does.

@@ -209,7 +209,7 @@ class SnapshotSource:
         """A query that was recorded, or a plain selector of a recorded series."""
         recorded = self._load(dict[str, list[Series]], "queries.json").value or {}
         if expression in recorded:
-            return Reading(recorded[expression])
+            return Reading([Series.tidied(one.labels, one.points) for one in recorded[expression]])
         selector = _SELECTOR.fullmatch(expression)
         named = (self._metrics.value or {}).get(selector[1]) if selector else None
         if selector is None or named is None:

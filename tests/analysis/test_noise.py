@@ -1,5 +1,6 @@
 """A change is judged against the series' own noise, and the place of a fault by whatever is measured."""
 
+import json
 from datetime import timedelta
 from random import Random
 
@@ -8,6 +9,8 @@ import pytest
 from sreagent.analysis.metrics.rise import chance_of, joint_chance
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.reading import Series
+from sreagent.contracts.target import Window
+from sreagent.sources.snapshot import SnapshotSource
 from tests.support.diagnosis import diagnose
 from tests.support.signals import FIRED, PAGE, app, curve, per_service, shop, step
 from tests.support.views import NOW
@@ -197,3 +200,81 @@ def test_with_no_calls_known_a_workload_that_is_usually_faster_may_be_the_callee
 def test_series_and_a_topology_are_enough_without_any_object():
     signals = {LATENCY: per_service(web=(9, 400), orders=(5, 390), stock=(2, 2))}
     assert found(signals, unseen=["pods"]).top == ("slow-workload", "orders", "medium")
+
+
+def samples(values, seconds, name="stock"):
+    """The last one is now."""
+    times = range(-seconds * (len(values) - 1), 1, seconds)
+    points = ((NOW.timestamp() + at, float(value)) for at, value in zip(times, values, strict=True))
+    return Series({"service": name}, tuple(points))
+
+
+@pytest.mark.parametrize(
+    ("since", "expected"),
+    [([50, 50, 50, 5000, 5000, 5000, 5000], "fault"), ([5000, 50, 5000, 50, 5000, 50, 5000], "unknown")],
+)
+def test_size_counts_only_for_an_unbroken_rise(since, expected):
+    assert found({LATENCY: [samples([50] * 8 + since, 100)]}).judgement.verdict == expected
+
+
+@pytest.mark.parametrize(("seconds", "confidence"), [(300, "medium"), (60, "low")])
+def test_three_samples_are_enough_when_they_are_minutes_apart(seconds, confidence):
+    alert = Alert("Slow", starts_at=NOW - timedelta(seconds=2 * seconds))
+    result = found({LATENCY: [samples([50] * 9 + [300] * 3, seconds)]}, alert=alert)
+    assert result.top == ("slow-workload", "stock", confidence)
+
+
+def test_a_caller_too_noisy_to_show_a_delay_does_not_clear_its_callee():
+    web = curve(lambda left: 100 + 700 * (left * 7 % 10) / 9 + 300 * (left <= 13), service="web")
+    result = found({LATENCY: [web, *per_service(mail=(9, 309))]}, about="web")
+    assert result.top == ("slow-workload", "mail", "medium")
+
+
+def test_a_caller_that_dilutes_failures_does_not_clear_its_callee():
+    ratios = per_service(web=(1, 0.9995), mail=(1, 0.9))
+    assert found({"service:success_ratio": ratios}, about="web").top == (
+        "application-errors",
+        "mail",
+        "medium",
+    )
+
+
+@pytest.mark.parametrize(
+    ("orders", "stock", "expected"),
+    [(2, 0, ("orders", "medium")), (2, 2, ("web", "low")), (0, 0, ("web", "low"))],
+)
+def test_failures_at_the_entry_are_followed_to_a_workload_that_has_stopped_calling(orders, stock, expected):
+    signals = {
+        "service:success_ratio": per_service(web=(1, 0.8)),
+        "service:requests_per_second": per_service(web=(10, 10), orders=(2, orders), stock=(2, stock)),
+    }
+    assert found(signals).top[1:] == expected
+
+
+def test_with_no_calls_known_failures_that_are_measured_at_one_of_several_workloads_are_a_lead():
+    signals = {
+        "service:success_ratio": per_service(web=(1, 0.8)),
+        "service:requests_per_second": per_service(web=(10, 10), orders=(2, 2)),
+    }
+    assert found(signals, topology={}).top == ("application-errors", "web", "low")
+
+
+def test_samples_out_of_order_repeated_or_absurd_change_nothing(tmp_path):
+    def signals_of(spoil):
+        rows = [
+            {
+                "metric": {"__name__": LATENCY, **one.labels},
+                "values": spoil([[at, str(n)] for at, n in one.points]),
+            }
+            for one in per_service(web=(30, 930), stock=(5, 900), mail=(9, 9))
+        ]
+        (tmp_path / "metrics.json").write_text(json.dumps({"data": {"result": rows}}))
+        (tmp_path / "nodes.json").write_text('{"kind": "NodeList", "items": []}')
+        return SnapshotSource(tmp_path).signal(LATENCY, "shop", Window(FIRED, NOW)).value
+
+    absurd = [
+        [FIRED.timestamp() + 1 + n, text] for n, text in enumerate(["NaN", "+Inf", "1.7e308", "-1e308"])
+    ]
+    spoiled = signals_of(lambda values: [*absurd, [1e300, "1"], *values[::-1], *values[-5:]])
+    assert spoiled == signals_of(list)
+    assert found({LATENCY: spoiled}).top == ("slow-workload", "stock", "medium")

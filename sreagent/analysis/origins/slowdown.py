@@ -377,11 +377,6 @@ def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
         return f"The rise at {name} is small, and nothing else confirms it."
     if small and any(origin.failing.ratio or not origin.doubt for origin in failure_origins(view)):
         return f"Requests fail, which so small a delay at {name} does not explain."
-    called = len(call_graph(view).get(suspect.subject, ()))
-    if called >= limits["gateway_callees"] and not (
-        suspect.median_added or suspect.strains or suspect.is_traced
-    ):
-        return f"Only some requests to {name} are slow, so the time may be lost on the way to what it calls."
     affected = [*(caller.subject for caller in slowed), *_may_feel(view, suspect)]
     if not is_on_path(view, suspect.subject, affected, measured):
         return f"The alerting service has not slowed down together with {name}."
