@@ -278,3 +278,12 @@ def test_samples_out_of_order_repeated_or_absurd_change_nothing(tmp_path):
     spoiled = signals_of(lambda values: [*absurd, [1e300, "1"], *values[::-1], *values[-5:]])
     assert spoiled == signals_of(list)
     assert found({LATENCY: spoiled}).top == ("slow-workload", "stock", "medium")
+
+
+def test_a_caller_that_may_have_slowed_by_chance_does_not_point_to_a_shared_callee():
+    calls = {"shop": {"web": ["orders", "mail"], "orders": ["stock"], "mail": ["stock"]}}
+    mail = samples([9, 9, 9, 9, 9, 9, 9, 9, 9, 200, 9, 9, 9, 300, 9, 300], 200, "mail")
+    result = found(
+        {LATENCY: [mail, *per_service(web=(20, 520), orders=(9, 500), stock=(2, 2))]}, topology=calls
+    )
+    assert result.top == ("slow-workload", "orders", "medium")

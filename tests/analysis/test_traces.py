@@ -176,3 +176,20 @@ def test_calls_side_by_side_count_once_and_broken_traces_are_borne():
     ]
     (visit,) = visits(view_with(*APPS, traces=spans))[shop("web")]
     assert visit.own_milliseconds == pytest.approx(300)
+
+
+@pytest.mark.parametrize(
+    ("slow", "expected"), [(range(12, 30), "fault"), ({12, 13, 15, 18, 19, 21, 24, 25, 27, 28}, "unknown")]
+)
+def test_a_rare_call_is_judged_by_the_others_only_if_it_stays_slow(slow, expected):
+    def before(n):
+        return order(lookups=int(n == -30))
+
+    spans = traces(lambda n: order(transit=900 if n in slow else 1, lookups=int(n >= 12)), before)
+    assert found(spans).judgement.verdict == expected
+
+
+@pytest.mark.parametrize(("own_ms", "confidence"), [(12, "low"), (60, "medium")])
+def test_a_few_milliseconds_that_only_traces_show_must_be_a_large_share(own_ms, confidence):
+    spans = traces(lambda _: order(stock=own_ms), lambda _: order(stock=4))
+    assert found(spans).top == ("slow-workload", "stock", confidence)
