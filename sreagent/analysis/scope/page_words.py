@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sreagent.analysis.network.call_graph import in_scope
 from sreagent.analysis.view import View
@@ -61,9 +61,12 @@ def is_hinted_at(view: View, name: str) -> bool:
 
 def says_little(text: str) -> bool:
     """As "request failed with status 503" does."""
-    return all(
-        stem.isdigit() for stem in stems_of(text) - stems_of(f"{_EMPTY_WORDS} code http post internal")
-    )
+    return all(stem.isdigit() for stem in stems_of(text) - _stems_that_say_nothing())
+
+
+@cache
+def _stems_that_say_nothing() -> set[str]:
+    return stems_of(f"{_EMPTY_WORDS} code http post internal")
 
 
 def stems_of(text: str) -> set[str]:
