@@ -150,12 +150,12 @@ ABLATIONS: dict[str, Callable[[Copy], None]] = {
 }
 
 
-def changed(case: Case, change: Callable[[Copy], None], folder: Path) -> None:
+def changed(case: Case, change: Callable[[Copy], None], folder: Path, seed: str) -> None:
     shutil.copytree(case.folder, folder, copy_function=shutil.copyfile)
     alert = parse_time(json.loads((folder / "alert.json").read_text())["alerts"][0]["startsAt"])
     captured = parse_time(json.loads((folder / "snapshot/snapshot.json").read_text())["captured_at"])
     assert alert and captured
-    change(Copy(folder / "snapshot", alert.timestamp(), captured.timestamp(), Random(case.name)))
+    change(Copy(folder / "snapshot", alert.timestamp(), captured.timestamp(), Random(case.name + seed)))
 
 
 def outcome_of(row: Row, *, control: bool) -> str:
@@ -177,6 +177,7 @@ def main() -> None:
     )
     parser.add_argument("--no-controls", action="store_true")
     parser.add_argument("--misses", action="store_true", help="list each case that goes wrong")
+    parser.add_argument("--seed", default="", help="shuffle and add noise differently")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
 
@@ -185,7 +186,7 @@ def main() -> None:
     for name in ("as recorded", *(() if options.no_controls else CONTROLS), *options.also):
         with tempfile.TemporaryDirectory() as scratch:
             for case in cases if name in changes else ():
-                changed(case, changes[name], Path(scratch, "cases", case.folder.name))
+                changed(case, changes[name], Path(scratch, "cases", case.folder.name), options.seed)
             replayed = find_cases(Path(scratch, "cases")) if name in changes else cases
             rows = replay(replayed, Path(scratch, "home"), jobs=options.jobs)
         outcomes = [outcome_of(row, control=name in CONTROLS) for row in rows]

@@ -23,6 +23,10 @@ class SourceError(SreagentError):
         self.completeness = completeness
 
 
+class NotFound(SourceError):
+    """The server answered 404."""
+
+
 def reported(read: Callable[P, Reading[T]]) -> Callable[P, Reading[T]]:
     """Turns a read that raises into one that says in its Reading what went wrong."""
 

@@ -15,7 +15,7 @@ import msgspec
 from sreagent.config import LOOPBACK, Endpoint
 from sreagent.contracts.reading import Completeness
 from sreagent.sources.credentials import Credentials, tls_context
-from sreagent.sources.errors import Breaker, SourceError
+from sreagent.sources.errors import Breaker, NotFound, SourceError
 
 if TYPE_CHECKING:
     from sreagent.sources.api_server import ApiServer
@@ -203,7 +203,7 @@ class Http:
             wait = f"is rate limiting; try again in {_retry_after(answer):g} s {detail}"
             return self._breaker.trip(self._trouble(wait))
         if status == 404:
-            return self._trouble("has no such API (404); check its url")
+            return NotFound(str(self._trouble("has no such API (404); check its url")))
         return self._trouble(
             f"answered {status} {detail}", Completeness.TIMEOUT if _gave_up(answer) else Completeness.FAILED
         )

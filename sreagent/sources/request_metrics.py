@@ -12,6 +12,7 @@ import msgspec
 
 from sreagent.contracts.documents import parse_yaml, read_text
 from sreagent.contracts.reading import Series
+from sreagent.sources.dotted_names import dotted, dotted_query
 from sreagent.sources.selectors import quoted
 from sreagent.sources.workloads import POD_STEM
 
@@ -71,6 +72,15 @@ class RequestMetric:
     name_label: str
     # The values of that label.
     names: frozenset[str]
+    # One series holds the whole histogram, and `counter` is only what its count would be called.
+    native: bool = False
+    # The server spells it and its labels with dots.
+    dotted: bool = False
+
+    @property
+    def stored_name(self) -> str:
+        name = self._histogram if self.native else self.counter
+        return dotted(name) if self.dotted else name
 
     @property
     def by_pod(self) -> bool:
@@ -84,7 +94,7 @@ class RequestMetric:
         if signal in (RATE, SUCCESS):
             return self.counter in self.family.counters
         needed = self._histogram + ("_sum" if signal == MEAN_LATENCY else "_bucket")
-        return self.counter in self.family.histogram_counters and needed in available
+        return self.counter in self.family.histogram_counters and (self.native or needed in available)
 
     def selector(self, namespace: str, metric: str = "", more: Iterable[str] = ()) -> str:
         earlier = self.scheme.names[: self.scheme.names.index(self.name_label)]
@@ -97,15 +107,17 @@ class RequestMetric:
             f"{self.name_label}=~{quoted(wanted)}" if by_name else f'{self.name_label}!=""',
             *filter(None, [self.family.where, *more]),
         ]
-        return f"{metric or self.counter}{{{', '.join(matchers)}}}"
+        selector = f"{self._histogram if self.native else metric or self.counter}{{{', '.join(matchers)}}}"
+        return dotted_query(selector) if self.dotted else selector
 
     def query(self, signal: str, namespace: str, rate_window: str) -> str:
-        def rate(metric: str = "", more: Iterable[str] = (), by: str = "") -> str:
-            each = f"rate({self.selector(namespace, metric, more)}[{rate_window}])"
-            if self.by_pod:
-                each = f'label_replace({each}, "pod_stem", "$1", "{self.name_label}", {quoted(POD_STEM)})'
-            labels = filter(None, [self.scheme.namespace, self.result_label, by])
-            return f"sum by ({', '.join(labels)}) ({each})"
+        def each(metric: str = "", more: Iterable[str] = ()) -> str:
+            return f"rate({self.selector(namespace, metric, more)}[{rate_window}])"
+
+        def rate(more: Iterable[str] = ()) -> str:
+            return self._by_workload(
+                f"histogram_count({each(more=more)})" if self.native else each(more=more)
+            )
 
         if signal == RATE:
             return rate()
@@ -117,22 +129,38 @@ class RequestMetric:
             return f"{ratio} unless {unlabelled}" if self.family.status_may_lack else ratio
         milliseconds = self.family.durations[self._histogram]
         if signal == MEAN_LATENCY:
-            return f"{milliseconds} * {rate(self._histogram + '_sum')} / ({rate()} > 0)"
-        buckets = rate(self._histogram + "_bucket", by="le")
-        return f"{milliseconds} * histogram_quantile({QUANTILES[signal]}, {buckets}) >= 0"
+            time = f"histogram_sum({each()})" if self.native else each(self._histogram + "_sum")
+            return f"{milliseconds} * {self._by_workload(time)} / ({rate()} > 0)"
+        if not self.native:
+            buckets = self._by_workload(each(self._histogram + "_bucket"), by="le")
+            return f"{milliseconds} * histogram_quantile({QUANTILES[signal]}, {buckets}) >= 0"
+        # Early versions lose a histogram in label_replace, so the slowest pod stands for its workload.
+        whole = f"sum by ({', '.join(filter(None, [self.scheme.namespace, self.name_label]))}) ({each()})"
+        return self._by_workload(
+            f"{milliseconds} * histogram_quantile({QUANTILES[signal]}, {whole}) >= 0", "max"
+        )
+
+    def _by_workload(self, each: str, combine: str = "sum", by: str = "") -> str:
+        if self.by_pod:
+            each = f'label_replace({each}, "pod_stem", "$1", "{self.name_label}", {quoted(POD_STEM)})'
+        labels = filter(None, [self.scheme.namespace, self.result_label, by])
+        total = f"{combine} by ({', '.join(labels)}) ({each})"
+        return dotted_query(total) if self.dotted else total
 
     @property
     def _histogram(self) -> str:
         return self.counter.removesuffix("_count")
 
 
-def known_metrics() -> frozenset[str]:
+def known_metrics(*, native: bool = True) -> frozenset[str]:
+    """A native histogram's name has no suffix."""
+    parts = ("_count", "_sum", "_bucket", *([""] if native else []))
     return frozenset(
         name
         for family in _catalogue().families
         for name in (
             *family.requests,
-            *(histogram + part for histogram in family.durations for part in ("_count", "_sum", "_bucket")),
+            *(histogram + part for histogram in family.durations for part in parts),
         )
     )
 
@@ -144,7 +172,8 @@ def discovery_query(available: Collection[str], namespace: str) -> str:
         families = [family for family in _catalogue().families if family.labels == group]
         counters = "|".join(name for family in families for name in _counters(family) if name in available)
         for number, scheme in enumerate(schemes if counters else []):
-            selector = ", ".join([f'__name__=~"{counters}"', *scheme.matchers(namespace)])
+            # A summary's quantiles have a native histogram's name.
+            selector = ", ".join([f'__name__=~"{counters}"', 'quantile=""', *scheme.matchers(namespace)])
             counted = f"count by (__name__, {', '.join(scheme.names)}) ({{{selector}}})"
             parts.append(f'label_replace({counted}, "scheme", "{group}/{number}", "scheme", "")')
     return " or ".join(parts)
@@ -156,17 +185,19 @@ def discovered(answer: Iterable[Series]) -> Iterator[RequestMetric]:
     for series in answer:
         rows[series.labels.get("__name__", ""), series.labels.get("scheme", "")].append(series.labels)
     for family in _catalogue().families:
-        for counter in _counters(family):
+        for name in _counters(family):
+            native = name in family.durations
+            counter = f"{name}_count" if native else name
             for number, scheme in enumerate(_catalogue().labels[family.labels]):
-                left = rows[counter, f"{family.labels}/{number}"]
+                left = rows[name, f"{family.labels}/{number}"]
                 for label in scheme.names:
                     if names := frozenset(row[label] for row in left if row.get(label)):
-                        yield RequestMetric(family, counter, scheme, label, names)
+                        yield RequestMetric(family, counter, scheme, label, names, native)
                     left = [row for row in left if not row.get(label)]
 
 
 def _counters(family: MetricFamily) -> list[str]:
-    return [*dict.fromkeys([*family.counters, *family.histogram_counters])]
+    return [*dict.fromkeys([*family.counters, *family.histogram_counters, *family.durations])]
 
 
 @cache

@@ -64,10 +64,11 @@ families:
 
   - name: span metrics
     labels: spans
-    requests: [traces_span_metrics_calls_total, traces_spanmetrics_calls_total, calls_total]
+    requests: [traces_span_metrics_calls_total, traces_span_metrics_calls, traces_spanmetrics_calls_total, calls_total]
     durations:
       traces_span_metrics_duration_milliseconds: 1
       traces_span_metrics_duration_seconds: 1000
+      traces_span_metrics_duration: 1
       traces_spanmetrics_duration_milliseconds: 1
       # Tempo's.
       traces_spanmetrics_latency: 1000

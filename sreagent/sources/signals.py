@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from sreagent.contracts.documents import read_yaml
 from sreagent.contracts.reading import Completeness, Reading, Series, missing
 from sreagent.contracts.target import Window
-from sreagent.sources.errors import SourceError, reading
+from sreagent.sources.dotted_names import dotted, dotted_query, without_dots
+from sreagent.sources.errors import SourceError, reading, reported
 from sreagent.sources.prometheus import Prometheus, step_seconds
 from sreagent.sources.request_metrics import (
     RATE,
@@ -34,6 +35,8 @@ SCRAPES_PER_RATE = 4
 MIN_RATE_SECONDS = 60
 # For a metric that shows no interval: it is idle, or not there.
 USUAL_SCRAPE_SECONDS = 30
+# A native histogram does not show its interval. This is OpenTelemetry's default.
+NATIVE_SCRAPE_SECONDS = 60
 # Discovery looks at a few moments, not only the last: a workload that is down has no series now.
 DISCOVERY_STEPS = 6
 MAX_DISCOVERY_SERIES = 20_000
@@ -118,16 +121,20 @@ class Signals:
         """Those that the server has for the namespace, or for any, in the order of preference."""
 
         def discover() -> Reading[list[RequestMetric]]:
-            if not (query := discovery_query(self._available(window), namespace)):
-                return Reading([])
-            found = self._server.range(query, window, DISCOVERY_STEPS, MAX_DISCOVERY_SERIES)
-            metrics = [self._narrowed(metric, namespace) for metric in discovered(found.value or [])]
-            return reading([metric for metric in metrics if metric.names], found.reason)
+            metrics, shortfalls = [], []
+            for with_dots, names in self._available(window).items():
+                if query := discovery_query(names, namespace):
+                    query = dotted_query(query) if with_dots else query
+                    found = self._server.range(query, window, DISCOVERY_STEPS, MAX_DISCOVERY_SERIES)
+                    shortfalls.append(found.reason)
+                    for metric in discovered(map(without_dots, found.value or [])):
+                        metrics.append(self._narrowed(replace(metric, dotted=with_dots), namespace))
+            return reading([metric for metric in metrics if metric.names], *shortfalls)
 
         return self._once((namespace, window), discover)
 
     def gives(self, metric: RequestMetric, signal: str, window: Window) -> bool:
-        return metric.gives(signal, self._available(window))
+        return metric.gives(signal, self._available(window)[metric.dotted])
 
     def scrape_seconds(self, selector: str, window: Window) -> int | None:
         """Its slowest job's. A counter's last rise over its last rate is the time between two samples."""
@@ -146,7 +153,7 @@ class Signals:
         query = _for_namespace(template.query, namespace)
         if template.paced_by:
             paced_by = _for_namespace(template.paced_by, namespace)
-            query = query.replace("$window", self._rate_window(paced_by, window))
+            query = query.replace("$window", _rate_window(self.scrape_seconds(paced_by, window), window))
         found = self._server.range(query, hours)
         if not found.value or "pod_stem" not in found.value[0].labels:
             return found
@@ -172,18 +179,27 @@ class Signals:
             }
             if owners <= settled or not self.gives(metric, signal, window):
                 continue
-            rate_window = self._rate_window(metric.selector(namespace), window)
-            found = self._server.range(metric.query(signal, namespace, rate_window), hours)
+            found = self._of_metric(metric, signal, namespace, window, hours)
             shortfalls.append(found.reason)
             named = (
                 ((where, owner), series)
-                for series in found.value or []
+                for series in map(without_dots, found.value or [])
                 if (where := series.labels.get(metric.scheme.namespace, namespace))
                 and (owner := self._owner(metric, namespace, series.labels.get(metric.result_label, "")))
             )
             merged = _merged(named, _COMBINE.get(signal, max))
             chosen |= {key: series for key, series in merged.items() if key not in settled}
         return reading(list(chosen.values()), *shortfalls)
+
+    def _of_metric(
+        self, metric: RequestMetric, signal: str, namespace: str, window: Window, hours: Window
+    ) -> Reading[list[Series]]:
+        if not metric.native:
+            scrape = self.scrape_seconds(metric.selector(namespace), window)
+            return self._server.range(metric.query(signal, namespace, _rate_window(scrape, window)), hours)
+        # A gauge may have the name, on a server that knows no native histograms. That spoils no other family.
+        query = metric.query(signal, namespace, _rate_window(NATIVE_SCRAPE_SECONDS, window))
+        return reported(self._server.range)(query, hours)
 
     def _owner(self, metric: RequestMetric, namespace: str, name: str) -> str:
         """Empty for a name that has no namespace, and is none of this one's."""
@@ -197,20 +213,20 @@ class Signals:
             metric, names=frozenset(name for name in metric.names if self._owner(metric, namespace, name))
         )
 
-    def _available(self, window: Window) -> frozenset[str]:
-        def names() -> frozenset[str]:
+    def _available(self, window: Window) -> dict[bool, frozenset[str]]:
+        """The known metrics that the server has, by whether it spells them with dots."""
+
+        def names() -> dict[bool, frozenset[str]]:
             try:
-                return known_metrics().intersection(self._server.all_names(window))
+                listed = set(self._server.all_names(window))
             except SourceError:
                 # Some proxies pass only queries. If the server is down, the next query says so.
-                return known_metrics()
+                return {False: known_metrics(native=False)}
+            with_dots = {name for name in listed if "." in name}
+            respelt = frozenset(name for name in known_metrics() if dotted(name) in with_dots)
+            return {False: known_metrics() & listed, True: respelt}
 
         return self._once(window, names)
-
-    def _rate_window(self, selector: str, window: Window) -> str:
-        """At least a step long, so that nothing falls between two points."""
-        scrape = self.scrape_seconds(selector, window) or USUAL_SCRAPE_SECONDS
-        return f"{max(MIN_RATE_SECONDS, SCRAPES_PER_RATE * scrape, step_seconds(window) + scrape)}s"
 
     def _once(self, key: Hashable, learn: Callable[[], T]) -> T:
         with self._learning:
@@ -218,6 +234,12 @@ class Signals:
                 self._learnt[key] = learn()
             learnt: T = self._learnt[key]
             return learnt
+
+
+def _rate_window(scrape: int | None, window: Window) -> str:
+    """At least a step long, so that nothing falls between two points."""
+    scrape = scrape or USUAL_SCRAPE_SECONDS
+    return f"{max(MIN_RATE_SECONDS, SCRAPES_PER_RATE * scrape, step_seconds(window) + scrape)}s"
 
 
 def _for_namespace(template: str, namespace: str) -> str:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sreagent.contracts.reading import Completeness
 from sreagent.sources.errors import SourceError
 from sreagent.sources.promql import check_cost, scope_promql
+from sreagent.sources.request_metrics import discovery_query, known_metrics
 from sreagent.sources.selectors import scope_logql
 
 
@@ -100,3 +101,8 @@ def test_logql_is_scoped_outside_strings_only():
 
 def test_a_function_that_only_prometheus_2_has_is_sent_as_it_is():
     assert scope_promql("holt_winters(x[5m], 0.5, 0.5)", {"a": "b"}) == 'holt_winters(x{a="b"}[5m], 0.5, 0.5)'
+
+
+def test_the_search_for_every_known_request_metric_can_be_kept_in_one_cluster():
+    query = discovery_query(known_metrics(native=False), "a-namespace-with-a-long-name")
+    assert 'cluster="eu"' in scope_promql(query, {"cluster": "eu"})

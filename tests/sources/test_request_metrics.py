@@ -1,7 +1,9 @@
 """Every family of request metrics, side by side in one real server, as real scrape configs label them."""
 
+import re
 from datetime import timedelta
 
+import promql_parser
 import pytest
 
 from sreagent.config import Config, Endpoint
@@ -10,8 +12,10 @@ from sreagent.contracts.reading import Completeness
 from sreagent.contracts.target import Window
 from sreagent.gateway.executors import EXECUTORS, ReadCall
 from sreagent.sources.http import Http
+from sreagent.sources.prometheus import Prometheus
 from tests.support import monitoring
-from tests.support.monitoring import counter, live_source, pod_of, scraped
+from tests.support.monitoring import counter, live_source, pod_of, scraped, series
+from tests.support.remote_write import native_histograms
 
 pytestmark = pytest.mark.lab
 
@@ -229,3 +233,62 @@ def test_a_model_can_look_up_names_and_labels(source):
     assert read("metrics.names", word="Handled") == ["grpc_server_handled_total"]
     found = read("metrics.labels", expression="grpc_server_handled_total")
     assert {one.labels["grpc_code"] for one in found} == {"NotFound", "Unavailable"}
+
+
+def first_values(source):
+    signals = ("requests_per_second", "success_ratio", "latency_mean_ms", "latency_p50_ms")
+    return [{name: values[0] for name, values in points(source, signal).items()} for signal in signals]
+
+
+def test_native_histograms_give_the_same_signals():
+    labels = {"__name__": "http_server_duration_milliseconds", **in_pod("plain")}
+    history = [(labels | {"http_status_code": code}, rate) for code, rate in (("200", 6), ("500", 2))]
+    request = native_histograms(Window(NOW - timedelta(minutes=30), NOW), *history)
+    with monitoring.prometheus_written_to(request) as url:
+        found = first_values(live_source(Config(prometheus=Endpoint(url)), *PODS))
+    # Later versions interpolate on a logarithmic scale.
+    median = pytest.approx(93, abs=3.1)
+    assert [each["plain"] for each in found] == [*map(pytest.approx, (8, 0.75, 100)), median]
+
+
+def test_a_summary_or_a_gauge_is_no_native_histogram():
+    others = [series(PLAIN, 9, quantile="0.5", **in_pod("spring")), series("latency", 9, service="tempo")]
+    with monitoring.prometheus(
+        [*FAMILIES["plain"], *others], Window(NOW - timedelta(minutes=30), NOW)
+    ) as url:
+        found = first_values(live_source(Config(prometheus=Endpoint(url)), *PODS))
+    assert found == [{"plain": pytest.approx(value)} for value in (8, 0.75, 50, 50)]
+
+
+def test_names_with_dots_give_the_same_signals(monkeypatch):
+    """This VictoriaMetrics keeps dots but takes no quoted names, so a query is parsed, then unquoted."""
+    ask = Prometheus.range
+
+    def unquoted(server, query, *rest, **options):
+        promql_parser.parse(query)
+        query = re.sub(r'"([\w.]+)"(?=[=!])', r"\1", query)
+        query = re.sub(r"by \([^)]*\)", lambda labels: labels[0].replace('"', ""), query)
+        return ask(server, query, *rest, **options)
+
+    monkeypatch.setattr(Prometheus, "range", unquoted)
+    status = ("http.response.status_code", "200", "503")
+    in_shop = {"k8s.namespace.name": "shop", "k8s.pod.name": in_pod("otel-promoted")["pod"]}
+    history = [
+        *served("http.server.request.duration_seconds", 1, status, **in_shop),
+        *served("http.server.request.duration", 1, status, job="shop/otel-pushed"),
+        counter(
+            "http.server.request.duration_count", 50, job="shop/otel-pushed", **{"http.route": "/healthz"}
+        ),
+        *served(
+            "traces.span.metrics.duration",
+            1000,
+            ("status.code", *SPAN_STATUS[1:]),
+            "traces.span.metrics.calls",
+            **{"service.name": "tempo", "span.kind": "SPAN_KIND_SERVER"},
+        ),
+        *FAMILIES["otel-old"],
+    ]
+    with monitoring.victoria_metrics(history, Window(NOW - timedelta(minutes=30), NOW)) as url:
+        found = first_values(live_source(Config(prometheus=Endpoint(url)), *PODS))
+    names = ("otel-promoted", "otel-pushed", "tempo", "otel-old")
+    assert found == [pytest.approx(dict.fromkeys(names, value)) for value in (8, 0.75, 50, 50)]

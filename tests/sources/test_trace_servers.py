@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -67,7 +68,8 @@ def test_the_sample_is_of_whole_traces_from_long_before_the_onset_until_now(span
     roots = [one for one in spans if one.service == "web" and not one.outlier]
     minutes = {(NOW.timestamp() - one.start) // 60 for one in roots}
 
-    assert {0, 3, 6, 10, 15, 24} <= minutes and len(roots) < len(TRACES) / 2
+    assert all(minutes & set(range(*period)) for period in pairwise((0, 3, 6, 9, 12, 15, 24, 30)))
+    assert len(roots) < len(TRACES) / 2
     children = {(one.trace_id, one.parent_id) for one in spans if one.service == "cart"}
     assert all((one.trace_id, one.span_id) in children and not one.parent_id for one in roots)
 
@@ -97,6 +99,21 @@ def test_a_search_that_fails_makes_the_sample_partial():
     with serving(answer) as server:
         found = live_source(Config(tempo=Endpoint(server.url)), *PODS).traces("shop", WINDOW, ONSET)
     assert (len(found.value), found.reason) == (1, "Tempo answered 500 too many spans")
+
+
+def test_tempo_is_told_when_to_look_and_a_trace_that_has_gone_spoils_no_other():
+    fake, periods = FakeTempo(sent_by("web", *(span(n, 1, at(60), kind=2) for n in (1, 2, 3)))), []
+
+    def answer(request):
+        if request.path.startswith("/api/traces/"):
+            periods.append((int(request.query["start"]), int(request.query["end"])))
+        return Reply("", 404) if request.path == "/api/traces/2" else fake(request)
+
+    with serving(answer) as server:
+        source = live_source(Config(tempo=Endpoint(server.url)), *PODS)
+        found, instant = (source.traces("shop", window, ONSET) for window in (WINDOW, Window(NOW, NOW)))
+    assert (len(found.value), found.reason, instant.reason) == (2, "", "")
+    assert all(start < at(60) < end for start, end in periods)
 
 
 def test_with_no_trace_server_there_are_no_traces():

@@ -50,6 +50,18 @@ def prometheus(history, window):
 
 
 @contextmanager
+def prometheus_written_to(request):
+    """`request` is a remote write, the only way to give it native histograms from the past."""
+    with _servers() as (servers, address):
+        (servers.folder / "prometheus.yml").write_text("{}")
+        flags = {"config.file": "prometheus.yml", "storage.tsdb.path": "data", "web.listen-address": address}
+        flags["enable-feature"] = "native-histograms,remote-write-receiver"
+        url = _started(servers, "prometheus", flags, address, "/-/ready")
+        _ask("POST", f"{url}/api/v1/write", content=request)
+        yield url
+
+
+@contextmanager
 def victoria_metrics(history, window):
     with _servers() as (servers, address):
         flags = {"httpListenAddr": address, "storageDataPath": "data", "search.latencyOffset": "0s"}

@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import b64encode
+from zlib import crc32
 
 from tests.support.fake_services import Reply
 
@@ -60,12 +61,14 @@ def as_zipkin(group):
 
 
 class FakeTempo:
-    """Tempo 2's search and trace lookup, after its API documents. Ids come back in base64, enums by name."""
+    """Tempo's search and trace lookup, after its API documents and its request parser."""
 
     def __init__(self, *groups):
         self.spans = [(group, one) for group in groups for one in group["scopeSpans"][0]["spans"]]
 
     def __call__(self, request):
+        if "end" in request.query and int(request.query["end"]) <= int(request.query["start"]):
+            return Reply("http parameter start must be before end", 400)
         if request.path == "/api/search/tag/service.name/values":
             return Reply({"tagValues": sorted({_service(group) for group, _ in self.spans})})
         if request.path == "/api/search":
@@ -82,7 +85,7 @@ class FakeTempo:
         form = r'\{ resource.service.name = (".*")( && status = error)?(?: && duration > (\d+)us)? \}'
         if not (asked := re.fullmatch(form, query["q"])):
             return Reply("invalid TraceQL query: parse error", 400)
-        found = {}
+        found = set()
         for group, one in self.spans:
             start, end = int(one["startTimeUnixNano"]), int(one["endTimeUnixNano"])
             if (
@@ -91,9 +94,10 @@ class FakeTempo:
                 and (not asked[2] or "status" in one)
                 and end - start > 1000 * int(asked[3] or 0)
             ):
-                found[one["traceId"].lstrip("0")] = start
-        newest = sorted(found, key=found.get, reverse=True)[: int(query["limit"])]
-        return Reply({"traces": [{"traceID": name} for name in newest], "metrics": {}})
+                found.add(one["traceId"].lstrip("0"))
+        # It stops at the first that it finds, which are not the newest. An empty list is left out.
+        first = sorted(found, key=lambda name: crc32(name.encode()))[: int(query["limit"])]
+        return Reply({"metrics": {}} | ({"traces": [{"traceID": name} for name in first]} if first else {}))
 
 
 def _service(group):
@@ -101,6 +105,8 @@ def _service(group):
 
 
 def _as_protobuf_json(one):
+    """Ids are in base64, enums go by name, and what is empty is left out."""
     ids = {key: b64encode(bytes.fromhex(one[key])).decode() for key in ("traceId", "spanId", "parentSpanId")}
     status = {"status": one["status"] | {"code": "STATUS_CODE_ERROR"}} if "status" in one else {"status": {}}
-    return one | ids | status | {"kind": {2: "SPAN_KIND_SERVER", 3: "SPAN_KIND_CLIENT"}[one["kind"]]}
+    whole = one | ids | status | {"kind": {2: "SPAN_KIND_SERVER", 3: "SPAN_KIND_CLIENT"}[one["kind"]]}
+    return {key: value for key, value in whole.items() if value not in ("", [])}

@@ -129,9 +129,9 @@ def _request_metrics(signals: Signals, title: str, now: Window) -> DoctorResult:
         labels = dict.fromkeys(
             label for one in metrics for label in (one.scheme.namespace, one.name_label) if label
         )
-        scrape = signals.scrape_seconds(first.selector(""), now)
+        scrape = None if first.native else signals.scrape_seconds(first.selector(""), now)
         facts = [
-            f"{first.counter} by {', '.join(labels)}",
+            f"{first.stored_name} by {', '.join(labels)}",
             f"every {scrape} s" if scrape else "",
             ""
             if any(signals.gives(one, "service:latency_p90_ms", now) for one in metrics)

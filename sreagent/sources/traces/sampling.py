@@ -23,8 +23,8 @@ MAX_SERVICES = 40
 MAX_SPANS_PER_PERIOD = 4000
 PARALLEL_SEARCHES = 8
 OUTLIERS_PER_SERVICE = 3
-# A server gives the newest traces of a period, so each period's end is sampled. A fault begins some minutes
-# before its alert fires, and nobody knows how many.
+# Jaeger gives the newest traces of a period and Tempo any, so periods are short near the alert. A fault
+# begins some minutes before its alert fires, and nobody knows how many.
 MINUTES_BEFORE_ONSET = (30, 15, 6, 3, 1.5)
 PERIODS_AFTER_ONSET = 3
 # Exporters send in batches, so the newest traces still lack spans.

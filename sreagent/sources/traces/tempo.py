@@ -1,17 +1,21 @@
-"""Tempo 2's API: a TraceQL search gives ids, and each trace is then fetched."""
+"""Tempo's API: a TraceQL search gives the first ids that it finds, and each trace is then fetched."""
 
 import math
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
 
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Window
-from sreagent.sources.errors import SourceError
+from sreagent.sources.errors import NotFound, SourceError
 from sreagent.sources.http import Http
 from sreagent.sources.selectors import quoted
 from sreagent.sources.traces.otlp import OtlpDocument, spans_in
 from sreagent.sources.traces.sampling import TraceSearch
+
+# With no period, Tempo looks for a trace in every block that it keeps. With a tight one, it may lose spans.
+LOOKUP_MARGIN_SECONDS = 1800
 
 
 class _TagValues(msgspec.Struct):
@@ -46,11 +50,17 @@ class Tempo:
         ]
         form = {"q": f"{{ {' && '.join(conditions)} }}", "limit": search.limit}
         found = self._http.get("/api/search", _FoundTraces, form | _period(search.start, search.end)).traces
-        return [span for trace in (found or [])[: search.limit] for span in self._trace(trace.traceID)]
+        around = _period(search.start - LOOKUP_MARGIN_SECONDS, search.end + LOOKUP_MARGIN_SECONDS)
+        spans: list[Span] = []
+        for trace in (found or [])[: search.limit]:
+            # A trace that is on its way from memory to storage can be found, and then be missing.
+            with suppress(NotFound):
+                spans += self._trace(trace.traceID, around)
+        return spans
 
-    def _trace(self, trace_id: str) -> list[Span]:
+    def _trace(self, trace_id: str, period: dict[str, int]) -> list[Span]:
         if trace_id not in self._fetched:
-            document = self._http.get(f"/api/traces/{trace_id}", OtlpDocument)
+            document = self._http.get(f"/api/traces/{trace_id}", OtlpDocument, period)
             try:
                 self._fetched[trace_id] = list(spans_in(document))
             except (ValueError, AttributeError):
@@ -59,4 +69,5 @@ class Tempo:
 
 
 def _period(start: float, end: float) -> dict[str, int]:
-    return {"start": math.floor(start), "end": math.ceil(end)}
+    """Tempo refuses one that ends in the second in which it starts."""
+    return {"start": math.floor(start), "end": max(math.floor(start) + 1, math.ceil(end))}
