@@ -105,6 +105,32 @@ positive:
         log:
           - |-
             ERROR [consumer-0-C-1] o.a.k.c.errors.RecordDeserializationException: Error deserializing key/value for partition orders-3 at offset 88213. If needed, please seek past the record to continue consumption.
+  search-index-is-read-only:
+    expect: server-refuses-writes on search
+    alert: HighErrorRate service=api
+    workloads:
+      search: {kind: StatefulSet, port: 9200, container: {image: "elasticsearch:8.15.0"}, usual: ""}
+      api:
+        container: {env: [{name: SEARCH_URL, value: "http://search:9200"}]}
+        log:
+          - |-
+            ERROR elasticsearch.ApiError: ApiError(429, 'cluster_block_exception', 'index [orders] blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark, index has read-only-allow-delete block];')
+  maintenance-mode-left-on:
+    expect: work-switched-off on api
+    alert: HighErrorRate service=api
+    workloads:
+      api:
+        log:
+          - {say: "WARN [main] c.s.Flags : Maintenance mode enabled, all requests will get 503", every: 9999}
+          - 'INFO [http-nio-8080-exec-4] c.s.AccessLog : "POST /orders/{n} HTTP/1.1" 503'
+  consumer-misses-its-poll:
+    expect: workload-stalled on api
+    alert: OrdersDelayed service=api
+    workloads:
+      api:
+        log:
+          - say: "WARN [kafka-coordinator-heartbeat-thread | orders] o.a.k.c.c.i.ConsumerCoordinator : [Consumer clientId=consumer-orders-1, groupId=orders] consumer poll timeout has expired. This means the time between subsequent calls to poll() was longer than the configured max.poll.interval.ms"
+            every: 300
 negative:
   errors-of-every-day:
     expect: no fault
