@@ -27,6 +27,7 @@ from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.alert_rules import AlertRule, current, own_series, parse_rule
 from sreagent.analysis.metrics.movers import Mover, find_mover, follow
 from sreagent.analysis.metrics.series import describe_shape, label_text, moment, number, shape_of, spark
+from sreagent.analysis.ranking.health import CALM_SAMPLES
 from sreagent.analysis.scope.page_words import page_words
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.clock import rfc3339, short_time
@@ -34,7 +35,6 @@ from sreagent.contracts.reading import Completeness, Series
 from sreagent.contracts.text import one_line
 
 MAX_ALERTS = 5
-CALM_SAMPLES = 3
 EXPRESSION_CHARACTERS = 160
 
 _RANGE = re.compile(r"\[(\d+)([smh])[\ds]*\]")

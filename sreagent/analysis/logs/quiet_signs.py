@@ -41,7 +41,7 @@ _UNSET = re.compile(
     r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b.{0,30}\b(?:not set|not defined|undefined|missing|is empty|is required)"
     r"|[Mm]issing .{0,30}\b[A-Z][A-Z\d]*_[A-Z\d_]+\b"
 )
-_COPES = re.compile(r"default|using|fall\w* ?back|optional", re.IGNORECASE)
+_COPES = re.compile(r"default|using|fall\w* ?back|optional|disabl", re.IGNORECASE)
 _NEW_VALUE = re.compile(r"(?:chang|updat|switch|reload)\w*\b.{0,80}(?:\bfrom \S+ to \S| -> \S)")
 
 
@@ -132,7 +132,9 @@ def _climb(log: Log, message: LogMessage) -> Iterator[QuietSign]:
 
 def _unset(view: View, log: Log, message: LogMessage) -> Iterator[QuietSign]:
     """Said once at the start, it is the answer only if no work has gone well since."""
-    if message.level > Level.INFO and _UNSET.search(message.text) and not _COPES.search(message.text):
+    if message.level is Level.INFO or (message.pattern and message.pattern.noise):
+        return
+    if _UNSET.search(message.text) and not _COPES.search(message.text):
         recurring = (one for one in message.scan.messages[:MESSAGES_TRIED] if one.total > 2)
         works = any(is_routine(one, view.thresholds["log_slow_ms"]) for one in recurring)
         said = f"logged “{message.excerpt}”" + ("." if works else ", and no work that went well.")

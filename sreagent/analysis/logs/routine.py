@@ -7,6 +7,7 @@ from sreagent.analysis.logs.lines import Level, duration_of
 from sreagent.analysis.logs.scan import LogMessage
 
 FULL_SHARE = 0.9
+START_UP_ENTRIES = 100
 
 _GOES_WELL = re.compile(
     r"\b(?:ok|up|done|pass(?:ed|ing)?|hit|sent|got|wrote|written|built|read|ready|alive|tick|ping|pong|new"
@@ -48,6 +49,9 @@ def _is_plain(text: str, status: int) -> bool:
 def _is_start_up(message: LogMessage) -> bool:
     """Programs say all sorts of things about their settings as they start."""
     scan = message.scan
+    position = scan.positions[message.entries[-1]]
     if has_clock(scan):
-        return message.last - (scan.run.started or scan.begins) <= 2 * MINUTE
-    return message.total <= 2 and scan.positions[message.entries[-1]] < min(TRAFFIC_ENTRIES, scan.total / 2)
+        early = position < START_UP_ENTRIES and message.last - (scan.run.started or scan.begins) <= 2 * MINUTE
+    else:
+        early = position < min(TRAFFIC_ENTRIES, scan.total / 2)
+    return early and message.total <= 2

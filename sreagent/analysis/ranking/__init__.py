@@ -95,7 +95,7 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         for entry in ranking
         if entry is ranking[0] or not (entry.follows_from and entry.claim.cause == "application-errors")
     )
-    if ranking and ranking[0].tied and has_passed(ranking[0].claim) and is_fading(view, cited):
+    if ranking and ranking[0].tied and has_passed(ranking[0].claim, samples=1) and is_fading(view, cited):
         return _fading(candidates, symptoms)
     if ranking and ranking[0].tied:
         return _diagnosis(ranking[0].claim, candidates, symptoms)

@@ -12,6 +12,7 @@ from sreagent.contracts.alert import NO_ALERT, Page
 from sreagent.contracts.finding import Finding, Spark, Stance
 from sreagent.contracts.target import Subject, Target
 
+CALM_SAMPLES = 3
 # The check of what is broken at this moment.
 STATE_CHECK = "symptoms"
 # These look back over the whole window, so what they find may be over.
@@ -46,12 +47,11 @@ def is_history(claim: Claim) -> bool:
     return not (broken or lasting) and all(item.origin in _LOOKING_BACK for item in claim.support)
 
 
-def has_passed(claim: Claim) -> bool:
-    """It rests on a rise in errors or latency alone, and that is back at its earlier level."""
+def has_passed(claim: Claim, samples: int = CALM_SAMPLES) -> bool:
+    """It rests on a rise in errors or latency alone, and the last samples are back at the earlier level."""
     sparks = [item.finding.spark for item in claim.support if item.finding.spark]
-    return (
-        bool(sparks) and all(item.origin in _RISES for item in claim.support) and all(map(_is_back, sparks))
-    )
+    measured = bool(sparks) and all(item.origin in _RISES for item in claim.support)
+    return measured and all(_is_back(spark, samples) for spark in sparks)
 
 
 def goes_on(claim: Claim) -> bool:
@@ -68,10 +68,10 @@ def is_fading(view: View, cited: Sequence[Cited]) -> bool:
     return firing and bool(sparks) and all(map(_has_lost_its_rise, sparks))
 
 
-def _is_back(spark: Spark) -> bool:
+def _is_back(spark: Spark, samples: int) -> bool:
     """A level that is far below one spike may still be far above the usual."""
     usual = median(spark.values[: len(spark.values) // 4 + 1])
-    return _has_fallen_back(spark) and spark.values[-1] <= (1 + RISE_LEFT) * usual
+    return _has_fallen_back(spark) and max(spark.values[-samples:]) <= (1 + RISE_LEFT) * usual
 
 
 def subsided(view: View, cited: Sequence[Cited]) -> list[Cited]:

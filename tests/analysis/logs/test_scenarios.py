@@ -42,6 +42,7 @@ SERVED = "*/100 GET /items/<n> 200"
         ("is anything wrong with web?", "*/9 INFO job finished success=false", False),
         ("is anything wrong with web?", "*/9 INFO Verbindung zur Datenbank fehlgeschlagen", False),
         ("is anything wrong with web?", "9 INFO circuit breaker opened for stock", False),
+        ("is anything wrong with web?", "60-59/9 INFO disk usage at 97%", False),
         ("is anything wrong with web? The totals are off", "*/3 INFO cache refreshed", False),
         ("what is wrong with web?", "*/3 INFO cache refreshed", False),
     ],
