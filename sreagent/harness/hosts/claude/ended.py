@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
 
-from sreagent.analysis.checks.expression import CALM_SAMPLES
 from sreagent.analysis.logs.course import Trend, course_of
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import log_reports, on_path
@@ -13,7 +12,7 @@ from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.alert_rules import AlertRule, current, own_series, parse_rule, still_firing
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.ranking.claims import Cited, cite, group
-from sreagent.analysis.ranking.health import STATE_CHECK, is_history, signs_of_health
+from sreagent.analysis.ranking.health import CALM_SAMPLES, STATE_CHECK, is_history, signs_of_health
 from sreagent.analysis.view import View, minutes
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.conclusion import Confidence, Judgement, Role, Status, Verdict
