@@ -8,7 +8,9 @@ from sreagent.contracts.clock import parse_duration, parse_time, rfc3339, utc_no
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.ids import full_id, trace_id_in
 from sreagent.contracts.text import one_line
-from sreagent.store.audit import Record, Verification
+from sreagent.policy.identity import system_identity
+from sreagent.policy.redaction import redact_text
+from sreagent.store.audit import ACKNOWLEDGED, Record, Verification
 from sreagent.workspace import Workspace
 
 _DIGEST = re.compile(r"(sha256:)?[0-9a-f]{64}")
@@ -68,3 +70,16 @@ def verify(workspace: Workspace, expected_hash: str = "") -> Verification:
     return result._replace(
         faults=(f"no record has the hash {expected_hash}: it was rewritten, or has expired",)
     )
+
+
+def acknowledge(workspace: Workspace, reason: str) -> tuple[str, ...]:
+    """Returns the workers' faults that no longer count. One in the log's own chain always does."""
+    if not reason.strip():
+        raise UsageError("--reason must say what happened to the worker's log")
+    before = workspace.audit.verify()
+    if not before.worker_faults:
+        raise UsageError("no worker's log has a fault to acknowledge")
+    said = one_line(redact_text(reason), 200)
+    workspace.audit.append(ACKNOWLEDGED, by=system_identity(), reason=said, first=before.worker_faults[0])
+    # Read again, since a worker may have brought another meanwhile.
+    return workspace.audit.verify().acknowledged[len(before.acknowledged) :]

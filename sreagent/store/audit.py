@@ -22,6 +22,8 @@ from sreagent.paths import private_folder
 MAX_FIELD_CHARACTERS = 1000
 GENESIS = "0" * 64
 PRUNED = "audit.pruned"
+ACKNOWLEDGED = "audit.acknowledged"
+_CARRIED = "before the pruning of "
 # Cutting the log verifies and copies all of it, so one larger than this is cut only once a day.
 LARGE_BYTES = 20_000_000
 # What the server adds to a worker's record, so that the worker's own chain can be verified there too.
@@ -59,6 +61,10 @@ class Verification(NamedTuple):
     last_hash: str
     # Empty when the log is whole.
     faults: tuple[str, ...]
+    # Those of `faults` that are in a worker's chain and not in this log's own.
+    worker_faults: tuple[str, ...] = ()
+    # Workers' faults that a person has acknowledged, and which no longer count.
+    acknowledged: tuple[str, ...] = ()
 
 
 class _Head(NamedTuple):
@@ -146,12 +152,16 @@ class AuditLog:
         if oldest is None or oldest.at >= rfc3339(before - timedelta(days=head.size > LARGE_BYTES)):
             return 0
         # Otherwise retention would wipe out the traces of an edit. It takes long, so writers go on meanwhile.
-        fault = next(iter(self.verify().faults), "")
+        found = self.verify()
+        # The log's own come first, and are kept apart so that no acknowledgement covers one.
+        own = found.faults[: len(found.faults) - len(found.worker_faults)]
+        carried = {"fault": next(iter(own), ""), "worker_fault": next(iter(found.worker_faults), "")}
         with self._locked() as (head_file, log):
             count, size, last = _expired(log, rfc3339(before))
             if last is None:
                 return 0
-            note: dict[str, str | int] = {"records": count, "through": last.hash, "fault": _bounded(fault)}
+            note: dict[str, str | int] = {"records": count, "through": last.hash}
+            note |= {name: _bounded(fault) for name, fault in carried.items()}
             head = _append(head_file, log, PRUNED, note)
             log.seek(size)
             draft = self.path.with_suffix(".draft")
@@ -265,7 +275,7 @@ def _expired(log: BinaryIO, cutoff: str) -> tuple[int, int, Record | None]:
 def _verify(head: _Head, lines: Iterator[bytes]) -> Verification:
     faults: list[str] = []
     starts = {GENESIS}
-    workers: dict[str, Record] = {}
+    workers = _WorkerChains()
     first = last = None
     number = 0
     for number, line in enumerate(lines, 1):
@@ -278,18 +288,51 @@ def _verify(head: _Head, lines: Iterator[bytes]) -> Verification:
         elif last and record.prev != last.hash:
             faults.append(f"records are missing or out of order between {last.seq} and {record.seq}")
         if record.worker_key:
-            faults += _worker_faults(record, workers)
+            workers.follow(record)
+        elif record.event == ACKNOWLEDGED:
+            workers.acknowledge()
         elif record.event == PRUNED:
             starts.add(str(record.fields.get("through")))
-            if fault := record.fields.get("fault"):
-                faults.append(f"before the pruning of {record.at}: {fault}")
+            faults += _carried(record, "fault")
+            workers.note("", _carried(record, "worker_fault"))
         first, last = first or record, record
     if first and first.prev not in starts:
         faults.insert(0, f"the records before {first.seq} are missing")
     last_seq, last_hash = (last.seq, last.hash) if last else (0, GENESIS)
     if last_hash != head.hash:
         faults.append(f"the log ends at record {last_seq}, but its head file expects record {head.seq}")
-    return Verification(number, last_hash, tuple(faults))
+    theirs, settled = workers.faults(acknowledged=False), workers.faults(acknowledged=True)
+    return Verification(number, last_hash, (*dict.fromkeys(faults), *theirs), theirs, settled)
+
+
+def _carried(pruning: Record, name: str) -> list[str]:
+    """A fault keeps the time of the first pruning that met it, however many follow."""
+    fault = str(pruning.fields.get(name, ""))
+    return [fault if fault.startswith(_CARRIED) else f"{_CARRIED}{pruning.at}: {fault}"] if fault else []
+
+
+class _WorkerChains:
+    def __init__(self) -> None:
+        self._furthest: dict[str, Record] = {}
+        # Whether it is acknowledged, by the worker's key and the fault.
+        self._faults: dict[tuple[str, str], bool] = {}
+
+    def follow(self, collected: Record) -> None:
+        self.note(collected.worker_key, _worker_faults(collected, self._furthest))
+
+    def note(self, key: str, faults: Iterable[str]) -> None:
+        """Each counts once, though a worker tells of one in its log whenever it prunes."""
+        for fault in faults:
+            self._faults.setdefault((key, fault), False)
+
+    def acknowledge(self) -> None:
+        """A broken chain starts afresh, since its numbers may have."""
+        for key in {key for (key, _), acknowledged in self._faults.items() if not acknowledged}:
+            self._furthest.pop(key, None)
+        self._faults = dict.fromkeys(self._faults, True)
+
+    def faults(self, *, acknowledged: bool) -> tuple[str, ...]:
+        return tuple(fault for (_, fault), state in self._faults.items() if state is acknowledged)
 
 
 def _worker_faults(collected: Record, latest: dict[str, Record]) -> Iterator[str]:
@@ -305,6 +348,7 @@ def _worker_faults(collected: Record, latest: dict[str, Record]) -> Iterator[str
         record = record._replace(seq=last.seq + 1 if last else 0)
     elif last and record.prev != last.hash:
         yield f"{worker}: records are missing or rewritten between {last.seq} and {record.seq}"
-    if record.event.startswith("audit.") and (fault := record.fields.get("fault")):
+    fault = str(record.fields.get("fault", ""))
+    if record.event.startswith("audit.") and fault and not fault.startswith(_CARRIED):
         yield f"{worker}: {fault}"
     latest[collected.worker_key] = record

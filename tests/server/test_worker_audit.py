@@ -6,13 +6,14 @@ from datetime import timedelta
 import msgspec
 import pytest
 
-from sreagent.app.audit import AuditQuery, search
+from sreagent.app.audit import AuditQuery, acknowledge, search
 from sreagent.contracts.clock import utc_now
-from sreagent.contracts.errors import Refused, SreagentError
+from sreagent.contracts.errors import Refused, SreagentError, UsageError
 from sreagent.server.signing import WORKER_KEY, Purpose, Signer
 from sreagent.server.sync_messages import Report
 from sreagent.server.sync_server import SyncServer
 from sreagent.store import audit
+from tests.support.cli import run
 from tests.support.synced import SyncedWorker, answered_by, collected
 
 
@@ -198,3 +199,56 @@ def test_a_worker_in_the_servers_own_home_sends_nothing(workspace, server):
     worker.sync()
     worker.sync()
     assert (workspace.audit.verify().records, collected(workspace.home)) == (2, [])
+
+
+def lose_log(worker):
+    shutil.rmtree(worker.audit.path.parent)
+    write(worker, 1)
+    for _ in range(3):
+        worker.sync()
+
+
+def test_verify_passes_once_a_workers_fault_is_acknowledged_and_fails_on_the_next(workspace, worker):
+    with pytest.raises(UsageError, match="no worker's log has a fault"):
+        acknowledge(workspace, "in advance")
+    lose_log(worker)
+    worker.audit.append(audit.ACKNOWLEDGED, reason="a worker's own word")
+    worker.sync()
+    assert "sreagent audit acknowledge" in run("audit", "verify", status=1)
+    assert "lost records" in run("audit", "acknowledge", "--reason", "its disk was replaced")
+    assert "Acknowledged: worker" in run("audit", "verify")
+    assert "reason=its disk was replaced" in run("audit", "search", "disk")
+    lose_log(worker)
+    assert len(workspace.audit.verify().faults) == 1
+
+
+@pytest.mark.parametrize("damage", ["an edit", "a lost head file"])
+def test_an_acknowledged_fault_does_not_return_with_retention_on_either_side(workspace, worker, damage):
+    soon = utc_now() + timedelta(seconds=60)
+    if damage == "an edit":
+        worker.audit.path.write_bytes(worker.audit.path.read_bytes().replace(b"allowed", b"refused"))
+    else:
+        write(worker, 20)
+        worker.sync()
+        worker.audit.path.with_name("head").unlink()
+    write(worker, 1)
+    worker.sync()
+    worker.audit.prune(soon)
+    worker.sync()
+    workspace.audit.prune(soon)
+    assert acknowledge(workspace, "looked into")
+    for log in (worker.audit, workspace.audit, worker.audit):
+        assert log.prune(soon)
+        worker.sync()
+        assert workspace.audit.verify().faults == ()
+
+
+def test_a_workers_fault_hides_none_of_the_servers_own_and_that_cannot_be_acknowledged(workspace, worker):
+    lose_log(worker)
+    workspace.audit.append("grant.added", by="mallory")
+    workspace.audit.path.write_bytes(workspace.audit.path.read_bytes().replace(b"mallory", b"someone"))
+    for _ in range(40):
+        assert workspace.audit.prune(utc_now() + timedelta(seconds=60))
+    acknowledge(workspace, "its disk was replaced")
+    [fault] = workspace.audit.verify().faults
+    assert fault.startswith("before the pruning") and fault.endswith("record 5 was edited")

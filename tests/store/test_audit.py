@@ -40,11 +40,11 @@ def test_records_come_back_in_order_and_verify(log):
     records = list(log.records())
     assert [record.seq for record in records] == [1, 2, 3, 4, 5]
     assert records[0][1:4] == ("2020-01-01T00:00:00Z", "call", {"number": 1, "text": "订单\nline"})
-    assert log.verify() == (5, records[-1].hash, ())
+    assert log.verify()[:3] == (5, records[-1].hash, ())
 
 
 def test_an_empty_log_verifies(home):
-    assert AuditLog(home).verify() == (0, audit.GENESIS, ())
+    assert AuditLog(home).verify()[:3] == (0, audit.GENESIS, ())
 
 
 def test_it_is_private(log):

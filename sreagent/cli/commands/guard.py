@@ -130,10 +130,27 @@ def verify(
     from sreagent.workspace import open_workspace
 
     result = audit.verify(open_workspace(), expect)
+    for fault in result.acknowledged:
+        say(f"Acknowledged: {fault}", "yellow")
     if result.faults:
         say("The audit log is broken:", "bold red")
         for fault in result.faults:
             say(fault, indent=2)
+        if result.worker_faults:
+            say("Once a worker's fault is explained: sreagent audit acknowledge --reason WHY")
         raise typer.Exit(1)
     say(f"The audit log is intact: {result.records} records. Its latest hash:")
     say(result.last_hash)
+
+
+@audit.command()
+def acknowledge(
+    reason: Annotated[str, typer.Option(metavar="WHY", help="What happened. It goes into the log.")],
+) -> None:
+    """Let `verify` pass again after a fault in a worker's log."""
+    from sreagent.app import audit
+    from sreagent.cli.terminal import say
+    from sreagent.workspace import open_workspace
+
+    for fault in audit.acknowledge(open_workspace(), reason):
+        say(f"Acknowledged: {fault}")
