@@ -1,6 +1,7 @@
 """The pool of workers behind Temporal, with one task queue for each cell and one for the server."""
 
 import asyncio
+import functools
 import logging
 import uuid
 from contextlib import suppress
@@ -12,6 +13,7 @@ from temporalio import activity
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, TLSConfig
 from temporalio.worker import Worker
 
@@ -60,7 +62,11 @@ class Connection:
         async with self._connecting:
             try:
                 self._client = self._client or await Client.connect(
-                    self.address, namespace=self._namespace, api_key=self._key or None, tls=self._tls
+                    self.address,
+                    namespace=self._namespace,
+                    api_key=self._key or None,
+                    tls=self._tls,
+                    runtime=_runtime(),
                 )
             except RuntimeError:
                 raise SreagentError(f"Temporal at {self.address} is unreachable") from None
@@ -83,6 +89,13 @@ class Connection:
             raise SreagentError(f"Temporal at {self.address} is unreachable") from None
         except RPCError as error:
             raise SreagentError(f"Temporal at {self.address} says: {error.message}") from None
+
+
+@functools.cache
+def _runtime() -> Runtime:
+    """Left alone, its native part prints each retry. Our log redacts that, and takes one a minute."""
+    forwarding = LogForwardingConfig(logging.getLogger("temporalio"))
+    return Runtime(telemetry=TelemetryConfig(LoggingConfig(LoggingConfig.default.filter, forwarding)))
 
 
 def _tls(endpoint: Endpoint) -> TLSConfig:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 from contextlib import ExitStack, closing, suppress
@@ -13,6 +14,7 @@ from lab.programs import free_ports, search_path
 from sreagent.app.revoke import revoke
 from sreagent.config import parse_config
 from sreagent.contracts.errors import SreagentError
+from sreagent.server.signing import WORKER_KEY
 from sreagent.server.temporal import Connection
 from sreagent.server.worker_policy import LOW_RISK_SECONDS, POLICY_SECONDS
 from sreagent.store.audit import AuditLog
@@ -188,3 +190,18 @@ def test_the_patrol_cell_tells_slack_what_is_new(lab, tmp_path, enter, broken):
     [message] = wait_for(lambda: slack.posted, "the message")
 
     assert "1 new" in message["text"] and "web:1.5.0" in message["text"] and not server.incidents()
+
+
+def test_temporals_own_retry_warnings_go_through_a_cut_off_workers_log(tmp_path, enter):
+    require_program("temporal")
+    [port] = free_ports(1)
+    enter(team.temporal(tmp_path, port))
+    relay = enter(Relay(port))
+    relayed = {"service": {"temporal": f"http://127.0.0.1:{relay.port}"}}
+    (tmp_path / "kubeconfig").write_text("contexts: [{name: prod-1, context: {cluster: none}}]")
+    worker = enter(team.worker(team.environment(tmp_path / "worker", tmp_path / "kubeconfig", relayed)))
+    # It has connected and, with no server to answer it, keeps calling.
+    wait_for((tmp_path / "worker" / WORKER_KEY).exists, "its first sync")
+    relay.cut()
+    worker.said("retried")
+    assert [line for line in worker.log.splitlines() if not re.match(r"[\d:T-]+Z ", line)] == []
