@@ -16,6 +16,7 @@ from sreagent.contracts.session import Environment, HostName
 from sreagent.contracts.span import Span
 from sreagent.contracts.tokens import CUT
 from sreagent.harness.briefing import briefing
+from sreagent.harness.hosts.claude import ClaudeHost
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.investigation import Investigation
 from sreagent.library.catalog import load_catalog
@@ -176,18 +177,45 @@ def test_what_was_stored_before_the_restriction_is_withheld_too(workspace, case,
     earlier = tools_for(case)
     note = earlier.call("k8s.logs", LOG).result.split()[0]
     (workspace.home / "knowledge/cases").mkdir(parents=True)
-    (workspace.home / "knowledge/cases/old.md").write_text(f"---\nobject: {CHECKOUT}\n---\n{LINE}")
+    (workspace.home / "knowledge/cases/old.md").write_text(f"---\nobject: {CHECKOUT}\n---\n# {LINE}")
+    (workspace.home / "knowledge/log-patterns").mkdir()
+    (workspace.home / "knowledge/log-patterns/a.yaml").write_text(
+        json.dumps([{"pattern": LINE, "means": "x"}])
+    )
     earlier.run.open_phase_b("verified")
-    calls = [("evidence.excerpt", {"evidence": note}), ("knowledge.read", {"path": "cases/old.md"})]
+    calls = [
+        ("evidence.excerpt", {"evidence": note}),
+        ("knowledge.read", {"path": "cases/old.md"}),
+        ("knowledge.search", {"text": "account ledger Varga"}),
+        ("knowledge.read", {"path": "log-patterns/a.yaml"}),
+    ]
 
     def told():
         fresh = Workspace.open(workspace.home)
         tools = triage_toolbox(Investigation(fresh, earlier.run.incident, SnapshotSource(case), quiet), None)
         return [PLANTED in tools.call(*call).result for call in calls]
 
-    assert told() == [True, True]
+    assert told() == [True] * 4
     restrict(workspace.home, shop="restricted")
-    assert told() == [False, False]
+    assert told() == [False] * 4
+
+
+@pytest.mark.parametrize("level", ["sensitive", "restricted"])
+@pytest.mark.parametrize("work", [ClaudeHost.step, lambda host, run: host.answer(run, "why?")])
+def test_an_earlier_runs_calls_and_hypotheses_are_withheld_too(
+    workspace, case, tools_for, scripted, level, work
+):
+    earlier = tools_for(case)
+    earlier.call("k8s.logs", LOG)
+    earlier.call("plan.verify", {"statement": LINE, "standing": "open"})
+    restrict(workspace.home, shop=level)
+    model = scripted(lambda _request: "Nothing more.")
+
+    fresh = Investigation(Workspace.open(workspace.home), earlier.run.incident, SnapshotSource(case), quiet)
+    work(ClaudeHost(), fresh)
+
+    text = model.requests[0].text
+    assert ["Your hypotheses" in text, PLANTED in text] == [level == "sensitive"] * 2
 
 
 def test_a_worker_with_no_catalog_is_told_by_the_job(workspace, case, tmp_path, monkeypatch, scripted):

@@ -28,7 +28,7 @@ from sreagent.harness.hosts.claude.toolbox import (
     agent_grant,
     triage_toolbox,
 )
-from sreagent.harness.hosts.claude.trajectory import keep_trajectory, trajectory_of
+from sreagent.harness.hosts.claude.trajectory import ToolCall, keep_trajectory, trajectory_of
 from sreagent.harness.hosts.rules import RulesHost
 from sreagent.harness.investigation import Investigation
 from sreagent.policy.registry import Caller, load_registry
@@ -49,6 +49,8 @@ class ClaudeHost:
         self._settings: Settings | None = None
         self._misses = self._sent_back = 0
         self._last: Reply | None = None
+        # How many of the trajectory's calls earlier runs made.
+        self._inherited: int | None = None
 
     def step(self, run: Investigation) -> None:
         if run.testable():
@@ -133,12 +135,19 @@ class ClaudeHost:
         if _halt(run):
             return Reply(StopReason.HALTED, "", 0)
         talk = replace(self._talk(name, toolbox), is_done=is_done)
-        calls = trajectory_of(run).calls if name == "triage" else toolbox.calls
-        start = opening(run, task, calls, self._last, int((talk.window - talk.tokens) * _OPENING_SHARE))
+        kept = self._remembered(run)
+        calls, room = kept if name == "triage" else toolbox.calls, talk.window - talk.tokens
+        start = opening(run, task, calls, self._last, int(room * _OPENING_SHARE), kept)
         reply = converse(run.workspace, replace(talk, opening=start))
         self._last = replace(reply, notes=(*(self._last.notes if self._last else ()), *reply.notes))
         run.budget.main_context_tokens = max(run.budget.main_context_tokens, reply.largest_request)
         return reply
+
+    def _remembered(self, run: Investigation) -> tuple[ToolCall, ...]:
+        """An earlier run may have read the logs of an application that has been restricted since."""
+        calls = trajectory_of(run).calls
+        self._inherited = len(calls) if self._inherited is None else self._inherited
+        return calls[self._inherited :] if run.disclosure.restricted else calls
 
     def _fork(self, question: str, toolbox: Toolbox) -> str:
         run, limits = toolbox.run, load_registry()[FORK].limits

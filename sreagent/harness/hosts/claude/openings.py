@@ -10,7 +10,7 @@ from sreagent.harness.briefing import briefing, describe_page
 from sreagent.harness.hosts.claude.model import as_data
 from sreagent.harness.hosts.claude.progress import hypothesis_line
 from sreagent.harness.hosts.claude.talk import Reply
-from sreagent.harness.hosts.claude.trajectory import ToolCall, trajectory_of
+from sreagent.harness.hosts.claude.trajectory import ToolCall
 from sreagent.harness.investigation import Investigation
 
 _FINDING_TOKENS = 6000
@@ -18,13 +18,20 @@ _CALL_TOKENS = 600
 _NOTE_CHARACTERS = 600
 
 
-def opening(run: Investigation, task: str, calls: Sequence[ToolCall], last: Reply | None, room: int) -> str:
+def opening(
+    run: Investigation,
+    task: str,
+    calls: Sequence[ToolCall],
+    last: Reply | None,
+    room: int,
+    of_triage: Sequence[ToolCall] = (),
+) -> str:
     """`calls` is what the model has just been doing, and `last` how its previous context ended."""
     room -= count_tokens(task) + 2
     unseen = last.unseen if last else 0
     notes = [one_line(note, _NOTE_CHARACTERS) for note in reversed(last.notes if last else ())]
     memory = [
-        _hypotheses(trajectory_of(run).calls, room // 8),
+        _hypotheses(of_triage, room // 8),
         clip_tokens("\n".join(["Your notes, newest first:", *notes]), room // 12) if notes else "",
         _latest(calls, unseen, room * 5 // 8),
     ]

@@ -13,7 +13,7 @@ from sreagent.harness.investigation import Investigation
 from sreagent.harness.spec import HypothesisState
 from sreagent.library.knowledge.index import Hit, search
 from sreagent.library.knowledge.words import best_matches, stem, words_of
-from sreagent.library.note import PastCase, is_case
+from sreagent.library.loader import Library
 from sreagent.policy.phases import is_open, knowledge_phase
 from sreagent.policy.redaction import redact_text
 
@@ -45,19 +45,19 @@ def read_skill(run: Investigation, parameters: Mapping[str, Any]) -> str:
 
 
 def read_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
+    if run.gateway.authority.restricted and parameters["path"].lower().startswith("log-patterns/"):
+        raise Refused("a log pattern may quote the logs of a restricted application")
     try:
-        text = run.workspace.library.read(parameters["path"])
+        text = _library(run).read(parameters["path"])
     except UsageError as error:
         raise Refused(str(error)) from None
     if text is None:
         raise Refused("there is no such file; knowledge_search gives the paths")
-    if (restricted := run.gateway.authority.restricted) and _quotes_any(restricted, parameters["path"], text):
-        raise Refused("that case may quote the logs of a restricted application")
     return _page(text, parameters)
 
 
 def search_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
-    library, text, phase = run.workspace.library, parameters["text"], run.incident.phase
+    library, text, phase = _library(run), parameters["text"], run.incident.phase
     titles = {name: f"{name}: {cause.title}" for name, cause in library.causes.items()}
     wanted = {stem(word) for word in words_of(text)}
 
@@ -70,11 +70,16 @@ def search_knowledge(run: Investigation, parameters: Mapping[str, Any]) -> str:
     return "\n".join(one_line(line, 200) for line in (*files, *causes)) or "Nothing matches."
 
 
-def _quotes_any(namespaces: frozenset[str], path: str, text: str) -> bool:
-    try:
-        return not namespaces.isdisjoint(PastCase.parse(path, text).namespaces)
-    except UsageError:
-        return is_case(path)
+def _library(run: Investigation) -> Library:
+    """Less the cases that may quote a restricted application's logs."""
+    library, restricted = run.workspace.library, run.gateway.authority.restricted
+    if not restricted:
+        return library
+    return library.narrowed(
+        library.packs,
+        run.incident.environment,
+        lambda name: name not in restricted and run.grant.covers(name),
+    )
 
 
 def _hit_line(hit: Hit, phase: Phase) -> str:
