@@ -8,8 +8,9 @@ from sreagent.contracts.errors import Refused
 from sreagent.guard.gate import rule_on
 from sreagent.guard.gate.arguments import Call
 from sreagent.guard.gate.inputs import fingerprint
+from sreagent.guard.gate.restricted_logs import doubt_about_logs
 from sreagent.guard.gate.rulebook import Rulebook
-from sreagent.guard.gate.ruling import Kind
+from sreagent.guard.gate.ruling import Kind, Unsafe
 from sreagent.guard.gate.scene import Scene
 from sreagent.guard.gate.unmaskable import reason_to_ask
 from sreagent.guard.hook import HookCall, Reply
@@ -28,11 +29,19 @@ def decide(call: HookCall) -> Reply:
     scene = Scene(book, Protected(call.cwd), dev_contexts, [], call.cwd, observe=calls.append)
     ruling = rule_on(command, scene)
     if ruling.kind is Kind.BLOCKED:
-        raise Refused(f"sreagent: blocked, because {ruling.reason}.\n{_for_a_person(command)}")
-    if not (reason := reason_to_ask(command, calls, book)):
+        raise _blocked(command, ruling.reason)
+    try:
+        doubt = doubt_about_logs(calls, home())
+    except Unsafe as unsafe:
+        raise _blocked(command, str(unsafe)) from None
+    if not (reason := doubt or reason_to_ask(command, calls, book)):
         return None
     decision = {"permissionDecision": "ask", "permissionDecisionReason": f"sreagent asks, because {reason}."}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def _blocked(command: str, reason: str) -> Refused:
+    return Refused(f"sreagent: blocked, because {reason}.\n{_for_a_person(command)}")
 
 
 def _for_a_person(command: str) -> str:
