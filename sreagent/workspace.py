@@ -14,8 +14,8 @@ from sreagent.contracts.session import Environment
 from sreagent.contracts.situation import Sensitivity
 from sreagent.gateway.authority import Authority
 from sreagent.gateway.fingerprints import Fingerprints
-from sreagent.library.catalog import load_catalog
 from sreagent.library.loader import Library
+from sreagent.policy.catalog import load_catalog
 from sreagent.policy.identity import system_identity
 from sreagent.policy.known_secrets import KnownSecrets
 from sreagent.policy.table import Policy, ServerPolicy

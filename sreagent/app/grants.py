@@ -22,8 +22,8 @@ from sreagent.contracts.text import one_line
 from sreagent.harness.investigation import Listener
 from sreagent.harness.namespace_access import SUMMARY, NamespaceAccess, config_for
 from sreagent.harness.runner import running
-from sreagent.library.catalog import CATALOG_FILE, App, load_catalog
 from sreagent.library.skills import FIRST_SKILL
+from sreagent.policy.catalog import CATALOG_FILE, App, load_catalog
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
 from sreagent.report.publish import investigate

@@ -12,13 +12,13 @@ from sreagent.contracts.cause import Cause
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Environment, Phase
-from sreagent.library.catalog import CATALOG_FILE
 from sreagent.library.knowledge import index
 from sreagent.library.knowledge.drafts import SKILLS, Drafts, KnowledgeDraft
 from sreagent.library.knowledge.importing import Imported, import_runbooks
 from sreagent.library.knowledge.tree import MARKDOWN, listing
 from sreagent.library.knowledge.words import best_line, is_filler, stem, words_of
 from sreagent.library.loader import Library
+from sreagent.policy.catalog import CATALOG_FILE
 from sreagent.policy.phases import knowledge_phase
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 from sreagent.app.promotion import Meaning, Trial, meaning_of, try_changes
 from sreagent.contracts.errors import UsageError
-from sreagent.library.catalog import CATALOG_FILE
 from sreagent.library.checked import (
     Files,
     changed_paths,
@@ -20,6 +19,7 @@ from sreagent.library.checked import (
 from sreagent.library.knowledge.drafts import SKILLS, Drafts, destination
 from sreagent.library.loader import Library
 from sreagent.paths import write_private
+from sreagent.policy.catalog import CATALOG_FILE
 from sreagent.policy.identity import system_identity
 from sreagent.workspace import Workspace
 

@@ -17,7 +17,6 @@ from sreagent.evaluation.baseline import compare, marks_of
 from sreagent.evaluation.cases import Case, find_cases
 from sreagent.evaluation.replay import replay
 from sreagent.harness.drafts import CommandTemplate
-from sreagent.library.catalog import CATALOG_FILE, load_catalog
 from sreagent.library.checked import deciding_files, last_checked, record_checked
 from sreagent.library.knowledge.drafts import SKILLS, Drafts, KnowledgeDraft, destination, place_for
 from sreagent.library.knowledge.routes import parse_route
@@ -27,6 +26,7 @@ from sreagent.library.note import PastCase, split_front_matter
 from sreagent.library.skill_rules import retirement_faults, tree_faults
 from sreagent.library.skills import Skill, read_skill
 from sreagent.paths import bundled, write_private
+from sreagent.policy.catalog import CATALOG_FILE, load_catalog
 from sreagent.policy.identity import system_identity
 from sreagent.sources.intake import parse_page
 from sreagent.workspace import Workspace

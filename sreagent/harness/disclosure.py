@@ -13,7 +13,7 @@ from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.incident import Incident
 from sreagent.contracts.reading import Completeness, Gap
-from sreagent.library.catalog import load_catalog
+from sreagent.policy.catalog import load_catalog
 from sreagent.workspace import Workspace
 
 _WITHHELD = "Details withheld."

@@ -36,9 +36,9 @@ from sreagent.harness.spec import (
     render_plan,
     skipped_checks,
 )
-from sreagent.library.catalog import load_catalog
 from sreagent.library.loader import Addition
 from sreagent.paths import write_private
+from sreagent.policy.catalog import load_catalog
 from sreagent.policy.phases import is_open
 from sreagent.policy.redaction import with_strings
 from sreagent.policy.registry import Caller

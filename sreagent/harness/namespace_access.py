@@ -7,7 +7,7 @@ from functools import cache
 from sreagent.config import Config
 from sreagent.contracts.incident import Incident
 from sreagent.contracts.source import Source
-from sreagent.library.catalog import Catalog
+from sreagent.policy.catalog import Catalog
 from sreagent.workspace import Workspace
 
 # With the namespace, the name under which an owner's summary is stored as a check.

@@ -7,8 +7,8 @@ from pathlib import Path
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.text import one_line
-from sreagent.library.catalog import CATALOG_FILE
 from sreagent.paths import write_private
+from sreagent.policy.catalog import CATALOG_FILE
 
 CHECKED_FILE = "knowledge-checked.json"
 _BESIDE_KNOWLEDGE = ("skills/*/SKILL.md", CATALOG_FILE)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.pack import SERVING, PackOrigin, Release, Stage
-from sreagent.library.catalog import CATALOG_FILE, load_catalog
 from sreagent.packs import git
 from sreagent.packs.checking import check_files, release_of, require_pack
 from sreagent.packs.files import Files, digest_of, read_files, require_plain_yaml, write_files
 from sreagent.packs.pack import Pack
 from sreagent.packs.releases import open_pack
+from sreagent.policy.catalog import CATALOG_FILE, load_catalog
 from sreagent.policy.identity import system_identity
 from sreagent.workspace import Workspace
 

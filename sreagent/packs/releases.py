@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.pack import Release, Stage
-from sreagent.library.catalog import Catalog
+from sreagent.policy.catalog import Catalog
 from sreagent.workspace import Workspace
 
 if TYPE_CHECKING:

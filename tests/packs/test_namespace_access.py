@@ -21,9 +21,9 @@ from sreagent.evaluation.cases import find_cases
 from sreagent.evaluation.replay import replay
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.runner import running
-from sreagent.library.catalog import load_catalog
 from sreagent.library.knowledge.index import search
 from sreagent.paths import bundled
+from sreagent.policy.catalog import load_catalog
 from sreagent.policy.identity import system_identity
 from tests.support.cases import quiet, sreagent, triaged, write_case
 from tests.support.objects import app, calls, container, crashing, pod_name, service

@@ -52,7 +52,7 @@ def _restricted(home: Path) -> list[str]:
     if not os.path.lexists(home / "catalog.yaml"):
         return []
     from sreagent.contracts.situation import Sensitivity
-    from sreagent.library.catalog import load_catalog
+    from sreagent.policy.catalog import load_catalog
 
     catalog = load_catalog(home)
     levels = catalog.sensitivities if catalog else {}

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
-from sreagent.library.catalog import CATALOG_FILE
 from sreagent.library.knowledge.tree import walk
 from sreagent.library.note import DRAFT, FRONT_MATTER, STABLE, Note
 from sreagent.paths import bundled, write_private
+from sreagent.policy.catalog import CATALOG_FILE
 
 if TYPE_CHECKING:
     from sreagent.library.loader import Library

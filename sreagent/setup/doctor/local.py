@@ -15,9 +15,9 @@ from sreagent.contracts.errors import HostUnavailable, SreagentError
 from sreagent.contracts.session import Environment, HostName
 from sreagent.contracts.text import one_line
 from sreagent.guard.gate.loading import load_rulebook
-from sreagent.library.catalog import load_catalog
 from sreagent.library.checked import last_checked, unchecked_paths
 from sreagent.paths import bundled
+from sreagent.policy.catalog import load_catalog
 from sreagent.policy.external_actions import read_external_actions
 from sreagent.policy.table import Policy
 from sreagent.setup.doctor.result import DoctorResult, Health

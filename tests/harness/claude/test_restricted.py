@@ -19,7 +19,7 @@ from sreagent.harness.briefing import briefing
 from sreagent.harness.hosts.claude import ClaudeHost
 from sreagent.harness.hosts.claude.toolbox import triage_toolbox
 from sreagent.harness.investigation import Investigation
-from sreagent.library.catalog import load_catalog
+from sreagent.policy.catalog import load_catalog
 from sreagent.policy.registry import Caller
 from sreagent.report.view import IncidentView
 from sreagent.server import job_queue, job_runner
