@@ -193,3 +193,8 @@ def test_a_rare_call_is_judged_by_the_others_only_if_it_stays_slow(slow, expecte
 def test_a_few_milliseconds_that_only_traces_show_must_be_a_large_share(own_ms, confidence):
     spans = traces(lambda _: order(stock=own_ms), lambda _: order(stock=4))
     assert found(spans).top == ("slow-workload", "stock", confidence)
+
+
+def test_a_little_more_time_in_transit_does_not_make_a_slowdown_the_networks():
+    slowed = {"service:latency_p95_ms": per_service(stock=(5, 900))}
+    assert found(traces(lambda _: order(transit=20)), signals=slowed).top[:2] == ("slow-workload", "stock")

@@ -178,7 +178,8 @@ def _network_sign(view: View, origin: SlowOrigin) -> str:
     if suspect.transit:
         # Requests also wait in front of a server whose workers are all busy.
         busy = suspect.own_time.latency.added if suspect.own_time else 0.0
-        return "That" if busy < limits["callee_median_share"] * suspect.transit.latency.added else ""
+        lost = suspect.transit.latency.added
+        return "That" if lost >= least and busy < limits["callee_median_share"] * lost else ""
     if suspect.own_time:
         return ""
     if suspect.waiting:
