@@ -18,6 +18,7 @@ _WORD = re.compile(r"[`|]|[^\s`|]+")
 # An underscore inside a word is no emphasis.
 _INLINE_MARK = re.compile(r"[\\*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _BLOCK_MARK = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=[#>=]|[-+](?:[- ]|$)))")
+_QUOTED = re.compile(r"(?<=“)(?<!\S“)([^“”` ][^“”`]*)(?=”[.,;:)]*(?: |$))")
 
 _SLACK_MARKS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "`": "'"})
 _SLACK_MENTION = re.compile(r"(?<![^\W_])@(?=\w)")
@@ -43,6 +44,12 @@ def markdown_text(text: str) -> str:
         # A table takes even an escaped backslash as escaping the cell's closing bar.
         line = line[:-2] + "&#92;"
     return _BLOCK_MARK.sub(r"\g<0>\\", line, count=1)
+
+
+def markdown_quoting(text: str) -> str:
+    """As `markdown_text`, but what stands in “quotes” becomes code. Not for a table cell."""
+    parts = _QUOTED.split(_joined(text))
+    return "".join(f"`{part}`" if place % 2 else markdown_text(part) for place, part in enumerate(parts))
 
 
 def markdown_block(text: str) -> str:

@@ -1,6 +1,6 @@
 """report.md: the screen's account in full, with a timeline and a reply for Slack."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.conclusion import Candidate, Role
@@ -42,7 +42,7 @@ def render_report(view: IncidentView) -> str:
         "Not seen": bullets(condense(conclusion.gaps, names=30)),
         "Timeline": bullets(f"{rfc3339(at)} {text}" for at, text in view.timeline),
         "Operations": "\n\n".join(_operations(view)),
-        "Recovery": recovery_table(view),
+        "Recovery": _recovery_table(view),
         "Runbooks": bullets(view.runbooks),
         "First steps": bullets(view.first_steps),
         "Drafted commands": "\n\n".join(_drafts(view)),
@@ -75,11 +75,11 @@ def _verdict(view: IncidentView) -> Iterator[str]:
     yield from (f"Note: {inline(notice)}" for notice in view.conclusion.notices)
 
 
-def claims(view: IncidentView, cited: list[Evidence]) -> str:
+def claims(view: IncidentView, cited: list[Evidence], line: Callable[[Evidence], str] = claim_line) -> str:
     context = [found.finding for found in view.all_cited if found.finding]
     parts = []
     for evidence in cited:
-        parts.append(claim_line(evidence))
+        parts.append(line(evidence))
         finding = evidence.finding
         if finding and (lines := [*finding.proof, *spark_lines(finding, context)]):
             parts.append(markdown_block("\n".join(lines)).rstrip())
@@ -112,7 +112,7 @@ def _operations(view: IncidentView) -> Iterator[str]:
         yield bullets([f"Goal: {review.goal}", *filter(None, said)])
 
 
-def recovery_table(view: IncidentView) -> str:
+def _recovery_table(view: IncidentView) -> str:
     recovery = view.incident.recovery
     if recovery is None:
         return ""

@@ -1,30 +1,39 @@
 """A postmortem's first draft. Every statement comes from the store; what is not there is an open question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from sreagent.contracts.clock import rfc3339, short_duration
 from sreagent.contracts.conclusion import Role, Verdict
+from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.incident import CLOSING_NOTE, NOTE, IncidentState
+from sreagent.contracts.target import Subject
+from sreagent.contracts.text import markdown_quoting, one_line
 from sreagent.harness.gaps import condense, is_expected
-from sreagent.report.markdown import bullets, claims, inline, recovery_table
-from sreagent.report.view import IncidentView, account_of
+from sreagent.report.markdown import claims, inline
+from sreagent.report.view import MARKS, IncidentView, account_of
+
+_SYMPTOMS_SHOWN = _CLAIMS_SHOWN = 3
 
 
 def render_postmortem(view: IncidentView) -> str:
     incident = view.incident
     sections = {
-        "Summary": bullets(_summary(view)),
-        "Impact": bullets(_impact(view)),
-        "Timeline": bullets(f"{rfc3339(at)} {text}" for at, text in view.timeline),
+        "Summary": _bullets(_summary(view)),
+        "Impact": "\n".join(filter(None, _impact(view))),
+        "Timeline": _bullets(f"{rfc3339(at)} {text}" for at, text in view.timeline),
         "Cause": "\n\n".join(filter(None, _cause(view))),
         "What was tried": "\n".join(_tried(view)) or "No operation, change or note is recorded.",
-        "Recovery": recovery_table(view),
-        "Open questions": bullets(_questions(view)),
+        "Recovery": "\n".join(_recovery(view)),
+        "Open questions": _bullets(_questions(view)),
     }
     opening = f"A draft from what is stored for {incident.id}. Times are in UTC."
     parts = (f"## {title}\n\n{body}" for title, body in sections.items() if body)
     return "\n\n".join([f"# Postmortem: {inline(incident.page.title)}", opening, *parts]) + "\n"
+
+
+def _bullets(items: Iterable[str], indent: str = "") -> str:
+    return "\n".join(f"{indent}- {markdown_quoting(one_line(item, 2200))}" for item in items)
 
 
 def _first_sign(view: IncidentView) -> datetime | None:
@@ -50,13 +59,24 @@ def _impact(view: IncidentView) -> Iterator[str]:
     incident, began = view.incident, _first_sign(view)
     if began and incident.recovered_at:
         span = short_duration(incident.recovered_at - began)
-        yield f"From the first sign at {rfc3339(began)} to the verified recovery: {span}."
+        yield f"- From the first sign at {rfc3339(began)} to the verified recovery: {span}."
     elif began:
-        yield f"The first sign was at {rfc3339(began)}."
+        yield f"- The first sign was at {rfc3339(began)}."
     summaries = (f"{alert.name or 'Reported'}: {alert.summary}" for alert in incident.page.alerts)
-    yield from list(dict.fromkeys(summaries))[:5]
-    symptoms = (view.evidence[one] for one in view.judgement.observations)
-    yield from (f"{found.summary} ({found.id})" for found in symptoms)
+    yield _bullets(list(dict.fromkeys(summaries))[:5])
+    if symptoms := _symptoms(view):
+        yield f"- As the triage saw it at {rfc3339(incident.target.window.end)}:"
+        yield _bullets(symptoms, "  ")
+
+
+def _symptoms(view: IncidentView) -> list[str]:
+    """One for each object. Counts of log lines stand in only where nothing was measured."""
+    cited = (view.evidence[one] for one in view.judgement.observations)
+    seen = [(found.finding, f"{found.summary} ({found.id})") for found in cited if found.finding]
+    told: dict[Subject, str] = {}
+    for finding, text in [one for one in seen if one[0].spark] or seen:
+        told.setdefault(finding.subject, text)
+    return list(told.values())[:_SYMPTOMS_SHOWN]
 
 
 def _cause(view: IncidentView) -> Iterator[str]:
@@ -74,21 +94,34 @@ def _cause(view: IncidentView) -> Iterator[str]:
             f"Nobody has confirmed a cause. The triage suggests {diagnosis.cause} on {diagnosis.place}, "
             f"with {diagnosis.confidence} confidence."
         )
-    yield claims(view, view.proof)
+    yield claims(view, view.proof[:_CLAIMS_SHOWN], _claim)
     if view.against:
-        yield f"Against it:\n\n{claims(view, view.against)}"
+        yield f"Against it:\n\n{claims(view, view.against, _claim)}"
+
+
+def _claim(found: Evidence) -> str:
+    return _bullets([f"{found.summary} ({found.id})"])
+
+
+def _recovery(view: IncidentView) -> Iterator[str]:
+    if recovery := view.incident.recovery:
+        yield f"{recovery.headline}, as of {rfc3339(recovery.at)}.\n"
+        for result in recovery.results:
+            before = [f"Before: {result.criterion.before}"] if result.criterion.before else []
+            yield _bullets([f"{MARKS[result.holds].capitalize()}: {result.criterion.text}"])
+            yield _bullets([*before, f"After: {result.now}"], "  ")
 
 
 def _tried(view: IncidentView) -> Iterator[str]:
     for operation in view.operations:
         outcome = " ".join(filter(None, account_of(operation)))
-        yield bullets([f"{operation.id}, {operation.status}: {operation.review.intent}. {outcome}"])
+        yield _bullets([f"{operation.id}, {operation.status}: {operation.review.intent}. {outcome}"])
     for change in view.incident.recovery.changes if view.incident.recovery else ():
-        yield bullets([f"Seen in the cluster at {rfc3339(change.at)}: {change.text}"])
+        yield _bullets([f"Seen in the cluster at {rfc3339(change.at)}: {change.text}"])
         yield from (f"  - {inline(line)}" for line in change.diff)
     for event in view.events:
         if event.kind in (NOTE, CLOSING_NOTE):
-            yield bullets([f"Note from {event.text}"])
+            yield _bullets([f"Note from {event.text}"])
 
 
 def _questions(view: IncidentView) -> Iterator[str]:

@@ -1,17 +1,23 @@
 """From a diagnosis to a postmortem and a lesson, on recorded cases."""
 
 import json
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
+from lab.programs import CHECKOUT
 from sreagent.app.triage import TriageRequest, triage
 from sreagent.contracts.errors import UsageError
+from sreagent.report.publish import investigate
 from tests.support import cases
 from tests.support.cases import PLANTED_PASSWORD, quiet, triaged, write_case
 from tests.support.cli import run
 from tests.support.objects import thing
 from tests.support.signals import ago
+from tests.support.views import NOW
 
+REAL = CHECKOUT / "evals/real/dev"
 OWN_WORDS = "The Provider rolled back <!channel> *its* API"
 ERRORS = {"alertname": "HighErrorRate", "namespace": "shop", "service": "checkout"}
 
@@ -124,6 +130,36 @@ def test_a_lesson_about_a_known_line_keeps_its_cause(workspace, tmp_path):
     run("teach", "--log", "ledger refused", "--means", "Our plan allows 600 a minute.", "--yes")
     [first, *_] = as_json("triage", case)["candidates"]
     assert first["cause"] == "rate-limited" and "Our plan allows" in first["summary"]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "blamed"),
+    [
+        ("column-renamed-too-early", "column*brand*does not exist", "catalog"),
+        ("cache-reaches-maxmemory", "command not allowed when used memory", "cache"),
+    ],
+)
+def test_a_lesson_moves_no_blame_between_a_client_and_its_server(name, line, blamed):
+    run("teach", "--log", line, "--means", "Ask the data team.", "--yes")
+    [first, *_] = as_json("triage", REAL / name)["candidates"]
+    assert first["object"]["name"] == blamed and "Ask the data team." in first["summary"]
+
+
+def test_after_a_relapse_only_the_lines_since_the_recovery_count(workspace, tmp_path):
+    log = "".join(sorted((ledger_log(30, 20) + ledger_log(3, 0)).splitlines(keepends=True)))
+    case = write_case(tmp_path / "relapse", oom=False, log=log, labels=ERRORS)
+    incident = cases.opened(workspace, case)
+    target = replace(incident.target, recovered_at=NOW - timedelta(minutes=15))
+    workspace.incidents.update(incident.id, lambda old: replace(old, target=target))
+    assert f"(12 times since {ago(3)[11:19]} UTC)" in investigate(workspace, incident.id, quiet).headline
+
+
+def test_a_postmortem_gives_one_symptom_for_each_workload_and_quotes_as_code():
+    run("triage", REAL / "column-renamed-too-early")
+    postmortem = run("postmortem")
+    impact = postmortem.partition("## Impact")[2].partition("## Timeline")[0]
+    assert 1 <= impact.count("(ev-") <= 3 and "has logged" not in impact
+    assert "does not exist | Exception on /products/8 [GET]`”" in postmortem
 
 
 def test_a_lesson_about_an_everyday_line_keeps_the_rise_in_its_times(tmp_path):

@@ -3,7 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from sreagent.contracts.text import markdown_block, markdown_text, one_line, printable, slack_text
+from sreagent.contracts.text import (
+    markdown_block,
+    markdown_quoting,
+    markdown_text,
+    one_line,
+    printable,
+    slack_text,
+)
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKS = [*"\\`*_[]()<>!#|~&;:-+=. \n\r\t1a@", "```", "http://e.io", "<b>", "&amp;", "1. ", "    "]
@@ -58,6 +65,18 @@ def test_markdown_text_renders_as_itself_and_changes_no_structure(frame, text):
     inline = tokens[[token.content for token in plain].index("word")]
     assert {child.type for child in inline.children} <= {"text", "code_inline"}
     assert "".join(child.content for child in inline.children) == " ".join(text.split())
+
+
+def test_a_quoted_line_becomes_code():
+    assert markdown_quoting("a* logs “SELECT * | [GET]”.") == r"a\* logs “`SELECT * | [GET]`”."
+
+
+@given(hostile, hostile, hostile)
+def test_text_with_a_quote_renders_as_itself(before, quote, after):
+    for text in (f"{before} “{quote}” {after}", f"{before}“{quote}”{after}"):
+        _, inline, _ = MARKDOWN.parse(markdown_quoting(text))
+        assert {child.type for child in inline.children} <= {"text", "code_inline"}
+        assert "".join(child.content for child in inline.children) == " ".join(text.split())
 
 
 @given(hostile)

@@ -64,6 +64,18 @@ def test_a_bad_rollout_goes_from_alert_to_verified_recovery_in_three_commands(an
     assert ana.workspace.audit.verify().faults == ()
 
 
+def test_a_fix_by_hand_is_verified_and_the_change_is_named(ana, lab, tmp_path):
+    incident = diagnosed(ana, bad_rollout(ana, tmp_path)[0])
+    before = lab.sreagent("verify", incident.id)
+    lab.kubectl("rollout", "undo", "deployment/web", "-n", ana.namespace)
+    lab.wait_ready(ana.namespace, "web")
+    after = lab.sreagent("verify", incident.id, "--wait", "--timeout", "1m")
+
+    assert (before.returncode, after.returncode) == (1, 0), before.stdout + after.stdout
+    assert f"{images.WEB_CRASHING} -> {images.WEB}" in after.stdout.partition("Changed since")[2]
+    assert lab.audit(ana.namespace, writes=True) == []
+
+
 def test_it_says_whether_the_alert_cleared_and_one_incident_has_one_change_at_a_time(ana, tmp_path):
     alert, labels = bad_rollout(ana, tmp_path)
     with alertmanager([{"labels": labels}]) as url:

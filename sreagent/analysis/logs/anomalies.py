@@ -12,7 +12,7 @@ from functools import cached_property
 
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.kube.pods import changed_at, condition
-from sreagent.analysis.logs.course import Course, Trend, course_of, has_clock, slow_course
+from sreagent.analysis.logs.course import Course, Trend, course_of, has_clock, since_recovery, slow_course
 from sreagent.analysis.logs.hosts import Callees, callees_in
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.runs import Log
@@ -148,6 +148,13 @@ def _namespace_anomalies(view: View, namespace: str) -> dict[str, list[Anomaly]]
     logs, found = optional_logs(view, namespace), {}
     with suppress(MissingData):
         servers = {database.workload.name for database in databases(view, namespace)}
+        # A lesson about a line that a client logs too says nothing of the server.
+        of_clients = {
+            message.taught
+            for name in logs.scans.keys() - servers
+            for _, scan in logs.scans[name]
+            for message in scan.messages
+        }
         for workload in inventory(view, namespace).workloads:
             judged = [
                 anomaly
@@ -157,7 +164,8 @@ def _namespace_anomalies(view: View, namespace: str) -> dict[str, list[Anomaly]]
             if workload.name in servers and workload.subject not in view.target.focus:
                 judged = [
                     replace(one, weight=min(one.weight, Weight.WEAK))
-                    if _is_a_clients_mistake(one.message) and not one.log.failing
+                    if _is_a_clients_mistake(one.message, one.message.taught in of_clients)
+                    and not one.log.failing
                     else one
                     for one in judged
                 ]
@@ -219,7 +227,8 @@ def _anomaly(view: View, log: Log, message: LogMessage, course: Course) -> Anoma
 
 
 def _course(view: View, message: LogMessage) -> Course:
-    return course_of(message, view.now, minutes(view, "log_ongoing_minutes"))
+    course = course_of(message, view.now, minutes(view, "log_ongoing_minutes"))
+    return since_recovery(message, course, view.target.recovered_at)
 
 
 def _came_with_the_pod(view: View, log: Log, message: LogMessage, course: Course) -> bool:
@@ -236,7 +245,7 @@ def _came_with_the_pod(view: View, log: Log, message: LogMessage, course: Course
 
 
 def _slowness(view: View, message: LogMessage) -> Course | None:
-    course = slow_course(message, view.thresholds["log_slow_added_ms"])
+    course = slow_course(message, view.thresholds["log_slow_added_ms"], view.target.recovered_at)
     if course is None or course.durations is None:
         return None
     slow = page_words(view).about_slowness and course.durations[1] >= view.thresholds["log_slow_ms"]
@@ -400,15 +409,16 @@ def _with_companions(view: View, judged: list[Anomaly]) -> list[Anomaly]:
     return [replace(found, weight=weight) if accompanies(found) else found for found in (*judged, *ordinary)]
 
 
-def _is_a_clients_mistake(message: LogMessage) -> bool:
+def _is_a_clients_mistake(message: LogMessage, client_logs_it: bool) -> bool:
     """A database logs a missing column or a wrong password as its own error."""
     if message.kind is ErrorKind.LOGIN_REFUSED:
         return True
     pattern = message.pattern
-    if pattern and pattern.cause == "application-errors" and not pattern.own:
+    own = pattern and pattern.own and not client_logs_it
+    if pattern and pattern.cause == "application-errors" and not own:
         return True
     known = pattern and (
-        pattern.kind or pattern.engine or pattern.server or pattern.own or pattern.cause == "oom-killed"
+        pattern.kind or pattern.engine or pattern.server or own or pattern.cause == "oom-killed"
     )
     return message.level is Level.ERROR and not known
 

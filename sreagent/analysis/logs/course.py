@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
@@ -86,7 +86,23 @@ def course_of(message: LogMessage, now: datetime, lately: timedelta) -> Course:
     return Course(trend, start, scan.time(start), count, share, ended, recovered)
 
 
-def slow_course(message: LogMessage, least_added: float) -> Course | None:
+def since_recovery(message: LogMessage, course: Course, recovered_at: datetime | None) -> Course:
+    """A line that comes back after a recovery begins anew. One that never paused keeps its course."""
+    scan = message.scan
+    if not (recovered_at and scan.timed and course.since <= recovered_at < message.last):
+        return course
+    start = message.first_since(recovered_at)
+    since, count = scan.time(start), message.count_from(start)
+    quiet = since - scan.time(message.entries[max(message.entries.index(start) - 1, 0)])
+    active = max(message.last - since, timedelta(seconds=1))
+    paused = quiet >= MINUTE / 2 and (count - 1) * math.log(1 + quiet / active) >= SIGNIFICANT
+    if not (course.fresh or paused):
+        return course
+    trend, share = course.trend if course.fresh else Trend.NEW, count / (scan.total - scan.positions[start])
+    return replace(course, trend=trend, start=start, since=since, count=count, share=share)
+
+
+def slow_course(message: LogMessage, least_added: float, recovered_at: datetime | None) -> Course | None:
     """For a message that reports how long things take. Its trend is that of the durations."""
     scan, entries = message.scan, message.entries
     if message.total < REPEATS or duration_of(message.statements[0]) is None:
@@ -103,7 +119,9 @@ def slow_course(message: LogMessage, least_added: float) -> Course | None:
     if now >= GROWTH * before and now - before >= least_added:
         # The split with the fewest slow ones before it and fast ones after it.
         balance = [0, *accumulate(1 if took > (before + now) / 2 else -0.4 for took in values)]
-        trend, start = Trend.GROWN, measured[min(range(len(values)), key=balance.__getitem__)][0]
+        places = range(len(values))
+        later = [one for one in places if recovered_at and scan.time(measured[one][0]) > recovered_at]
+        trend, start = Trend.GROWN, measured[min(later or places, key=balance.__getitem__)][0]
     count = message.count_from(start)
     share = count / (scan.total - scan.positions[start])
     return Course(trend, start, scan.time(start), count, share, durations=(before, now))

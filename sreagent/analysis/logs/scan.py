@@ -221,7 +221,13 @@ def _with_known_cause(taught: LogPattern, text: str, patterns: Sequence[LogPatte
     if known is None or known.noise or taught.noise or taught.cause or taught.kind:
         return taught
     return replace(
-        taught, cause=known.cause, kind=known.kind, engine=known.engine, fix=taught.fix or known.fix
+        taught,
+        cause=known.cause,
+        kind=known.kind,
+        fix=taught.fix or known.fix,
+        engine=known.engine,
+        server=taught.server or known.server,
+        lasting=taught.lasting or known.lasting,
     )
 
 
