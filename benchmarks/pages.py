@@ -27,7 +27,7 @@ from pathlib import Path
 
 from lab import shop
 from lab.node.cluster import Node
-from lab.programs import MissingProgram
+from lab.programs import MissingProgram, wait_for
 from lab.record import await_page
 from lab.scenarios import SCENARIOS, run
 
@@ -163,8 +163,11 @@ class Night:
         elif not confirmed.next.startswith("approve") or sreagent(confirmed.next).status:
             raise RuntimeError("no proposal was approved")
         after = sreagent(f"verify {incident} --wait --timeout 5m")
-        yield after.status == 0 and after.next == f"close {incident}"
+        yield after.status == 0 and after.next.startswith(f"close {incident}")
 
+        # The namespace's other alerts lag the fix too, and a sweep rightly reports them.
+        with suppress(TimeoutError):
+            wait_for(self._is_calm, "the other alerts", timeout=90)
         sweep = sreagent(f"triage -n {self.namespace}", answer="n")
         yield sweep.status == 0 and sweep.shows("NO FAULT FOUND")
 
@@ -181,7 +184,10 @@ class Night:
 
         again, second, right = self._break_and_triage()
         lesson = plan.means or f"What fixed it then: {plan.note}"
-        yield right and second != incident and again.shows(lesson) and not triage.shows(lesson)
+        used = (
+            again.shows(lesson) and not triage.shows(lesson) and (plan.log or again.shows("It holds again"))
+        )
+        yield right and second != incident and bool(used)
 
     def _set_up(self) -> None:
         self.node.configure_sreagent(self.home)
@@ -189,6 +195,11 @@ class Night:
             shop.deploy(self.node, self.namespace)
         run(self.scenario.prepare, self.namespace, self.node.env)
         time.sleep(BASELINE_SECONDS)
+
+    def _is_calm(self) -> bool:
+        time.sleep(3)
+        query = f'namespace="{self.namespace}"'
+        return not self.node.monitoring.get("alertmanager", "/api/v2/alerts", filter=query)
 
     def _by_hand(self, commands: str) -> None:
         self.terminal.record(f"\n{time.strftime('%T', time.gmtime())} $ {commands.strip()}")

@@ -29,6 +29,9 @@ from sreagent.contracts.target import Target
 T = TypeVar("T")
 Item = TypeVar("Item")
 
+# A rate goes on showing an outage for a while after it.
+_RATE_LAG_SECONDS = 30
+
 Reader = Callable[[str, dict[str, Any]], Reading[Any]]
 
 PARALLEL_READS = 24
@@ -144,17 +147,41 @@ class View:
     def signal(self, name: str, namespace: str = "", *, days_ago: int = 0) -> list[Series] | None:
         """With `days_ago`, the same hours of that day, at their real times. Having none is then no gap."""
         name += f":{days_ago}d_ago" if days_ago else ""
-        return self._fetch(
+        found = self._fetch(
             f"metric {name}", "metrics.signal", optional=days_ago > 0, name=name, namespace=namespace
         )
+        return self._less_past_outages(found)
 
     def query(self, expression: str) -> list[Series] | None:
-        return self._fetch(f"query {expression}", "metrics.query", expression=expression)
+        found = self._fetch(f"query {expression}", "metrics.query", expression=expression)
+        return self._less_past_outages(found)
 
     def traces(self, namespace: str) -> list[Span] | None:
         """A sample of the traces through the namespace. Most systems have none, so that is no gap."""
         began = rfc3339(onset(self))
-        return self._fetch("traces", "traces.sample", optional=True, namespace=namespace, onset=began)
+        spans: list[Span] | None = self._fetch(
+            "traces", "traces.sample", optional=True, namespace=namespace, onset=began
+        )
+        if not (spans and self.target.past_outages):
+            return spans
+        past = {span.trace_id for span in spans if self._was_an_outage(span.start, 0)}
+        return [span for span in spans if span.trace_id not in past]
+
+    def _less_past_outages(self, found: list[Series] | None) -> list[Series] | None:
+        """The latest point stays, since it says how things are now."""
+        if not (found and self.target.past_outages):
+            return found
+
+        def calm(series: Series) -> Series:
+            kept = (one for one in series.points[:-1] if not self._was_an_outage(one[0], _RATE_LAG_SECONDS))
+            return replace(series, points=(*kept, *series.points[-1:]))
+
+        return list(map(calm, found))
+
+    def _was_an_outage(self, at: float, lag: float) -> bool:
+        return any(
+            one.start.timestamp() <= at <= one.end.timestamp() + lag for one in self.target.past_outages
+        )
 
     def alerts(self) -> list[Alert] | None:
         return self._fetch("other firing alerts", "alerts.firing")

@@ -58,8 +58,13 @@ def _changes(view: View, incident: Incident) -> tuple[LaterChange, ...]:
     known = {(one.at, one.text): one for one in (incident.recovery.changes if incident.recovery else ())}
     # The cluster's times have no fractions of a second.
     began = incident.created_at.replace(microsecond=0)
+    # The object at fault may lie off the path, as a queue's consumer does.
+    blamed = (
+        [one.subject for one in incident.conclusion.judgement.candidates[:1]] if incident.conclusion else []
+    )
+    focus = view.target.focus and tuple(dict.fromkeys([*view.target.focus, *blamed]))
     with suppress(MissingData):
-        for change in timeline(view.branch()):
+        for change in timeline(replace(view.branch(), target=replace(view.target, focus=focus))):
             if change.at >= began:
                 known[change.at, change.text] = LaterChange(
                     change.at, change.subject, change.text, change.diff

@@ -1,15 +1,20 @@
 """What a new triage owes to earlier incidents: a repeat joins its open one, and a recovery is respected."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.evidence import EvidenceKind
 from sreagent.contracts.incident import LEARNED, REPEATED, TAUGHT, Event, Incident, IncidentState
+from sreagent.contracts.target import Window
 from sreagent.gateway.scrub import scrub
 from sreagent.harness.runner import LONGEST_DEFAULT_WINDOW, RunSetup, new_incident
+from sreagent.report.view import IncidentView
 from sreagent.store.operations import Operations
 from sreagent.workspace import Workspace
+
+_LONGEST_ALERT_LAG = timedelta(minutes=20)
 
 
 def join(workspace: Workspace, page: Page, setting: RunSetup) -> Incident | None:
@@ -34,15 +39,26 @@ def respect_recovery(workspace: Workspace, incident: Incident) -> None:
     if incident.snapshot or target.window.closed:
         return
     namespaces = {*target.namespaces, *incident.page.label_values("namespace")}
-    moments = (
-        other.recovered_at
+    before = incident.page.began or target.window.end
+    outages = tuple(
+        Window(_outage_start(workspace, other), other.recovered_at)
         for other in workspace.incidents.newest_first()
         if other.target.context == target.context and namespaces.intersection(other.target.namespaces)
+        if other.recovered_at and target.window.start < other.recovered_at < before
     )
-    before = incident.page.began or target.window.end
-    if latest := max((at for at in moments if at and target.window.start < at < before), default=None):
-        told = replace(target, recovered_at=latest)
+    if outages:
+        told = replace(target, recovered_at=max(one.end for one in outages), past_outages=outages)
         workspace.incidents.update(incident.id, lambda old: replace(old, target=told))
+
+
+def _outage_start(workspace: Workspace, incident: Incident) -> datetime:
+    """An everyday error that was cited too must not take the whole baseline with it."""
+    paged = incident.page.began or incident.created_at
+    view = IncidentView.of(workspace, incident) if incident.conclusion else None
+    signs = (
+        found.finding.since for found in (view.proof[:1] + view.observed[:1] if view else ()) if found.finding
+    )
+    return min([paged, *(at for at in signs if at and paged - at <= _LONGEST_ALERT_LAG)])
 
 
 def _is_repeated(workspace: Workspace, old: Incident, page: Page, setting: RunSetup) -> bool:

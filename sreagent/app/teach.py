@@ -7,6 +7,7 @@ import msgspec
 import yaml
 
 from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, without_stamp
+from sreagent.analysis.logs.scan import excerpt_of
 from sreagent.analysis.logs.templates import weight_of
 from sreagent.app.incidents import evidence_of
 from sreagent.contracts.clock import utc_now
@@ -15,7 +16,6 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import EvidenceKind
 from sreagent.contracts.incident import TAUGHT, Event, Incident, IncidentState
 from sreagent.contracts.log_pattern import LogPattern, parse_log_patterns
-from sreagent.contracts.text import one_line
 from sreagent.library.knowledge.drafts import Drafts, KnowledgeDraft, numbered_paths
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
@@ -155,6 +155,6 @@ def _match(workspace: Workspace, incident: Incident, pattern: LogPattern) -> Les
     if not found:
         return None
     pod, line = found[-1]
-    return LessonMatch(
-        incident, sum(weight_of(line) for _, line in found), one_line(f"{pod}: {without_stamp(line)}", 240)
-    )
+    said = without_stamp(line)
+    example = f"{pod}: {excerpt_of(said, pattern.find(said.lower()) or 0)}"
+    return LessonMatch(incident, sum(weight_of(line) for _, line in found), example)

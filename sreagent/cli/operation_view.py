@@ -83,6 +83,9 @@ def show_next(operation: Operation) -> None:
         command += f" --digest {operation.review.digest}"
     if operation.state is State.DONE:
         command = f"sreagent unseal {operation.id}"
+    if operation.still_firing and operation.incident and not operation.lapsed:
+        # An alert lags even a good fix, and this waits for it.
+        command = f"sreagent verify {operation.incident} --wait"
     doubtful = operation.lapsed or operation.still_firing
     fixed = operation.state is State.SUCCEEDED and operation.incident and not doubtful
     ending = "close {}" if operation.alert_cleared else "verify {} --wait"

@@ -14,7 +14,10 @@ started: list[str] = []
 
 
 @contextmanager
-def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Callable[[Event], None]]:
+def progress(
+    output: Format, doing: str = "Reading the alert", *, ends_in_a_screen: bool = False
+) -> Iterator[Callable[[Event], None]]:
+    """A screen has the notices itself, so before one they stay only while the run goes on."""
     with ExitStack() as stack:
         status = None
         if output is Format.TEXT and (errors := terminal.console(stderr=True)).is_terminal:
@@ -30,15 +33,14 @@ def progress(output: Format, doing: str = "Reading the alert") -> Iterator[Calla
                 unconcluded[:] = started[-1:]
             if output is Format.STREAM_JSON:
                 terminal.print_json({"event": event.kind, "at": event.at, "text": event.text})
-            if event.kind == "notice":
+            if event.kind == "notice" and not (status and ends_in_a_screen):
                 terminal.warn(event.text)
             elif status:
                 # It stays above the steps until the result takes its place.
-                if event.kind == "finding":
-                    found.append(one_line(f"So far: {event.text}", 3 * errors.width))
-                step = terminal.text(
-                    one_line(event.text * (event.kind != "finding"), errors.width - 4), "dim"
-                )
+                lead = {"finding": "So far: ", "notice": ""}.get(event.kind)
+                if lead is not None:
+                    found.append(one_line(lead + event.text, 3 * errors.width))
+                step = terminal.text(one_line(event.text * (lead is None), errors.width - 4), "dim")
                 status.update(Group(*map(terminal.text, found), step))
 
         try:

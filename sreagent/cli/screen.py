@@ -63,7 +63,7 @@ def show_next(view: IncidentView) -> None:
     for command in view.side_triages[:_LISTED]:
         say_labelled("Other", command)
     if view.next_command:
-        say_labelled("Next", view.next_command)
+        say_labelled("Next", view.next_for_a_person)
     if view.later_command:
         say_labelled("Then", view.later_command)
 

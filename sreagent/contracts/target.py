@@ -65,6 +65,8 @@ class Target:
     guessed: bool = False
     # An earlier incident here was over by then, so what was logged before belongs to that one.
     recovered_at: datetime | None = None
+    # Of such incidents, from the first sign to the recovery. They are neither the baseline nor the onset.
+    past_outages: tuple[Window, ...] = ()
 
     @property
     def own_and_related(self) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ from sreagent.policy.registry import Caller
 # A command that needs one of these is still drafted where it is not known, for the person to fill in.
 _UNKNOWN = {"container": "CONTAINER", "client": "CLIENT", "pull_secret": "SECRET"}
 _EDITS_WORKLOAD = re.compile(r" (?:set \w+|scale|patch|edit|rollout undo) \$kind/\$name")
+_ROLLOUT = re.compile(r" rollout \w+ \$kind/")
+_WITHOUT_ROLLOUTS = ("Pod", "Job", "CronJob")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def runbook_drafts(run: Investigation) -> list[Draft]:
         for item in convert(listed, tuple[CommandTemplate, ...], path)
         if confirmation.cause in (item.causes or (confirmation.cause,))
         and set(Template(item.command).get_identifiers()) <= set(quoted)
+        and not (_ROLLOUT.search(item.command) and facts.get("kind") in _WITHOUT_ROLLOUTS)
     ]
 
 

@@ -50,6 +50,8 @@ def _summary(view: IncidentView) -> Iterator[str]:
     yield f"{view.verdict_words}: {view.headline}"
     if incident.recovered_at:
         yield f"Recovery was verified at {rfc3339(incident.recovered_at)}."
+    elif incident.recovery:
+        yield f"At the last check, at {rfc3339(incident.recovery.at)}: {incident.recovery.headline}."
     else:
         yield "No recovery has been verified."
     yield f"The incident is {'closed' if incident.state is IncidentState.CLOSED else 'still open'}."
@@ -114,7 +116,7 @@ def _recovery(view: IncidentView) -> Iterator[str]:
 
 def _tried(view: IncidentView) -> Iterator[str]:
     for operation in view.operations:
-        outcome = " ".join(filter(None, account_of(operation)))
+        outcome = " ".join(f"{part.rstrip('.')}." for part in account_of(operation) if part)
         yield _bullets([f"{operation.id}, {operation.status}: {operation.review.intent}. {outcome}"])
     for change in view.incident.recovery.changes if view.incident.recovery else ():
         yield _bullets([f"Seen in the cluster at {rfc3339(change.at)}: {change.text}"])

@@ -251,7 +251,7 @@ class IncidentView:
                 else f"sreagent verify {incident.id} --wait"
             )
         if self.judgement.verdict is Verdict.UNKNOWN and self.all_cited:
-            return f"sreagent show {incident.id} {self.all_cited[0].id}"
+            return f"sreagent show {incident.id} {(self.proof or self.observed or self.all_cited)[0].id}"
         return self._confirming
 
     @property
@@ -272,6 +272,8 @@ class IncidentView:
             return ""
         if last.lapsed or last.state in (State.FAILED, State.COMPENSATED, State.MANUAL):
             return f"sreagent ops {last.id}"
+        if last.still_firing:
+            return f"sreagent verify {self.incident.id} --wait"
         return last.next_command or (f"sreagent close {self.incident.id}" if last.alert_cleared else "")
 
     @property
@@ -285,8 +287,18 @@ class IncidentView:
             and not self.learned
             and step.startswith(("sreagent close", "sreagent post"))
         ):
-            return f"sreagent learn {incident.id}" + ("" if self.fix else ' --note "WHAT FIXED IT"')
+            return f"sreagent learn {incident.id}" + self._fix_note * step.startswith("sreagent post")
         return ""
+
+    @property
+    def next_for_a_person(self) -> str:
+        """With what only a person can fill in."""
+        closing = self.incident.confirmation and self.next_command.startswith("sreagent close")
+        return self.next_command + self._fix_note * bool(closing)
+
+    @property
+    def _fix_note(self) -> str:
+        return "" if self.fix else ' --note "WHAT FIXED IT"'
 
     @property
     def _confirming(self) -> str:

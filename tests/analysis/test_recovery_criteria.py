@@ -43,6 +43,15 @@ def test_a_slow_line_counts_only_while_it_is_slow():
     assert holds(CriterionKind.LOG, slow, limit=850, logs=log((3, fast), (0.1, slow))) is False
 
 
+@pytest.mark.parametrize(("slow_at", "over"), [((0.3,), True), ((0.6, 0.3), False)])
+def test_one_slow_answer_among_fast_ones_is_no_relapse(slow_at, over):
+    times = [
+        (tenths / 10, 1700 if tenths > 30 or tenths / 10 in slow_at else 90) for tenths in range(40, -1, -1)
+    ]
+    logs = log(*((minutes, f"vendor answered in {took} ms") for minutes, took in times))
+    assert holds(CriterionKind.LOG, "vendor answered in 1700 ms", limit=850, logs=logs) is over
+
+
 def test_what_cannot_be_read_does_not_hold():
     assert holds(CriterionKind.LOG, FAILED) is None
     assert holds(CriterionKind.PODS, "Job", objects=[], unseen=("jobs",)) is None

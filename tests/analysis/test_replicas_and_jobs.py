@@ -9,6 +9,7 @@ from tests.support.objects import (
     calls,
     condition,
     container,
+    event,
     exited,
     node,
     pod,
@@ -28,6 +29,18 @@ def test_zero_replicas_are_a_fault_only_while_needed():
     assert found.finding.summary == "api is scaled to zero replicas, but web still calls it."
     assert diagnose(*STOPPED, *app("web")).causes == []
     assert diagnose(*STOPPED, about="api").causes == ["scaled-to-zero"]
+
+
+@pytest.mark.parametrize(("lately", "strength"), [(True, "direct"), (False, "corroborating")])
+def test_a_consumer_at_zero_is_missed_when_its_queue_fills(lately, strength):
+    worker = podless("worker", replicas=0)
+    worker[0]["spec"]["template"]["spec"]["containers"] = calls("queue")
+    stopped = [event("worker-7d7c49ff8d-tqnz8", "Killing", "Stopping container worker")] * lately
+    objects = [*worker, *app("queue"), service("queue"), *stopped]
+    backlog = Alert("QueueBacklog", annotations={"summary": "900 messages are waiting in the queue"})
+    found = diagnose(*objects, about="queue", alert=backlog).finding
+    assert (found.cause, found.subject.name, found.strength) == ("scaled-to-zero", "worker", strength)
+    assert diagnose(*objects, about="queue").causes == []
 
 
 def autoscaler(current, *conditions, labels=None):

@@ -145,6 +145,17 @@ def test_a_lesson_moves_no_blame_between_a_client_and_its_server(name, line, bla
     assert first["object"]["name"] == blamed and "Ask the data team." in first["summary"]
 
 
+def test_a_lesson_does_not_make_a_fault_of_lines_that_have_stopped():
+    run("teach", "--log", "No space left on device", "--means", "A reprint was left there.", "--yes")
+    assert as_json("triage", REAL / "label-volume-was-cleaned")["verdict"] == "no_fault"
+
+
+def test_a_bare_pod_is_offered_no_rollout():
+    run("triage", REAL / "one-off-import-failed")
+    commands = [draft["command"] for draft in as_json("confirm")["drafts"]]
+    assert commands and not [one for one in commands if " rollout " in one]
+
+
 def test_after_a_relapse_only_the_lines_since_the_recovery_count(workspace, tmp_path):
     log = "".join(sorted((ledger_log(30, 20) + ledger_log(3, 0)).splitlines(keepends=True)))
     case = write_case(tmp_path / "relapse", oom=False, log=log, labels=ERRORS)

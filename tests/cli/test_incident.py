@@ -70,7 +70,7 @@ def test_learning_is_offered_until_it_is_done(story):
     run("confirm")
     assert "Then    sreagent learn" in run("show")
     run("learn")
-    assert run("show").splitlines()[-1] == f"Next    sreagent close {story.incident.id}"
+    assert run("show").splitlines()[-1].startswith(f"Next    sreagent close {story.incident.id}")
 
 
 def test_why_is_answered_with_the_cause(story):

@@ -74,6 +74,8 @@ def test_a_fix_by_hand_is_verified_and_the_change_is_named(ana, lab, tmp_path):
     assert (before.returncode, after.returncode) == (1, 0), before.stdout + after.stdout
     assert f"{images.WEB_CRASHING} -> {images.WEB}" in after.stdout.partition("Changed since")[2]
     assert lab.audit(ana.namespace, writes=True) == []
+    sweep = json.loads(lab.sreagent("triage", "-n", ana.namespace, "-o", "json").stdout)
+    assert (sweep["verdict"], len(sweep["scope"]["past_outages"])) == ("no_fault", 1)
 
 
 def test_it_says_whether_the_alert_cleared_and_one_incident_has_one_change_at_a_time(ana, tmp_path):

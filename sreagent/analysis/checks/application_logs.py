@@ -214,7 +214,7 @@ def _is_firm(view: View, origin: Origin) -> bool:
         recovered = succeeding and any(rise.peak >= limit for rise in failures)
         return origin.weight is Weight.STRONG and not recovered
     pattern = origin.decisive.message.pattern
-    if origin.report.failing or (pattern and pattern.own):
+    if origin.report.failing or (pattern and pattern.own and not origin.decisive.course.ended):
         return True
     if _is_about_the_platform(view):
         # What it said before a restart is why it restarted.

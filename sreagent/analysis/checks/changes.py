@@ -246,6 +246,8 @@ def _doubt(
         return "it looks healthy itself"
     if rollout.rollback and not (trouble.at or trouble.pods):
         return "it has been healthy since"
+    if rollout.rollback and trouble.at and not trouble.pods and trouble.at < rollout.at - CLOCK_SLACK:
+        return "it may be someone's fix"
     if not real:
         return "it was a restart, and changed nothing that the pods run with"
     if earlier := _same_errors_before(view, rollout):

@@ -23,11 +23,14 @@ from sreagent.analysis.api import (
     need,
     quote,
 )
+from sreagent.analysis.kube.events import with_reason
+from sreagent.analysis.kube.inventory import owner_names
 from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, node_of
 from sreagent.analysis.kube.routing import Selection, reachability, routes
 from sreagent.analysis.kube.selectors import selects
 from sreagent.analysis.kube.trouble import seconds_since
 from sreagent.analysis.logs.database_clients import calling, failed_calls
+from sreagent.analysis.logs.origins import consumers
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.scope.words import is_asked_about, is_open_question
@@ -76,12 +79,16 @@ def _still_needed(
     public = [
         route.name for route in fronts if dig(route.service, "spec", "type") in ("NodePort", "LoadBalancer")
     ]
+    # A consumer has no callers: only the queue shows that it is missed.
+    consumes = workload.subject in consumers(view)
     if called_by:
         need_shown = f"{listing(called_by)} still call{'s' if len(called_by) == 1 else ''} it"
     elif failing:
         need_shown = f"probes of its Service {failing[0]} fail"
     elif workload.subject in view.target.focus:
         need_shown = ""
+    elif consumes:
+        need_shown = "it uses the queue, where messages are piling up"
     elif public:
         need_shown = f"its Service {public[0]} is open to the outside"
     else:
@@ -92,10 +99,18 @@ def _still_needed(
         f"{workload.name} is scaled to zero replicas"
         + (f", but {need_shown}." if need_shown else ", so nothing serves it."),
         proof=[f"{workload.kind} {workload.name}: spec.replicas: 0", *(hit.proof for hit in refused[:1])],
-        explains=dependents(view, workload.subject) if refused else (),
-        direct=bool(called_by or failing) or workload.subject in view.target.focus,
+        explains=dependents(view, workload.subject) if refused else view.target.focus * consumes,
+        direct=bool(called_by or failing or (consumes and _ran_lately(view, workload)))
+        or workload.subject in view.target.focus,
         facts={"service": fronts[0].name if fronts else "", "replicas": "0"},
     )
+
+
+def _ran_lately(view: View, workload: Workload) -> bool:
+    """Events last about an hour. A consumer that was retired long ago is only a lead."""
+    events = view.branch().objects("events", workload.namespace) or []
+    stopped = (dig(event, "involvedObject", "name", default="") for event in with_reason(events, "Killing"))
+    return any(workload.name in owner_names(pod) for pod in stopped)
 
 
 def _succeeds(view: View, client: Workload) -> bool:

@@ -157,6 +157,8 @@ def _pod_trouble(view: View, suspect: Suspect) -> tuple[str, str]:
         if is_looping(view, container):
             state = container.waiting or container.last_exit.get("reason", "restarting")
             trouble = f"{pod} has restarted {count(container.restarts, 'time')}"
+            if container.terminated and not container.restarts:
+                trouble = f"{pod} has exited with code {container.exit_code}"
             return trouble, f"container {container.name}: {state}, last exit code {container.exit_code}"
         if container.stuck:
             return f"{pod} is in {container.waiting}", container.waiting_message

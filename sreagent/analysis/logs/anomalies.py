@@ -169,6 +169,9 @@ def _namespace_anomalies(view: View, namespace: str) -> dict[str, list[Anomaly]]
                     else one
                     for one in judged
                 ]
+            judged = [
+                replace(one, weight=Weight.BACKGROUND) if _is_everyday(view, one) else one for one in judged
+            ]
             found[workload.name] = _merged(view, judged)
     return found
 
@@ -294,6 +297,18 @@ def _is_over(view: View, found: Anomaly) -> bool:
     return (found.course.ended and is_open_question(view)) or bool(
         recovered_at and message.last <= recovered_at
     )
+
+
+def _is_everyday(view: View, found: Anomaly) -> bool:
+    """To a sweep after a verified recovery: a stray error, or a warning that was already there."""
+    recovered_at, message = view.target.recovered_at, found.message
+    grave = found.log.failing or message.lasting or message.level is Level.FATAL
+    if not (recovered_at and is_open_question(view)) or grave:
+        return False
+    if found.since > recovered_at:
+        return found.course.trend is Trend.RARE and not found.named
+    few = found.count < view.thresholds["log_error_lines"]
+    return few or found.weight <= Weight.WEAK or (message.level < Level.ERROR and not found.named)
 
 
 def _by_course(view: View, found: Anomaly) -> Weight:

@@ -96,10 +96,10 @@ def since_recovery(message: LogMessage, course: Course, recovered_at: datetime |
     quiet = since - scan.time(message.entries[max(message.entries.index(start) - 1, 0)])
     active = max(message.last - since, timedelta(seconds=1))
     paused = quiet >= MINUTE / 2 and (count - 1) * math.log(1 + quiet / active) >= SIGNIFICANT
-    if not (course.fresh or paused):
+    if not paused:
         return course
-    trend, share = course.trend if course.fresh else Trend.NEW, count / (scan.total - scan.positions[start])
-    return replace(course, trend=trend, start=start, since=since, count=count, share=share)
+    share = count / (scan.total - scan.positions[start])
+    return replace(course, trend=Trend.NEW, start=start, since=since, count=count, share=share)
 
 
 def slow_course(message: LogMessage, least_added: float, recovered_at: datetime | None) -> Course | None:
@@ -119,8 +119,14 @@ def slow_course(message: LogMessage, least_added: float, recovered_at: datetime 
     if now >= GROWTH * before and now - before >= least_added:
         # The split with the fewest slow ones before it and fast ones after it.
         balance = [0, *accumulate(1 if took > (before + now) / 2 else -0.4 for took in values)]
+        # After a relapse, the split is the one that follows the recovery's run of fast ones.
         places = range(len(values))
-        later = [one for one in places if recovered_at and scan.time(measured[one][0]) > recovered_at]
+        later = [
+            one
+            for one in places[REPEATS:]
+            if recovered_at and scan.time(measured[one][0]) > recovered_at
+            if max(values[one - REPEATS : one]) < (before + now) / 2
+        ]
         trend, start = Trend.GROWN, measured[min(later or places, key=balance.__getitem__)][0]
     count = message.count_from(start)
     share = count / (scan.total - scan.positions[start])

@@ -11,6 +11,7 @@ from sreagent.analysis.ranking.health import (
     has_passed,
     health_after,
     is_fading,
+    is_faint,
     is_history,
     partly_healthy,
     recovery_of,
@@ -94,6 +95,7 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         _candidate(entry, ranking, relations)
         for entry in ranking
         if entry is ranking[0] or not (entry.follows_from and entry.claim.cause == "application-errors")
+        if entry.tied or not is_faint(entry.claim)
     )
     if ranking and ranking[0].tied and has_passed(ranking[0].claim, samples=1) and is_fading(view, cited):
         return _fading(candidates, symptoms)

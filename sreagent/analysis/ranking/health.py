@@ -54,6 +54,11 @@ def has_passed(claim: Claim, samples: int = CALM_SAMPLES) -> bool:
     return measured and all(_is_back(spark, samples) for spark in sparks)
 
 
+def is_faint(claim: Claim) -> bool:
+    """A rise that its own check doubts is no second fault."""
+    return not claim.direct and all(item.origin in _RISES for item in claim.support)
+
+
 def goes_on(claim: Claim) -> bool:
     """Nothing shows that it has stopped or mostly subsided."""
     findings = [item.finding for item in claim.support]
@@ -83,12 +88,13 @@ def subsided(view: View, cited: Sequence[Cited]) -> list[Cited]:
     calm = {item.finding.subject for item in rises if _has_fallen_back(item.finding.spark)}
 
     def is_over(finding: Finding) -> bool:
-        if finding.spark:
-            return _has_fallen_back(finding.spark)
+        earlier = bool(recovered_at and finding.since and finding.since < recovered_at)
+        if spark := finding.spark:
+            # The few failures that were there when the recovery was verified are the everyday ones.
+            few = "failed" in spark.label and spark.values[-1] < view.thresholds["failed_request_share"]
+            return _has_fallen_back(spark) or (earlier and few)
         # What traces show has no series of its own.
-        return finding.subject in calm or bool(
-            recovered_at and finding.since and finding.since < recovered_at
-        )
+        return finding.subject in calm or earlier
 
     return [item for item in rises if is_over(item.finding)]
 

@@ -32,6 +32,7 @@ _MOST_PODS = 10
 _INTERVALS_MISSED = 5
 _LONGEST_SILENCE = timedelta(minutes=10)
 _SHARED_WORDS = 0.8
+_FAST_AROUND = 2
 _WORDS = re.compile(r"(?<![\w.:-])[45]\d\d(?![\w.:-])|\b[^\W\d]{2,}\b")
 
 
@@ -106,14 +107,14 @@ def _log(view: View, criterion: RecoveryCriterion) -> CriterionResult:
     ]
     if not logs:
         return CriterionResult(criterion, None, "it has no pod with a log", skipped=True)
-    seen: list[datetime] = []
+    lines: list[tuple[datetime, bool]] = []
     for log in logs:
         text = view.logs(
             workload.namespace, name_of(log.pod), log.container, previous=log.previous, recent=True
         )
         if text is not None or not log.previous:
-            seen += _occurrences(Scan(need(text), log.run), criterion)
-    seen.sort()
+            lines += _occurrences(Scan(need(text), log.run), criterion)
+    seen = _less_outliers(sorted(lines), _quiet(view))
     if not seen:
         read = view.now - min(log.run.started or view.target.window.start for log in logs)
         return CriterionResult(
@@ -129,16 +130,32 @@ def _log(view: View, criterion: RecoveryCriterion) -> CriterionResult:
     return CriterionResult(criterion, True, now)
 
 
-def _occurrences(scan: Scan, criterion: RecoveryCriterion) -> Iterator[datetime]:
-    """Ids and numbers differ from one line to the next. A status of failure must be the same."""
+def _less_outliers(lines: list[tuple[datetime, bool]], quiet: timedelta) -> list[datetime]:
+    """When the lines that count were logged. One slow answer among fast ones is no sign of the fault."""
+    counted = [place for place, (_, counts) in enumerate(lines) if counts]
+
+    def is_alone(number: int) -> bool:
+        place, near = counted[number], counted[max(number - 1, 0) : number + 2]
+        followed = place + _FAST_AROUND < len(lines)
+        return followed and all(
+            other == place
+            or (abs(other - place) > _FAST_AROUND and abs(lines[other][0] - lines[place][0]) > quiet)
+            for other in near
+        )
+
+    return [lines[place][0] for number, place in enumerate(counted) if not is_alone(number)]
+
+
+def _occurrences(scan: Scan, criterion: RecoveryCriterion) -> Iterator[tuple[datetime, bool]]:
+    """Each such line's time, and whether it counts. Ids and numbers may differ, a status of failure not."""
     wanted = set(_WORDS.findall(criterion.detail))
     for message in scan.messages:
         missing = wanted - set(_WORDS.findall(message.text))
         statuses = not criterion.limit and any(map(str.isdigit, missing))
         if len(missing) <= (1 - _SHARED_WORDS) * len(wanted) and not statuses:
             for entry in message.entries:
-                if not criterion.limit or (duration_of(scan.statements(entry)[0]) or 0) >= criterion.limit:
-                    yield scan.time(entry)
+                took = criterion.limit and duration_of(scan.statements(entry)[0])
+                yield scan.time(entry), (took or 0) >= criterion.limit
 
 
 def _signal(view: View, criterion: RecoveryCriterion) -> CriterionResult:
@@ -168,6 +185,8 @@ def _pods(view: View, criterion: RecoveryCriterion) -> CriterionResult:
         phase = dig(workload.pods[0], "status", "phase")
         return CriterionResult(criterion, phase == "Succeeded", f"its phase is {phase}")
     live, wanted = [pod for pod in workload.pods if is_live(pod)], wanted_replicas(workload)
+    if not (live or wanted):
+        return CriterionResult(criterion, False, "it is scaled to zero")
     ready = sum(map(is_ready, live))
     doubt = _unsettled(view, workload) if ready else ""
     holds = ready == len(live) >= max(wanted, 1) and not doubt

@@ -77,7 +77,7 @@ def triage(
             answer = ask_cluster(workspace, request, listener)
         show_answer(answer, output)
         return
-    with progress(output) as listener:
+    with progress(output, ends_in_a_screen=True) as listener:
         view = app_triage.triage(workspace, request, listener)
     _finish(workspace, view, output, may_ask=not headless, post=post)
 
