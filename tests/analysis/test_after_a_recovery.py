@@ -31,7 +31,7 @@ def log_of(*lines):
 def test_a_relapse_has_an_onset_of_its_own():
     success = curve(lambda left: 0.5 if 10 <= left <= 20 or left <= 4 else 1, namespace="shop", service="web")
     alert = Alert("HighErrorRate", starts_at=NOW - timedelta(minutes=2))
-    rise = failures_of(*after_recovery(alert, signals={"success_ratio": [success]}))
+    rise = failures_of(*after_recovery(alert, signals={"service:success_ratio": [success]}))
     assert (rise.since, rise.baseline) == (NOW - timedelta(minutes=4), 0)
 
 

@@ -129,16 +129,26 @@ def test_a_release_is_not_blamed_when_its_callee_failed_just_before_it():
     )
 
 
-def test_a_rollback_is_dated_by_when_it_was_made_though_the_old_pods_never_left():
-    emptied = {"message": "Scaled down replica set web-r6 from 1 to 0", "lastTimestamp": ago(5)}
-    objects = [
+def rolled_back(age):
+    emptied = {"message": "Scaled down replica set web-r6 from 1 to 0", "lastTimestamp": ago(age)}
+    return [
         thing("Deployment", "web", spec={"template": OLD}),
         record(6, NEW, 40),
         record(7, OLD, 9000),
         pod("web", OLD["spec"], revision="r7", age=9000),
         thing("Event", "web.1", reason="ScalingReplicaSet", **emptied),
     ]
-    (finding,) = run("recent-rollouts", objects, focus=[shop("web")]).findings
+
+
+@pytest.mark.parametrize(("age", "stance"), [(12, Stance.CONTEXT), (14, Stance.FOR)])
+def test_a_rollback_is_blamed_only_for_failures_that_follow_it(age, stance):
+    signals = {"service:success_ratio": per_service(web=(1, 0.6))}
+    (finding,) = run("recent-rollouts", rolled_back(age), signals=signals).findings
+    assert finding.stance is stance
+
+
+def test_a_rollback_is_dated_by_when_it_was_made_though_the_old_pods_never_left():
+    (finding,) = run("recent-rollouts", rolled_back(5), focus=[shop("web")]).findings
     assert finding.facts["changed_at"] == ago(5) and "was rolled back" in finding.summary
     assert finding.stance is Stance.CONTEXT
 
