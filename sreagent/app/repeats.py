@@ -90,8 +90,9 @@ def _started_over(workspace: Workspace, old: Incident, page: Page, setting: RunS
         old.id, lambda event: replace(event, kind="earlier-notice") if event.kind == "notice" else event
     )
     fresh = replace(
-        new_incident(workspace, old.id, page, setting),
+        new_incident(workspace, old.id, page, replace(setting, trace_id=old.trace_id)),
         created_at=old.created_at,
+        restricted=old.restricted,
         retired=tuple(found.id for found in locker.all(EvidenceKind.DERIVED)),
     )
     return workspace.incidents.update(old.id, lambda _: fresh)

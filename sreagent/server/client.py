@@ -24,6 +24,7 @@ from sreagent.server.protocol import ALL_READINGS, ApiRequest, ApiResponse, Inci
 from sreagent.sources.http import Http
 from sreagent.sources.kubectl import checked_name
 from sreagent.sources.logins import is_private_route, own_token
+from sreagent.store.audit import AuditLog
 from sreagent.store.operations import Operations
 from sreagent.workspace import Workspace
 
@@ -163,7 +164,8 @@ class SharedIncidents:
             why = "was closed before its triage" if closed else "is waiting for its triage on the server"
             raise UsageError(f"{incident.id} ({incident.page.title}) {why}")
         copies = Workspace.open(own.home, own.state / "shared")
-        copies = replace(copies, audit=own.audit, revocations=own.revocations)
+        audit = AuditLog(own.state, copies.incidents.trace_id)
+        copies = replace(copies, audit=audit, revocations=own.revocations)
         with copies.db.transaction():
             copies.incidents.delete_before(utc_now() - COPIES_KEPT)
             copies.incidents.delete(incident.id)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from starlette.testclient import TestClient
@@ -10,12 +11,16 @@ from sreagent.app.operations import reject
 from sreagent.app.revoke import revoke
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.operation import State
-from sreagent.server import job_queue, job_runner
-from sreagent.server.jobs import pack, unpack_findings, unpack_job
+from sreagent.harness.runner import running
+from sreagent.paths import private_folder
+from sreagent.server import client, job_queue, job_runner
+from sreagent.server.jobs import collect_findings, pack, unpack_findings, unpack_job
+from sreagent.server.protocol import IncidentCopy
 from sreagent.server.routes import Webhook, build_app
 from sreagent.sources.snapshot import SnapshotSource
 from sreagent.store.groups import Groups
-from tests.support.cases import triaged
+from sreagent.workspace import Workspace
+from tests.support.cases import quiet, triaged
 from tests.support.cli import run
 from tests.support.hooks import hook_json, run_command, run_hook
 from tests.support.operations import stored
@@ -79,6 +84,22 @@ def test_only_a_valid_traceparent_is_adopted(workspace, traceparent, adopted):
 
 def test_a_later_notification_keeps_the_incidents_trace_id(workspace):
     assert paged(workspace, "").trace_id == paged(workspace, TRACEPARENT).trace_id != TRACE
+
+
+def test_an_alert_that_is_triaged_again_keeps_its_incidents_trace_id(workspace, case):
+    first, again = (json.loads(run("triage", case, "-o", "json")) for _ in range(2))
+    assert first["incident"] == again["incident"]
+    assert {record.fields["trace"] for record in workspace.audit.records()} == {first["trace_id"]}
+
+
+def test_a_laptops_records_of_a_shared_incident_have_its_trace_id(workspace, case, tmp_path, monkeypatch):
+    incident = triaged(workspace, case).incident
+    copy = IncidentCopy(collect_findings(workspace, incident, []), (), "")
+    monkeypatch.setattr(client, "Client", lambda _config: SimpleNamespace(call=lambda *_: copy))
+    laptop = Workspace.open(private_folder(tmp_path / "laptop"))
+    with running(client.SharedIncidents(laptop).fetch(incident.id).workspace, incident.id, quiet) as asking:
+        asking.gateway.read("k8s.namespaces", {}, asking.grant)
+    assert {record.fields.get("trace") for record in laptop.audit.records()} == {incident.trace_id}
 
 
 def test_a_filter_that_is_no_trace_id_is_refused():
