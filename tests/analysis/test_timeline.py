@@ -165,3 +165,18 @@ def test_only_the_last_versions_are_kept_and_each_once(workspace):
     kept = workspace.config_versions.of("live a", "shop", "web")
     assert [version.data["n"] for version in kept] == [str(n) for n in range(10 - VERSIONS_KEPT, 10)]
     assert kept[-1].last_seen - kept[-1].first_seen == timedelta(minutes=1)
+
+
+def test_a_new_workload_behind_a_called_service_is_on_the_path():
+    web, stock = app("web", env={"STOCK_ADDR": "stock:8080"}), app("stock")
+    canary, other = app("stock-canary")[:2], app("mail")
+    canary[1]["metadata"]["labels"] |= stock[2]["spec"]["selector"]
+    for new in (canary, other):
+        new[0]["metadata"]["creationTimestamp"] = ago(8)
+    assert told(web, stock, canary, other, focus=[shop("web")]) == ["stock-canary was first deployed"]
+
+
+def test_an_edit_of_a_cronjob_is_a_change_and_its_status_is_not():
+    edited = thing("CronJob", "report", metadata=written(8, "spec", "kubectl-set"), spec={})
+    ran = thing("CronJob", "backup", metadata=written(8, "status"), spec={})
+    assert told(edited, ran) == ["CronJob report was edited by kubectl-set"]

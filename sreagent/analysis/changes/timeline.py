@@ -86,7 +86,10 @@ def _is_on_path(view: View, workload: Workload) -> bool:
     named = {subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD}
     if not named and workload.namespace in view.target.namespaces:
         return True
-    return workload.subject in view.derived(_called, frozenset(named))
+    # A canary gets its share of the calls to the Service that it stands behind.
+    fronts = services(view, workload.namespace).fronts[workload.name]
+    sharing = {workload.subject, *(each.subject for front in fronts for each in front.workloads)}
+    return not sharing.isdisjoint(view.derived(_called, frozenset(named)))
 
 
 def _called(view: View, named: frozenset[Subject]) -> set[Subject]:
@@ -110,6 +113,7 @@ def _in_namespace(view: View, namespace: str, workloads: list[Workload]) -> Iter
             yield Change(rollout.at, ChangeKind.ROLLOUT, subject, name, rollout.event, diff)
         elif created and workload.kind != "Job":
             yield Change(created, ChangeKind.ROLLOUT, subject, name, f"{workload.name} was first deployed")
+        yield from _job_edits(view, workload)
         yield from _scalings(view, workload, events, rollout.at if rollout else created)
         for edit in edits_of(view, workload):
             kind = ChangeKind.SECRET if edit.kind == "Secret" else ChangeKind.CONFIG
@@ -124,6 +128,15 @@ def _in_namespace(view: View, namespace: str, workloads: list[Workload]) -> Iter
                 f"{revision.of} went to {revision.what}",
             )
     yield from _policies(view, namespace, workloads)
+
+
+def _job_edits(view: View, workload: Workload) -> Iterator[Change]:
+    """A CronJob keeps no revisions."""
+    listed = view.branch().history("cronjobs", workload.namespace) if workload.kind == "CronJob" else None
+    for item in listed or []:
+        if name_of(item) == workload.name and (write := last_write(item, "spec")):
+            text = f"CronJob {workload.name} was edited by {write.manager}"
+            yield Change(write.at, ChangeKind.CONFIG, workload.subject, f"CronJob/{workload.name}", text)
 
 
 def _scalings(
