@@ -1,5 +1,5 @@
 # Put a wheel (python -m build --wheel) and a kubectl of your cluster's version in dist/, then:
-#   docker build -f deploy/Dockerfile -t sreagent:0.1.0 dist
+#   docker build -f deploy/Dockerfile -t sreagent:0.2.0 dist
 FROM python:3.12-slim
 # Process 1 has to reap the helpers that each triage leaves.
 RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*

@@ -1,3 +1,3 @@
 """Investigates an alert on its own and leaves every change to a person."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -23,7 +23,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: server
-          image: sreagent:0.1.0
+          image: sreagent:0.2.0
           args: [serve, --listen=0.0.0.0, --port=8471, --tls-cert=/tls/tls.crt, --tls-key=/tls/tls.key]
           ports:
             - {name: https, containerPort: 8471}

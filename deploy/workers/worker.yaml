@@ -35,7 +35,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: sreagent:0.1.0
+          image: sreagent:0.2.0
           args: [worker, --cell=production]
           env:
             - {name: SREAGENT_HOME, value: /state}

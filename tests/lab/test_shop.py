@@ -44,7 +44,8 @@ def diagnosis(node, *arguments):
 def test_a_release_without_its_migration_is_paged_diagnosed_and_rolled_back(node, home, tmp_path):
     scenario = SCENARIOS["release-without-its-migration"]
     assert node.sreagent("init", "--dev", "dev-1").returncode == 0
-    assert "prometheus-k8s" in (home / "config.yaml").read_text()
+    config = (home / "config.yaml").read_text()
+    assert "prometheus-k8s" in config and "signals:" not in config
     node.wait(lambda: can_buy(node), "a first sale")
     settled = int(time.time())
     time.sleep(60)  # Without a healthy minute, nothing can be seen to change.
@@ -55,6 +56,7 @@ def test_a_release_without_its_migration_is_paged_diagnosed_and_rolled_back(node
     Capture(node, "shop", settled, tmp_path / "case/snapshot").write(page)
 
     assert diagnosis(node, tmp_path / "case/alert.json", "--context", "dev-1") == ("fault", "orders")
+    assert "% of requests to " in node.sreagent("show", "--all").stdout
     confirmed = node.sreagent("confirm").stdout
     assert "orders:2.4.0 -> " in confirmed and not can_buy(node)
     approved = node.sreagent(*shlex.split(confirmed.splitlines()[-1])[2:])
