@@ -32,10 +32,14 @@ def write_json(path: Path, data: object, indent: int | None = None) -> None:
 class Capture:
     """`settled` is when the installation was over. Logs and events from before it are left out."""
 
-    def __init__(self, node: Node, namespace: str, settled: int, folder: Path) -> None:
+    def __init__(
+        self, node: Node, namespace: str, settled: int, folder: Path, log_bytes: int = LOG_BYTES
+    ) -> None:
+        self._log_bytes = log_bytes
         self._node, self._namespace, self._settled, self._folder = node, namespace, settled, folder
 
-    def write(self, page: Object) -> None:
+    def write(self, page: Object | None = None) -> None:
+        """The monitoring is recorded too if it sent a `page`."""
         for plural in ("nodes", "persistentvolumes", "storageclasses", "namespaces"):
             self._write_list(plural, "")
         for plural in f"{_WRITTEN_BY_PEOPLE} {_WRITTEN_BY_CONTROLLERS}".split():
@@ -44,12 +48,13 @@ class Capture:
                 self._write_logs(pod, "logs.txt", "")
                 self._write_logs(pod, "logs.previous.txt", "&previous=true")
         now = int(time.time()) + 1
-        # A rate needs a minute of samples.
-        telemetry = Telemetry(self._node.monitoring, self._namespace, self._settled + 45, now)
-        write_json(self._folder / "alerts.json", telemetry.alerts())
-        write_json(self._folder / "metrics.json", telemetry.metrics())
-        write_json(self._folder / "queries.json", telemetry.queries(page))
-        write_json(self._folder / "traces.json", telemetry.traces())
+        if page:
+            # A rate needs a minute of samples.
+            telemetry = Telemetry(self._node.monitoring, self._namespace, self._settled + 45, now)
+            write_json(self._folder / "alerts.json", telemetry.alerts())
+            write_json(self._folder / "metrics.json", telemetry.metrics())
+            write_json(self._folder / "queries.json", telemetry.queries(page))
+            write_json(self._folder / "traces.json", telemetry.traces())
         manifest = {"format": 1, "context": CONTEXT, "captured_at": stamp(now), "gaps": []}
         write_json(self._folder / "snapshot.json", manifest, indent=1)
 
@@ -94,7 +99,7 @@ class Capture:
                 log = self._node.api.request("GET", f"{path}&container={container['name']}{options}")
             except ApiError:
                 continue  # It has not run, or has not run twice.
-            kept = log[-LOG_BYTES:].partition("\n")[2] if len(log) > LOG_BYTES else log
+            kept = log[-self._log_bytes :].partition("\n")[2] if len(log) > self._log_bytes else log
             title = f"logs for container {container['name']} of pod {self._namespace}/{name} ====\n"
             sections.append(f"==== START {title}{kept}==== END {title}")
         if sections:

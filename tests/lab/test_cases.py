@@ -8,6 +8,7 @@ import sys
 import pytest
 import yaml
 
+from lab.apps import APPS
 from lab.programs import CHECKOUT
 from lab.scenarios import SCENARIOS
 
@@ -23,7 +24,7 @@ def text_of(case, pattern="*.*"):
 
 
 def test_each_real_case_has_its_scenarios_label():
-    assert REAL and all(SCENARIOS[case.name].label == label for case, label in REAL.items())
+    assert REAL and all((SCENARIOS | APPS)[case.name].label == label for case, label in REAL.items())
 
 
 def test_a_quarter_of_the_scenarios_are_false_alarms_and_no_family_is_in_two_splits():
@@ -48,6 +49,8 @@ def test_the_decisive_line_of_each_real_fault_was_recorded():
 
 def test_at_the_capture_a_real_fault_still_pages_and_a_false_alarms_visitors_are_served():
     for case, label in REAL.items():
+        if case.name in APPS:
+            continue  # They run without monitoring.
         page = json.loads((case / "alert.json").read_text())["commonLabels"]["alertname"]
         firing = [each["labels"]["alertname"] for each in json.loads(text_of(case, "alerts.json"))]
         visitors_suffer = any(name.startswith("Shop") for name in firing)
