@@ -184,10 +184,8 @@ class Night:
 
         again, second, right = self._break_and_triage()
         lesson = plan.means or f"What fixed it then: {plan.note}"
-        used = (
-            again.shows(lesson) and not triage.shows(lesson) and (plan.log or again.shows("It holds again"))
-        )
-        yield right and second != incident and bool(used)
+        holds = bool(plan.log) or (again.shows("It holds again") and again.text.count("Seen before") == 1)
+        yield right and second != incident and again.shows(lesson) and not triage.shows(lesson) and holds
 
     def _set_up(self) -> None:
         self.node.configure_sreagent(self.home)

@@ -4,6 +4,8 @@ A case only changes the order and the number of rounds. Every check of the plan 
 never hears of the case, so an old answer can hide neither a new cause nor a second fault.
 """
 
+from dataclasses import replace
+
 from sreagent.contracts.conclusion import Confidence, Judgement, Role, Verdict
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.session import Phase
@@ -14,6 +16,7 @@ from sreagent.library.knowledge.cases import resembling
 from sreagent.library.note import PastCase
 from sreagent.library.skills import FIRST_SKILL
 
+_NOT_FOUND = "Tested first, and not found this time"
 _NAMED = 2
 
 
@@ -56,7 +59,7 @@ def _test_known_causes(run: Investigation) -> bool:
     if not found:
         settled = {check for check, result in run.results.items() if result.conclusive}
         absent = [case for case in cases if case.checks and settled.issuperset(case.checks)]
-        _tell(run, absent, "Tested first, and not found this time")
+        _tell(run, absent, _NOT_FOUND)
     return True
 
 
@@ -119,4 +122,14 @@ def _tell(run: Investigation, cases: list[PastCase], outcome: str) -> None:
     where = "" if cases[1:] else f" ({cases[0].path})"
     fixes = "; ".join(one_line(case.fix, 300).rstrip(".") for case in cases[:_NAMED] if case.fix)
     fixed = f" What fixed it then: {fixes}." if fixes else ""
-    run.tell("notice", f"Seen before: {causes}{more}. {outcome}{where}.{fixed}")
+    opening = f"Seen before: {causes}{more}. "
+    # A later check may find what the first ones did not.
+    run.workspace.incidents.change_events(
+        run.incident.id,
+        lambda old: (
+            replace(old, kind="earlier-notice")
+            if old.kind == "notice" and old.text.startswith(opening + _NOT_FOUND)
+            else old
+        ),
+    )
+    run.tell("notice", f"{opening}{outcome}{where}.{fixed}")

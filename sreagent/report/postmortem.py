@@ -67,7 +67,7 @@ def _impact(view: IncidentView) -> Iterator[str]:
     summaries = (f"{alert.name or 'Reported'}: {alert.summary}" for alert in incident.page.alerts)
     yield _bullets(list(dict.fromkeys(summaries))[:5])
     if symptoms := _symptoms(view):
-        yield f"- As the triage saw it at {rfc3339(incident.target.window.end)}:"
+        yield "- As the triage saw it:"
         yield _bullets(symptoms, "  ")
 
 

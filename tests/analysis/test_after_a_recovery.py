@@ -8,9 +8,12 @@ import pytest
 from sreagent.analysis.kube.inventory import inventory
 from sreagent.analysis.logs.anomalies import Weight, anomalies_of
 from sreagent.analysis.metrics.signals import failures_of
+from sreagent.analysis.ranking.claims import Cited
+from sreagent.analysis.ranking.health import subsided
 from sreagent.contracts.alert import NO_ALERT, Alert
+from sreagent.contracts.finding import Finding, Spark, Stance, Strength
 from sreagent.contracts.target import Window
-from tests.support.signals import ago, app, curve
+from tests.support.signals import ago, app, curve, shop
 from tests.support.views import NOW, view_with
 
 SWEEP = Alert("", annotations={"summary": NO_ALERT})
@@ -54,3 +57,20 @@ def test_slow_lines_that_come_back_are_dated_from_then():
 def test_what_a_sweep_still_counts(line, times, counts):
     [found] = anomalies_of(*after_recovery(SWEEP, logs=log_of(*((at, line) for at in times))))
     assert (found.weight > Weight.BACKGROUND) is counts
+
+
+@pytest.mark.parametrize(
+    ("share", "strength", "everyday"),
+    [
+        (0.03, Strength.CORROBORATING, True),
+        (0.03, Strength.DIRECT, False),
+        (0.3, Strength.CORROBORATING, False),
+    ],
+)
+def test_a_sweep_passes_over_only_a_few_failures_that_may_be_chance(share, strength, everyday):
+    spark = Spark("web share of failed requests", (0, 0, share), NOW, NOW)
+    finding = Finding(shop("web"), Stance.FOR, "Requests fail.", strength=strength, since=NOW, spark=spark)
+    assert (
+        bool(subsided(after_recovery(SWEEP)[0], [Cited("ev-1", finding, False, "failing-workload")]))
+        is everyday
+    )

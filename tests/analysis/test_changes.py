@@ -1,6 +1,7 @@
 import pytest
 
 from sreagent.analysis.changes.diff import differences
+from sreagent.analysis.changes.rollouts import REUSED
 from sreagent.contracts.finding import Stance, Strength
 from sreagent.contracts.reading import HelmRevision
 from tests.support.signals import ago, app, causes, log, per_service, pod, run, shop, stated, thing
@@ -145,6 +146,14 @@ def test_a_rollback_is_blamed_only_for_failures_that_follow_it(age, stance):
     signals = {"service:success_ratio": per_service(web=(1, 0.6))}
     (finding,) = run("recent-rollouts", rolled_back(age), signals=signals).findings
     assert finding.stance is stance
+
+
+def test_releasing_again_what_was_rolled_back_is_no_rollback():
+    objects = rolled_out(14)
+    objects[2] = record(7, NEW, 40)
+    objects[2]["metadata"]["annotations"][REUSED] = "5"
+    (finding,) = run("recent-rollouts", objects).findings
+    assert "rolled out revision 7" in finding.summary and finding.facts["changed_at"] == ago(14)
 
 
 def test_a_rollback_is_dated_by_when_it_was_made_though_the_old_pods_never_left():

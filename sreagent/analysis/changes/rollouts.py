@@ -65,8 +65,11 @@ def _latest(view: View, workload: Workload, records: list[KubeObject]) -> Rollou
     old, new = records[-2:]
     pods = [pod for pod in workload.pods if _is_of(pod, new)]
     at = created_at(new)
-    undone = bool((at and at < (created_at(old) or at)) or dig(new, "metadata", "annotations", REUSED))
-    if undone:
+    undone = bool(at and at < (created_at(old) or at))
+    reused = bool(dig(new, "metadata", "annotations", REUSED))
+    # Releasing again what was rolled back also reuses a record, but the younger of the two.
+    undone = undone or (reused and at == created_at(old))
+    if undone or reused:
         at = _rolled_back_at(view, workload, old, new, pods)
     changed = list(differences(template_of(old), template_of(new)))
     return Rollout(workload, at, revision_of(new), revision_of(old), changed, pods, undone) if at else None

@@ -9,7 +9,7 @@ from sreagent.analysis.recovery.criteria import RISE_LEFT
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import NO_ALERT, Page
-from sreagent.contracts.finding import Finding, Spark, Stance
+from sreagent.contracts.finding import Finding, Spark, Stance, Strength
 from sreagent.contracts.target import Subject, Target
 
 CALM_SAMPLES = 3
@@ -86,15 +86,21 @@ def subsided(view: View, cited: Sequence[Cited]) -> list[Cited]:
         return []
     rises = [item for item in cited if item.origin in _RISES and item.finding.stance is not Stance.HEALTHY]
     calm = {item.finding.subject for item in rises if _has_fallen_back(item.finding.spark)}
+    # Once a recovery is verified, a few failures that no check can tell from chance are the everyday ones.
+    firm = (
+        item.finding.stance is Stance.FOR and item.finding.strength is Strength.DIRECT
+        for item in rises
+        if not _has_fallen_back(item.finding.spark)
+    )
+    by_chance = bool(recovered_at) and not any(firm)
 
     def is_over(finding: Finding) -> bool:
         earlier = bool(recovered_at and finding.since and finding.since < recovered_at)
         if spark := finding.spark:
-            # The few failures that were there when the recovery was verified are the everyday ones.
             few = "failed" in spark.label and spark.values[-1] < view.thresholds["failed_request_share"]
-            return _has_fallen_back(spark) or (earlier and few)
+            return _has_fallen_back(spark) or (few and (earlier or by_chance))
         # What traces show has no series of its own.
-        return finding.subject in calm or earlier
+        return finding.subject in calm or earlier or (by_chance and finding.stance is Stance.FOR)
 
     return [item for item in rises if is_over(item.finding)]
 
