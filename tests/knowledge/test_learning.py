@@ -244,7 +244,7 @@ def test_a_second_unrelated_fault_is_not_missed(teach, triage, case, tmp_path):
 def test_a_known_cause_that_is_there_but_not_the_root_does_not_lead(teach, triage, case):
     teach(case, "bad-rollout")
     story = triage(case)
-    assert story.diagnosis.cause == "oom-killed" and "does not lead" in story.conclusion.notices[0]
+    assert story.diagnosis.cause == "oom-killed" and "not the top cause" in story.conclusion.notices[0]
 
 
 def test_a_cause_that_only_a_person_saw_is_recalled_and_not_claimed(teach, triage, case):
