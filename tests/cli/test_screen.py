@@ -104,7 +104,7 @@ def test_two_faults_and_a_change_that_is_turned_down(lab, home, drawn):
     Operations(workspace.db).update(made.id, lambda old: replace(old, state=State.VERIFYING))
     closed = lab.sreagent("close")
     assert (closed.returncode, closed.stdout) == (0, f"Closed {story.incident.id}.\n")
-    assert f"{made.id} has not ended" in closed.stderr and f"sreagent verify {made.id}" in closed.stderr
+    assert f"{made.id} has not finished" in closed.stderr and f"sreagent verify {made.id}" in closed.stderr
 
 
 def test_an_error_breaks_between_words_but_never_in_a_command(monkeypatch):
