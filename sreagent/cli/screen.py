@@ -118,6 +118,8 @@ def _show_verdict(view: IncidentView) -> None:
         verdict += text(f"  {diagnosis.confidence} confidence", "not bold dim default")
     say(verdict)
     say(view.headline, "bold")
+    for objection in view.model_objects:
+        say(objection)
     for found in view.advice[:1]:
         say(found.summary)
     for notice in (*view.conclusion.notices, *incident.report_faults):

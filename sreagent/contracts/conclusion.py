@@ -77,6 +77,8 @@ class Reasoning:
     next_steps: tuple[str, ...] = ()
     # What the checks hold instead, if the model has refuted or displaced their cause.
     disagreement: str = ""
+    # Why it holds the checks' cause to be wrong.
+    objection: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 
 from sreagent.analysis.kube.inventory import dig
-from sreagent.analysis.logs.lines import time_of, without_stamp
+from sreagent.analysis.logs.lines import Level, parse_line, time_of, without_stamp
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.tokens import count_tokens
 from sreagent.store.evidence import EvidenceLocker
@@ -74,6 +74,16 @@ def with_short_stamp(line: str) -> str:
     """The kubelet's stamp alone would cost thirty tokens a line."""
     text = without_stamp(line)
     return text if text == line or time_of(text[:40]) else f"{line[11:19]} {text}"
+
+
+def readable(line: str) -> str:
+    """A JSON record as its time, level and message, which is shorter and has no epoch to work out."""
+    text, found = without_stamp(line), time_of(line)
+    parsed = parse_line(text) if text.startswith("{") else None
+    if not (parsed and parsed.message):
+        return with_short_stamp(line)
+    clock = f"{found[0].astimezone(UTC):%H:%M:%S} " if found else ""
+    return clock + f"{parsed.level.name} " * (parsed.level > Level.INFO) + parsed.message
 
 
 def moment_of(text: str, now: datetime) -> datetime | None:

@@ -33,6 +33,7 @@ def render_html(view: IncidentView) -> str:
     sparks = dict.fromkeys(one.spark for one in findings if one.spark)
     counts = dict.fromkeys(spark for one in findings for spark in one.log_counts)
     sections = {
+        "The model says": _list(view.model_objects),
         "Call path": _path(view, findings),
         "Metrics": [_chart(spark, marks) for spark in sparks],
         "Log patterns over time": [_chart(spark, marks, bars=True) for spark in counts],

@@ -32,7 +32,7 @@ def render_report(view: IncidentView) -> str:
         "Verdict": "\n\n".join(_verdict(view)),
         "Evidence": claims(view, [*view.proof, *view.observed]),
         "Against it": claims(view, view.against),
-        "The model says": "\n\n".join(map(markdown_text, view.model_says)),
+        "The model says": "\n\n".join(map(markdown_text, [*view.model_objects, *view.model_says])),
         "Changes and context": claims(view, view.context),
         "Other possible causes": _candidates(view.others(Role.CAUSE)),
         "Follows from it": _candidates(view.others(Role.CONSEQUENCE)),

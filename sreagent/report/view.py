@@ -145,6 +145,13 @@ class IncidentView:
         return _diagnosis_in(self.judgement)
 
     @property
+    def model_objects(self) -> list[str]:
+        """For below a headline that says whom the checks blame."""
+        objection = (self.judgement.reasoning or Reasoning()).objection
+        overruled = self.incident.confirmation and self.incident.confirmation.overruled
+        return [f"The model objects to the checks' cause: {objection}"] if objection and not overruled else []
+
+    @property
     def model_says(self) -> list[str]:
         """A model's own words, which nothing has checked."""
         reasoning = self.judgement.reasoning or Reasoning()

@@ -99,7 +99,7 @@ actions:
 
   - <<: *read
     id: changes.list
-    description: The timeline of rollouts, scaling and config edits near the onset. Phase B.
+    description: The timeline of rollouts, new workloads, scaling and edits near the onset. Phase B.
     phase: B
     input: {<<: *object, properties: {line: *from_line}}
 
@@ -143,7 +143,11 @@ actions:
             <<: *object
             required: [cause, object, summary]
             properties:
-              cause: {type: string, minLength: 1, maxLength: 100}
+              cause:
+                type: string
+                minLength: 1
+                maxLength: 100
+                description: A short name such as bad-rollout or expired certificate, never an ev-N.
               object: *word
               outside: {type: string, maxLength: 253, pattern: '^[\w.:-]*(?![\s\S])'}
               summary: *sentence

@@ -1,5 +1,6 @@
 """What an agent can read beyond a summary, and how far."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -7,11 +8,14 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from sreagent import paths
+from sreagent.contracts.clock import parse_time
 from sreagent.contracts.finding import CheckResult
 from sreagent.contracts.span import Span
 from sreagent.contracts.tokens import CUT, count_tokens
 from sreagent.harness.excerpts import field_at
+from sreagent.harness.hosts.claude.objects import describe_objects
 from sreagent.harness.hosts.claude.openings import opening
+from sreagent.harness.hosts.claude.quotes import find_quote
 from sreagent.harness.hosts.claude.spans import describe_spans
 from sreagent.policy.registry import load_registry
 from tests.support.cases import PLANTED_PASSWORD, workload, write_case
@@ -44,7 +48,9 @@ def test_a_config_file_is_read_by_line_to_its_end(tools_for, tmp_path):
     assert part.splitlines()[1] == "\tlocation /page7 { }"
     found = tools.call("evidence.excerpt", {"evidence": part.split()[0], "words": ["read_timeout"]}).result
     assert "nginx.conf:101" in found and "proxy_read_timeout 1s;" in found
-    assert "location /page7" in tools.call("evidence.excerpt", {"evidence": part.split()[0]}).result
+    assert tools.call("evidence.excerpt", {"evidence": part.split()[0]}).result == part
+    turned = {"evidence": pages[0].split()[0], "line": int(pages[0].split()[-3])}
+    assert tools.call("evidence.excerpt", turned).result.splitlines()[1:] == pages[1].splitlines()[1:]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +80,49 @@ def test_logs_by_workload_time_words_and_neighbours(tools_for, tmp_path):
     assert "1 lines match" in heading
     assert [line[9:] for line in lines[:3]] == ["INFO step 3", "ERROR no stock", "INFO step 5"]
     assert "is not a time" in tools.call("logs.read", CHECKOUT | {"since": "noon"}).result
+
+
+def test_json_logs_are_short_and_timed_and_an_empty_log_says_so(tools_for, tmp_path):
+    at = parse_time(ago(1))
+    record = {
+        "level": 50,
+        "time": int(at.timestamp()) * 1000,
+        "trace_id": "abc123",
+        "err": "EMFILE",
+        "msg": "no",
+    }
+    case = write_case(tmp_path / "case", log=json.dumps(record) + "\n")
+    (case / "snapshot/shop/catalog-rev2-x/logs.txt").write_text("")
+    tools = tools_for(case)
+
+    note, short = tools.call("logs.read", CHECKOUT | {"words": ["EMFILE"]}).result.splitlines()
+    assert short == f"{at:%H:%M:%S} ERROR no err=EMFILE"
+    quote = find_quote(tools.run, note.split()[0], short)
+    assert (quote.at, quote.shows_trouble, quote.is_in(json.dumps(record))) == (at, True, True)
+    assert '"trace_id": "abc123"' in tools.call("logs.read", CHECKOUT | {"words": ["abc123"]}).result
+    assert tools.call("logs.read", CHECKOUT | {"workload": "catalog"}).result.endswith("the log is empty")
+
+
+def test_an_endpoint_slice_shows_its_addresses():
+    endpoints = [{"addresses": ["10.1.0.7"]}, {"addresses": ["10.1.0.8"], "conditions": {"ready": False}}]
+    served = {
+        "kind": "EndpointSlice",
+        "metadata": {"name": "web-x"},
+        "endpoints": endpoints,
+        "ports": [{"port": 80}],
+    }
+    empty = served | {"metadata": {"name": "db-x"}, "endpoints": None, "ports": None}
+    assert describe_objects([served, empty]) == (
+        "2 found, 2 in trouble",
+        ["web-x 1/2 addresses ready 10.1.0.7 port 80", "db-x 0/0 addresses ready"],
+    )
+
+
+def test_a_recording_answers_the_alerts_query_without_its_threshold(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "fresh", "consumer-reads-another-database"))
+    measure = "max by (namespace, queue) (queue_depth)"
+    assert "from 0 to 47" in tools.call("metrics.query", {"expression": measure}).result
+    assert tools.call("metrics.query", {"expression": f"{measure} > 99"}).failed
 
 
 def test_traces_show_where_the_time_goes():

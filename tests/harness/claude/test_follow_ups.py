@@ -125,7 +125,8 @@ def test_the_engineer_hears_the_model_on_the_screen_in_the_report_and_later(work
     for shown in (screen, view.report.read_text()):
         for words in (
             failure,
-            "disagree",
+            "The checks blame",
+            "cause: Memory only follows.",
             "The model says",
             "It retries for ever.",
             "One pod only.",

@@ -1,12 +1,16 @@
 """A model's claim counts as far as its quotes carry it."""
 
+from dataclasses import replace
+
 import pytest
 
-from sreagent.contracts.conclusion import Confidence, Role, Status, Verdict
+from sreagent import paths
+from sreagent.contracts.clock import parse_time
+from sreagent.contracts.conclusion import Candidate, Confidence, Role, Status, Verdict
 from sreagent.contracts.finding import CheckResult, Finding, Stance
 from sreagent.contracts.target import Subject
 from sreagent.harness.citations import overclaim
-from sreagent.harness.hosts.claude.quotes import _names
+from sreagent.harness.hosts.claude.quotes import _follows_a_change, _names, find_quote, missing_proof
 from tests.support.cases import workload, write_case
 from tests.support.claude_host import proven
 from tests.support.signals import ago
@@ -21,7 +25,7 @@ def conclude(tools_for, tmp_path):
     """`conclude(claim)` has read checkout's log, where the checks blame what `blamed` says, or nothing."""
 
     def start(*blamed, oom=False):
-        tools = tools_for(write_case(tmp_path / "case", oom=oom, log=LOG))
+        tools = tools_for(write_case(tmp_path / f"case-{oom}", oom=oom, log=LOG))
         tools.call("plan.exhaust", {"reason": "a test"})
         tools.run.retire(["error-logs"])
         tools.run._store(CheckResult("planted", blamed, (), conclusive=True))
@@ -117,8 +121,92 @@ def test_only_a_refutation_displaces_a_cause_that_the_checks_are_sure_of(conclud
     judgement = submit(FAILURE, refutation=refutation)
     own, theirs = judgement.candidates[:2]
     assert (own.cause, theirs.cause, len(theirs.contradicting)) == ("empty-tax-table", "oom-killed", 1)
-    for each in (alone, judgement):
-        assert "The model and the checks disagree" in each.headline and "It fails first." in each.headline
+    assert alone.headline == "The checks blame oom-killed on shop/checkout, but the model disagrees."
+    assert (
+        judgement.headline == "The tax table is empty. The checks blame oom-killed on shop/checkout instead."
+    )
+    assert alone.reasoning.objection == judgement.reasoning.objection == "It fails first."
+
+
+def test_a_refutation_of_what_is_not_claimed_is_ignored_and_displaces_nothing(conclude):
+    for oom in (False, True):
+        submit = conclude(oom=oom)
+        other = submit.tools.call("logs.read", {"namespace": "shop", "workload": "catalog"}).result.split()[0]
+        stale = {
+            "why": "catalog is fine.",
+            "quotes": [{"evidence": other, "text": "loading the price cache"}],
+        }
+        assert ("must quote it" if oom else "nothing to refute") in submit(refutation=stale)
+        result = submit(FAILURE, refutation=stale)
+        if oom:
+            assert "the checks are sure of oom-killed" in result
+        else:
+            assert (result.status, result.reasoning) == (Status.ROOT_CAUSE_CANDIDATE, None)
+
+
+def test_opening_phase_b_shows_the_checks_ranking(tools_for, case):
+    opened = tools_for(case).call("plan.exhaust", {"reason": "a test"}).result
+    assert opened.splitlines()[1].startswith("The checks now rank: oom-killed on shop/checkout (high)")
+
+
+def test_an_evidence_id_is_never_a_cause(conclude):
+    submit = conclude(Finding(CHECKOUT, Stance.FOR, "checkout logs errors.", "application-errors"))
+    finding = submit.tools.run.findings[-1].id
+    assert submit(FAILURE, cause=finding).candidates[0].cause == "application-errors"
+    for cause in (submit.read, "EV 999", f"see {finding}"):
+        assert "with no evidence id" in submit(FAILURE, cause=cause)
+
+
+@pytest.mark.parametrize(
+    ("changed", "minutes_ago", "backlog", "symptom_minutes_ago", "carried"),
+    [
+        ("checkout", 9, "checkout", 8, True),
+        ("checkout", 90, "checkout", 8, False),
+        ("checkout", 2, "checkout", 1, False),
+        ("checkout", 9, "checkout", 25, False),
+        ("checkout", 9, "catalog", 8, False),
+        ("catalog", 9, "checkout", 8, False),
+    ],
+)
+def test_a_change_carries_a_claim_with_a_later_symptom_on_the_alerts_path(
+    conclude, changed, minutes_ago, backlog, symptom_minutes_ago, carried
+):
+    subject, rollout = Subject.workload("shop", changed), {"change": "rollout"}
+    change = Finding(subject, Stance.CONTEXT, "QUEUE_URL was changed.", since=parse_time(ago(minutes_ago)))
+    symptom = Finding(Subject.workload("shop", backlog), Stance.SYMPTOM, "The backlog grew.")
+    symptom = replace(symptom, since=parse_time(ago(symptom_minutes_ago)))
+    run = conclude(replace(change, facts=rollout), symptom).tools.run
+    quotes = [find_quote(run, found.id, found.summary) for found in run.findings[-2:]]
+    claim = Candidate(
+        "wrong-queue", subject, "QUEUE_URL is wrong, so there is a backlog.", Confidence.LOW, ()
+    )
+
+    assert _follows_a_change(run, claim, quotes) is carried
+    assert missing_proof(run, claim, quotes[:1])
+
+
+def test_a_silent_consumer_is_blamed_by_its_change_and_not_by_a_stray_metric(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "fresh", "consumer-reads-another-database"))
+    tools.call("plan.exhaust", {"reason": "a test"})
+    cpu = tools.call("metrics.signal", {"name": "service:cpu_cores", "namespace": "shop-cz1"}).result.split()[
+        0
+    ]
+
+    def lacks(summary, *texts):
+        claim = Candidate(
+            "wrong-database", Subject.workload("shop-cz1", "fulfilment"), summary, Confidence.LOW, ()
+        )
+        return missing_proof(tools.run, claim, [find_quote(tools.run, cpu, text) for text in texts])
+
+    said = "QUEUE_URL names another database, so OrdersNotShipping went to 47."
+    assert lacks(said, "redis://queue:6379 -> redis://queue:6379/1", "went from 0 to 47") == ""
+    assert "shows an error" in lacks("Its CPU has a peak.", "service=fulfilment: from 0.00206")
+
+    moved = tools.run.evidence[cpu]
+    line = "- service=fulfilment: from 0.1 to 0.9 (9x the baseline), stepped to 0.9"
+    tools.run.note(moved.origin, f"heading\n{line}", moved.subjects, moved.based_on)
+    assert "shares no word" in lacks("It is far from the baseline.", line)
+    assert lacks("It uses nine times the CPU.", line) == ""
 
 
 def test_a_servers_line_leads_by_address_to_the_client_that_is_at_fault(tools_for, tmp_path):

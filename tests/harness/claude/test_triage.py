@@ -11,8 +11,9 @@ from sreagent.contracts.session import HostName
 from sreagent.contracts.tokens import count_tokens
 from sreagent.harness.hosts.claude import TRAJECTORY_FILE, ReplayHost, copy_trajectory
 from tests.support.cases import PLANTED_PASSWORD, limited, workload, write_case
-from tests.support.claude_host import candidate, diagnose, finding, is_fork, size, tool, triage
+from tests.support.claude_host import candidate, diagnose, finding, is_fork, proven, size, tool, triage
 from tests.support.scripted_model import Failure, play
+from tests.support.signals import ago
 
 LOGS = {"namespace": "shop", "pod": "checkout-rev2-x", "container": "checkout"}
 PODS = tool("k8s_list", kind="pods", namespace="shop")
@@ -71,6 +72,28 @@ def test_a_replay_that_reaches_no_conclusion_says_so(workspace, case):
     (case / TRAJECTORY_FILE).write_text(json.dumps({"calls": [call]}))
     story = triage(workspace, case, stand_in=ReplayHost(case / TRAJECTORY_FILE))
     assert story.incident.host is HostName.RULES and "no valid conclusion" in story.conclusion.notices[0]
+
+
+def test_a_replay_drops_what_the_checks_no_longer_find(workspace, tmp_path):
+    case = write_case(tmp_path / "case", oom=False, log=f"{ago(1)} ERROR tax table 2031 is empty\n")
+    cited = {"ev-1": "a-check for a-cause shop/catalog #1", "ev-2": "logs.read shop/checkout #1"}
+    verify = {
+        "statement": "It fails.",
+        "standing": "verified",
+        "object": "shop/catalog",
+        "evidence": ["ev-1"],
+    }
+    refutation = {"why": "ev-1 is old.", "quotes": [{"evidence": "ev-1", "text": "catalog logs errors"}]}
+    own = proven("ev-2", "tax table 2031 is empty") | {"evidence": ["ev-1"]}
+    conclude = {"verdict": "fault", "candidates": [own], "refutation": refutation, "against": "See ev-1."}
+    calls = [
+        {"action": "plan.verify", "parameters": verify, "cited": cited, "result": "Phase B is open."},
+        {"action": "logs.read", "parameters": {"namespace": "shop", "workload": "checkout"}},
+        {"action": "plan.conclude", "parameters": conclude, "cited": cited},
+    ]
+    (case / TRAJECTORY_FILE).write_text(json.dumps({"calls": calls}))
+    story = triage(workspace, case, stand_in=ReplayHost(case / TRAJECTORY_FILE))
+    assert (story.diagnosis.cause, story.judgement.reasoning.disagreement) == ("empty-tax-table", "")
 
 
 def test_conclusions_are_sent_back_until_their_evidence_carries_them(workspace, case, scripted):

@@ -22,7 +22,7 @@ from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import clip_tokens
 from sreagent.gateway.grant import Grant
-from sreagent.harness.excerpts import field_at, matching, moment_of, with_short_stamp, without_noise
+from sreagent.harness.excerpts import field_at, matching, moment_of, readable, with_short_stamp, without_noise
 from sreagent.harness.hosts.claude.quotes import is_trouble
 from sreagent.harness.hosts.claude.readings import Digest, fetch, paged
 from sreagent.harness.hosts.claude.subjects import owner_of, owners_in, subjects_named
@@ -76,7 +76,10 @@ def read_logs(run: Investigation, parameters: Mapping[str, Any], grant: Grant, r
     notes = [f"{_PODS} of {len(pods)} pods"] if len(pods) > _PODS else []
     if any(weight_of(line) > 1 for text in texts for line in text.splitlines()):
         notes.append("older lines are samples of each kind")
-    if parameters.keys().isdisjoint({"words", "since", "until"}):
+    if not any(map(str.strip, texts)):
+        lines: list[str] = []
+        notes.append("the log is empty")
+    elif parameters.keys().isdisjoint({"words", "since", "until"}):
         lines = _kinds(run, texts)
         notes.append("the latest line of each kind")
     else:
@@ -95,7 +98,13 @@ def list_changes(run: Investigation, parameters: Mapping[str, Any], room: int) -
         lines += [f"{found.id} {found.summary}", *(f"  > {line}" for line in proof)]
     gaps = told.gaps(run.results[timeline.CHECK].gaps if timeline.CHECK in run.results else ())
     lines += [f"gap: {clip_tokens(str(gap), 60)}" for gap in gaps[:3]]
-    return paged("changes.list", parameters, ["newest first"], lines or ["No change was seen."], room)
+    return paged(
+        "changes.list",
+        parameters,
+        ["newest first"],
+        lines or ["No change was seen on the alert's path."],
+        room,
+    )
 
 
 def _logs_of(
@@ -171,11 +180,17 @@ def _matches(run: Investigation, parameters: Mapping[str, Any], texts: list[str]
             count += 1
             if at < shown_from:
                 near = range(max(0, at - around), min(shown_from, at + around + 1))
-                block = [with_short_stamp(lines[each]) for each in near]
+                block = [_shown(lines[each], parameters.get("words", [])) for each in near]
                 blocks.append((times[at] or run.view.now, [*block, *["--"] * bool(around)]))
                 shown_from = near.start
     blocks.sort(key=lambda block: block[0], reverse=True)
     return count, [line for _, block in blocks for line in block]
+
+
+def _shown(line: str, words: list[str]) -> str:
+    """The short form leaves out ids, and one of those may be what was searched for."""
+    short = readable(line)
+    return with_short_stamp(line) if matching([line], words) and not matching([short], words) else short
 
 
 def _times(lines: list[str]) -> list[datetime | None]:

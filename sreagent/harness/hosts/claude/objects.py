@@ -73,8 +73,8 @@ def _row(item: KubeObject) -> tuple[bool, str]:
     if about := item.get("involvedObject"):
         what = f"{item.get('reason')} x{occurrences([item])} {about.get('kind')}/{about.get('name')}"
         return item.get("type") == "Warning", f"{_age(item)} {what}: {message_of(item)}"
-    describe = {"Pod": _pod, "Endpoints": _endpoints}.get(item.get("kind", ""), _other)
-    troubled, words = describe(item)
+    describers = {"Pod": _pod, "Endpoints": _endpoints, "EndpointSlice": _endpoint_slice}
+    troubled, words = describers.get(item.get("kind", ""), _other)(item)
     return troubled, " ".join(filter(None, [name_of(item), *words]))
 
 
@@ -99,6 +99,16 @@ def _endpoints(item: KubeObject) -> tuple[bool, list[str]]:
     return not ready or bool(unready), [f"{ready}/{ready + unready} addresses ready"]
 
 
+def _endpoint_slice(item: KubeObject) -> tuple[bool, list[str]]:
+    endpoints = item.get("endpoints") or []
+    # An endpoint that does not say counts as ready.
+    ready = [one for one in endpoints if dig(one, "conditions", "ready") is not False]
+    addresses = [address for one in ready for address in one.get("addresses") or []]
+    ports = ",".join(str(port.get("port")) for port in item.get("ports") or [])
+    words = [f"{len(ready)}/{len(endpoints)} addresses ready", *addresses[:3], ports and f"port {ports}"]
+    return not ready or len(ready) < len(endpoints), words
+
+
 def _other(item: KubeObject) -> tuple[bool, list[str]]:
     wanted = dig(item, "spec", "replicas", default=dig(item, "status", "desiredNumberScheduled"))
     ready = dig(item, "status", "readyReplicas") or dig(item, "status", "numberReady", default=0)
@@ -112,6 +122,7 @@ def _other(item: KubeObject) -> tuple[bool, list[str]]:
     containers = dig(item, "spec", "template", "spec", "containers", default=[])
     words += (str(container.get("image", "")).rpartition("/")[2] for container in containers)
     if item.get("kind") == "Service":
+        words.append(dig(item, "spec", "clusterIP", default=""))
         words += (
             f"{port.get('port')}->{port.get('targetPort')}" for port in dig(item, "spec", "ports", default=[])
         )

@@ -13,6 +13,7 @@ from sreagent.harness.hosts.rules import EXHAUSTED
 from sreagent.harness.investigation import Investigation
 
 HYPOTHESIS = "hypothesis"
+PHASE_B_OPEN = "Phase B is open."
 _SIGNS_OF_HEALTH = (Stance.HEALTHY, Stance.AGAINST)
 
 
@@ -74,4 +75,7 @@ def _open_phase_b(run: Investigation, why: str) -> str:
         else run.summary_of(name)
         for name in finished
     )
-    return "\n".join(["Phase B is open.", *summaries])
+    # They may have moved another cause to the top, which is the one to agree with or refute.
+    ranked = [f"{one.cause} on {one.subject} ({one.confidence})" for one in run.weigh().candidates[:2]]
+    ranking = [f"The checks now rank: {'; '.join(ranked)}"] if ranked else []
+    return "\n".join([PHASE_B_OPEN, *ranking, *summaries])

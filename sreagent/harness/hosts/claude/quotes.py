@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 import msgspec
 
 from sreagent.analysis.logs.lines import Level, duration_of, parse_line, time_of, without_stamp
+from sreagent.analysis.logs.origins import on_path
 from sreagent.analysis.logs.scan import meaning_of
 from sreagent.analysis.network.call_graph import call_graph, callers
-from sreagent.analysis.view import onset
+from sreagent.analysis.view import minutes, onset
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.conclusion import Candidate
 from sreagent.contracts.errors import Refused
@@ -18,7 +19,7 @@ from sreagent.contracts.evidence import QUOTE, Evidence
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.target import Subject
 from sreagent.contracts.text import one_line, printable
-from sreagent.harness.excerpts import moment_of
+from sreagent.harness.excerpts import moment_of, readable, with_short_stamp
 from sreagent.harness.hosts.claude.subjects import owner_of, owners_in
 from sreagent.harness.investigation import Investigation
 from sreagent.library.knowledge.words import is_filler, stem, words_of
@@ -37,6 +38,8 @@ _WELL_POD = re.compile(r"^\S+ (?:(\d+)/\1 Running|\d+/\d+ Succeeded) ")
 _TROUBLE = re.compile(
     r"\b(?:stepped to|peak \d|low \d|slower|cordoned|Pending|Warning|OOMKilled|restarts=|\w*BackOff|0/[1-9])"
 )
+_TIMES_THE_BASELINE = re.compile(r"\(([\d.]+)x the baseline")
+_METRIC_NAME = re.compile(r"(?:\w+:)*(\w+_\w+|(?<=:)\w+)")
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ class Quote:
         return self.at is not None and not self.shows_trouble
 
     def is_in(self, line: str) -> bool:
-        return _holds(line, self.parts)
+        """In any form in which a model is shown that line of a log."""
+        return any(_holds(form, self.parts) for form in (line, with_short_stamp(line), readable(line)))
 
     def mentions(self, subject: Subject) -> bool:
         return subject in self.pod_owners or _names(self.line, subject.name)
@@ -106,22 +110,67 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
     subject = claim.subject
     if not any(quote.is_about(subject) for quote in quotes):
         return f"no quote is from {subject} or names it"
+    if _follows_a_change(run, claim, quotes):
+        return ""
     # A server may say nothing while its clients fail, and a client that holds a lock says nothing either.
     peers = {*callers(run.view.branch()).get(subject, ()), *servers_of(run, subject, quotes)}
     near = [quote for quote in quotes if quote.is_about(subject) or not peers.isdisjoint(quote.subjects)]
-    troubled = [quote for quote in near if quote.shows_trouble]
+    troubled = [quote for quote in near if quote.shows_trouble and not _is_a_blip(quote)]
     if not troubled:
         return (
-            f"no quote from {subject}, its caller or its server shows an error, a delay or a changed metric"
+            f"no quote from {subject}, its caller or its server shows an error, a delay or a changed metric, "
+            "nor do they show a change to it just before the alert and a later symptom on the alert's path"
         )
     earliest = onset(run.view) - LEAD_TIME
     current = [quote for quote in troubled if (quote.at or earliest) >= earliest]
     if not current:
         return f"the quoted trouble was last seen before {short_time(earliest, run.view.now)}, too early"
-    said = _stems(f"{claim.cause} {claim.summary}") - _stems(str(subject))
-    if not any(said & _stems(quote.line) for quote in current):
-        return "the summary shares no word with the quoted trouble; say in it what the line says"
+    if not any(_speaks_of(run, claim, quote) for quote in current):
+        return "the summary shares no word with the quoted trouble; say what the line or metric shows"
     return ""
+
+
+def _follows_a_change(run: Investigation, claim: Candidate, quotes: Sequence[Quote]) -> bool:
+    """A consumer of the wrong queue logs nothing: its change and the backlog are all there is."""
+    view, subject = run.view.branch(), claim.subject
+    changes = [
+        found.since
+        for quote in quotes
+        if (found := quote.source.finding) and "change" in found.facts and found.stance is not Stance.AGAINST
+        if found.subject == subject and found.since and _speaks_of(run, claim, quote)
+        if onset(view) - LEAD_TIME <= found.since <= onset(view)
+    ]
+    if not changes:
+        return False
+    path = {*view.target.focus, *on_path(view)}
+    if path.isdisjoint({subject, *call_graph(view).get(subject, ())}):
+        return False
+    # A finding's onset is an estimate, which may fall a little early.
+    earliest = min(changes) - minutes(view, "change_lag_minutes")
+    return any(
+        (quote.at or (found and found.since) or view.now) >= earliest
+        for quote in quotes
+        if not (found := quote.source.finding) or "change" not in found.facts
+        if quote.shows_trouble and not _is_a_blip(quote) and _speaks_of(run, claim, quote)
+        if not path.isdisjoint(quote.subjects)
+    )
+
+
+def _is_a_blip(quote: Quote) -> bool:
+    """Some series of every workload has a peak, and then goes on much as before."""
+    times = _TIMES_THE_BASELINE.search(quote.line)
+    return bool(
+        times and not quote.source.finding and "stepped" not in quote.line and 0.5 < float(times[1]) < 2
+    )
+
+
+def _speaks_of(run: Investigation, claim: Candidate, quote: Quote) -> bool:
+    """A metric's line has only numbers and our own words, so its name is what the claim must be about."""
+    readings = map(run.locker.get, () if quote.source.finding else quote.source.based_on)
+    asked = [one.query for one in readings if one and one.origin in ("metrics.query", "metrics.signal")]
+    names = [name for one in asked for name in _METRIC_NAME.findall(one.get("expression") or one["name"])]
+    said = _stems(f"{claim.cause} {claim.summary}") - _stems(str(claim.subject))
+    return bool(said & _stems(" ".join(names) or quote.line))
 
 
 def servers_of(run: Investigation, client: Subject, quotes: Sequence[Quote]) -> set[Subject]:

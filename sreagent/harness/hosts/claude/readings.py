@@ -11,6 +11,7 @@ import msgspec
 
 from sreagent.analysis.kube.inventory import dig
 from sreagent.analysis.logs.summary import describe_logs
+from sreagent.analysis.metrics.alert_rules import parse_rule
 from sreagent.analysis.metrics.series import describe_series, label_text, moment, number, shape_of
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.evidence import Evidence
@@ -20,7 +21,7 @@ from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import count_tokens
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.restricted import LOG_READS, without_restricted_logs
-from sreagent.harness.excerpts import matching, page, value_lines, with_short_stamp
+from sreagent.harness.excerpts import matching, page, readable, value_lines, with_short_stamp
 from sreagent.harness.fork import SUMMARY_TOKENS
 from sreagent.harness.hosts.claude.objects import describe_objects, in_columns, selected
 from sreagent.harness.hosts.claude.spans import describe_spans
@@ -35,6 +36,7 @@ ID_TOKENS = 10
 _LINE_CHARACTERS = 300
 _TOKENS_PER_LINE = 50
 _SAMPLES, _SAMPLED_SERIES = 20, 12
+_GOES_ON = re.compile(r"\[goes on at line (\d+) of \d+\]$")
 # The agent can put these right, so they are no gap.
 _OWN_MISTAKE = re.compile("bad parameters|is locked in phase|is not an action")
 
@@ -49,6 +51,11 @@ class Digest:
 def fetch(run: Investigation, action: str, parameters: Mapping[str, Any], grant: Grant) -> Reading[Any]:
     """Raises Refused when nothing came back. That is no evidence of anything, and a gap in the report."""
     reading = run.gateway.read(action, parameters, grant)
+    if action == "metrics.query" and reading.completeness is Completeness.NOT_REPLAYABLE:
+        # A recording has an alert's measure as the parser spells it.
+        rule = parse_rule(parameters["expression"])
+        if rule and not (rule.comparison or rule.conditional):
+            reading = run.gateway.read(action, {**parameters, "expression": rule.measured}, grant)
     if reading.value is not None:
         return reading
     if not parameters.get("kind", "s").partition(".")[0].endswith("s"):
@@ -83,7 +90,10 @@ def read(run: Investigation, action: str, parameters: Mapping[str, Any], grant: 
 
 def reopen(run: Investigation, parameters: Mapping[str, Any], room: int) -> str:
     source = _stored(run, parameters["evidence"])
-    lines = source.summary.splitlines()
+    if not (source.finding or "line" in parameters) and count_tokens(source.summary) <= room - ID_TOKENS:
+        return f"{source.id} {source.summary}"
+    # Its line numbers are those of the read, and not of this excerpt.
+    lines = _GOES_ON.sub(r"[for more, repeat that read with line=\1]", source.summary).splitlines()
     if finding := source.finding:
         lines += finding.proof
         if drawn := finding.spark:
@@ -194,7 +204,7 @@ def _as_text(run: Investigation, action: str, value: Any, room: int) -> tuple[st
     if action.startswith("metrics."):
         return "", "\n".join([describe_series(value), *_samples(value)])
     if action == "k8s.logs":
-        return "", _log(value, run.incident.page.began, room)
+        return "the log is empty" * (not value.strip()), _log(value, run.incident.page.began, room)
     if action == "logs.search":
         lines = sorted(line for stream in value for line in stream.text.splitlines())
         sources = one_line("; ".join(label_text(stream.labels) for stream in value[:3]), _LINE_CHARACTERS)
@@ -248,5 +258,9 @@ def _log(text: str, onset: datetime | None, room: int) -> str:
         return described
     latest = text.splitlines()[: -room // _TOKENS_PER_LINE : -1]
     return "\n".join(
-        [described, "Latest lines, newest first:", *(one_line(line, _LINE_CHARACTERS) for line in latest)]
+        [
+            described,
+            "Latest lines, newest first:",
+            *(one_line(readable(line), _LINE_CHARACTERS) for line in latest),
+        ]
     )

@@ -1,11 +1,14 @@
 """A recorded model run played again, through the same tools and checks, with no model and no key."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from sreagent.contracts.errors import HostUnavailable
+from sreagent.contracts.errors import HostUnavailable, Refused
 from sreagent.harness.citations import EVIDENCE_ID
+from sreagent.harness.hosts.claude.progress import PHASE_B_OPEN
+from sreagent.harness.hosts.claude.quotes import find_quote
 from sreagent.harness.hosts.claude.toolbox import Toolbox, Unanswered, triage_toolbox
 from sreagent.harness.hosts.claude.trajectory import ToolCall, landmarks, read_trajectory
 from sreagent.harness.hosts.rules import RulesHost
@@ -34,7 +37,11 @@ class ReplayHost(RulesHost):
 
         toolbox = triage_toolbox(run, fork)
         for call in self._trajectory.calls:
-            toolbox.call(call.action, _translated(run, call))
+            done = toolbox.call(call.action, _translated(run, call))
+            if done.failed and call.result.startswith(PHASE_B_OPEN):
+                toolbox.call("plan.exhaust", {"reason": "the finding that it verified is no longer made"})
+            if run.judgement:
+                break
         if run.judgement is None and not run.stop_reason():
             raise HostUnavailable("its recorded calls reach no valid conclusion")
 
@@ -49,4 +56,30 @@ def _translated(run: Investigation, call: ToolCall) -> dict[str, Any]:
     text = EVIDENCE_ID.sub(
         lambda old: ids.get(call.cited.get(old[0], ""), _GONE), json.dumps(call.parameters)
     )
-    return dict(json.loads(text))
+    parameters = dict(json.loads(text))
+    if call.failed or not call.action.startswith("plan."):
+        return parameters
+    for part in (parameters, *parameters.get("candidates", []), parameters.get("refutation", {})):
+        _drop_what_is_gone(run, part)
+    if parameters.get("refutation", {}).get("quotes") == []:
+        del parameters["refutation"]
+    # In a sentence such an id is only a pointer that leads nowhere. As the cause it is still sent back.
+    return dict(json.loads(re.sub(rf'(?<!"cause": ")\b{_GONE}\b', "ev-?", json.dumps(parameters))))
+
+
+def _drop_what_is_gone(run: Investigation, part: dict[str, Any]) -> None:
+    """The checks change. What is left of a claim must carry it alone."""
+    if isinstance(part.get("evidence"), list):
+        part["evidence"] = [one for one in part["evidence"] if one != _GONE]
+    for name in part.keys() & {"quotes", "recovery"}:
+        part[name] = [found for quote in part[name] if (found := _where_it_is_now(run, quote))]
+
+
+def _where_it_is_now(run: Investigation, quote: dict[str, str]) -> dict[str, str] | None:
+    """A quote that is not in the evidence that it cites is looked for in the rest."""
+    cited = quote["evidence"] if quote["evidence"] in run.evidence else next(iter(run.evidence), "")
+    try:
+        find_quote(run, cited, quote["text"])
+    except Refused:
+        return None
+    return quote | {"evidence": cited}

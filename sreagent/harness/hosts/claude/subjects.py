@@ -80,6 +80,8 @@ def _of_object(view: View, namespace: str, kind: str, item: Any) -> Iterator[Sub
         yield owner_of(view, namespace, name, pod_controller(item)[1])
     elif kind in _OWNED:
         yield owner_of(view, namespace, name, (controller_of(item) or ("", ""))[1])
+    elif kind == "EndpointSlice":
+        yield Subject.workload(namespace, labels_of(item).get("kubernetes.io/service-name", name))
     elif kind in _USED_BY_PODS:
         yield from (one.subject for one in _workloads(view, namespace) if _refers_to(one, name))
     elif namespace:

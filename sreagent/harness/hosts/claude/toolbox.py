@@ -144,7 +144,7 @@ class Toolbox:
             with self._fork_places:
                 return self._fork(call, admitted)
         if action == EXCERPT and not parameters.get("words"):
-            return replace(call, result=readings.reopen(run, parameters, self.room))
+            return replace(call, result=self._reopen(parameters))
         if action in _CLOSE_READS:
             digest = _CLOSE_READS[action](run, parameters, self.grant, self.room)
             return replace(call, result=self._note(action, digest))
@@ -154,6 +154,16 @@ class Toolbox:
             if action in DRAFTING:
                 return replace(call, result=self._keep(DRAFTING[action](run, parameters)))
             return replace(call, result=_HANDLERS[action](run, parameters))
+
+    def _reopen(self, parameters: Mapping[str, Any]) -> str:
+        """Only one page of a read is kept as evidence, so another page is that read again."""
+        pageable = {action.id for action in self.actions if "line" in action.input.get("properties", {})}
+        for made in self.calls if "line" in parameters else ():
+            is_a_read = made.action in pageable and (made.action != EXCERPT or made.parameters.get("words"))
+            if is_a_read and made.result.startswith(f"{parameters['evidence']} "):
+                again = ToolCall(made.action, made.parameters | {"line": parameters["line"]})
+                return self._carry_out(again).result
+        return readings.reopen(self.run, parameters, self.room)
 
     def _note(self, origin: str, digest: Digest) -> str:
         text = clip_tokens(redact_text(printable(digest.text), self.run.secrets), self.room)

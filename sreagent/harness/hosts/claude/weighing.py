@@ -12,7 +12,7 @@ from sreagent.contracts.errors import Refused
 from sreagent.contracts.finding import Stance, Strength
 from sreagent.contracts.target import Scope, Subject
 from sreagent.contracts.text import one_line
-from sreagent.harness.citations import citation_faults, overclaim, unknown_ids
+from sreagent.harness.citations import EVIDENCE_ID, citation_faults, overclaim, unknown_ids
 from sreagent.harness.hosts.claude.ended import ended, missing_recovery, signs_of_trouble
 from sreagent.harness.hosts.claude.quotes import (
     Quote,
@@ -62,7 +62,10 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
         return _ended(run, parameters)
     verdict, computed = Verdict(parameters["verdict"]), run.weigh()
     claims = [_claim(run, item) for item in parameters.get("candidates", [])]
-    refuting = _quotes(run, parameters.get("refutation", {}))
+    refutation = parameters.get("refutation", {})
+    refuting = _quotes(run, refutation)
+    if _is_moot(refuting, claims, computed):
+        refutation, refuting = {}, ()
     if faults := list(_faults(run, parameters, claims, refuting, computed)):
         raise Refused("; ".join(faults))
     if refuting:
@@ -77,7 +80,17 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
         headline = "The checks found nothing wrong, but the model is not convinced. Please check it yourself."
         judgement = replace(computed, verdict=verdict, status=Status.CONFLICTING_EVIDENCE, headline=headline)
     judgement = replace(judgement, reasoning=_reasoning(parameters))
-    return _with_disagreement(judgement, computed, parameters.get("refutation", {}).get("why", ""))
+    return _with_disagreement(judgement, computed, refutation.get("why", ""))
+
+
+def _is_moot(refuting: Sequence[Quote], claims: list[ModelClaim], computed: Judgement) -> bool:
+    """It is against what the checks no longer put first. A proven claim is then judged as if it had none."""
+    if not (claims and claims[0].quotes):
+        return False
+    return all(
+        _key(theirs) == _key(claims[0].candidate) or not any(one.is_about(theirs.subject) for one in refuting)
+        for theirs in computed.candidates[:1]
+    )
 
 
 def _ended(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
@@ -122,11 +135,23 @@ def _quotes(run: Investigation, item: Mapping[str, Any]) -> tuple[Quote, ...]:
 def _claim(run: Investigation, item: Mapping[str, Any]) -> ModelClaim:
     cited, quotes = tuple(dict.fromkeys(item.get("evidence", []))), _quotes(run, item)
     subject = subject_of(run, item["object"], [*cited, *(quote.source.id for quote in quotes)])
-    # Its own words become an id, since a cause also names files and is typed in commands.
-    cause = "-".join(re.findall("[a-z0-9]+", item["cause"].lower())) or "unnamed-cause"
+    cause = _cause(run, item["cause"], subject)
     summary, outside = one_line(item["summary"], 400), item.get("outside", "").strip()
     candidate = Candidate(cause, subject, summary, Confidence.LOW, cited, by_model=True, outside=outside)
     return ModelClaim(candidate, quotes)
+
+
+def _cause(run: Investigation, words: str, subject: Subject) -> str:
+    """Its own words become an id, since a cause also names files and is typed in commands."""
+    cause = "-".join(re.findall("[a-z0-9]+", words.lower())) or "unnamed-cause"
+    if not EVIDENCE_ID.search(cause):
+        return cause
+    found = run.evidence[cause].finding if cause in run.evidence else None
+    if found and found.stance is Stance.FOR and found.subject == subject:
+        return found.cause
+    raise Refused(
+        "`cause` is a name of two to four words, such as `expired certificate`, with no evidence id"
+    )
 
 
 def _faults(
@@ -152,7 +177,11 @@ def _faults(
     theirs = next(iter(computed.candidates), None)
     if refuting:
         if theirs is None or not any(quote.is_about(theirs.subject) for quote in refuting):
-            yield f"a refutation must quote {theirs.subject if theirs else 'against a cause of the checks'}"
+            yield (
+                f"the checks now blame {theirs.cause} on {theirs.subject}; a refutation must quote it"
+                if theirs
+                else "the checks name no cause, so there is nothing to refute"
+            )
     elif theirs and theirs.confidence is Confidence.HIGH and _displaces(run, claims, theirs):
         yield f"the checks are sure of {theirs.cause} on {theirs.subject}; put it first or refute it"
 
@@ -240,16 +269,19 @@ def _with_disagreement(judgement: Judgement, computed: Judgement, refutation: st
     displaced = _key(first) != _key(theirs) and role is not Role.CONSEQUENCE
     if not (refutation or (displaced and first.by_model)):
         return judgement
-    dispute = f"The model and the checks disagree. The checks blame {theirs.cause} on {theirs.subject}"
-    dispute += f"; the model objects: {one_line(refutation, 400)}" if refutation else "."
+    blamed, objection = f"The checks blame {theirs.cause} on {theirs.subject}", one_line(refutation, 400)
+    dispute = f"The model and the checks disagree. {blamed}"
+    dispute += f"; the model objects: {objection}" if objection else "."
     stands = _key(first) != _key(theirs) or theirs.confidence is Confidence.HIGH
-    said = judgement.headline if _key(first) != _key(theirs) else ""
+    headline = f"{judgement.headline} {blamed} instead."
+    if _key(first) == _key(theirs):
+        headline = f"{blamed}, but the model disagrees."
     return replace(
         judgement,
         verdict=judgement.verdict if stands else Verdict.UNKNOWN,
         status=Status.CONFLICTING_EVIDENCE,
-        headline=f"{said} {dispute}".strip(),
-        reasoning=replace(judgement.reasoning or Reasoning(), disagreement=dispute),
+        headline=headline,
+        reasoning=replace(judgement.reasoning or Reasoning(), disagreement=dispute, objection=objection),
     )
 
 
