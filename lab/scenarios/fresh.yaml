@@ -212,7 +212,7 @@ wrong-scheme-was-rolled-back:
   recover: kubectl rollout undo deployment/storefront
 
 liveness-probe-aims-at-an-admin-port:
-  family: probes
+  family: probe-ports
   inject: >-
     kubectl patch deployment orders -p '{"spec": {"template": {"spec": {"containers": [{"name": "orders",
     "livenessProbe": {"httpGet": {"path": "/healthz", "port": 8081}, "initialDelaySeconds": 15}}]}}}}'
