@@ -16,7 +16,6 @@ import typer
 from sreagent import __version__
 from sreagent.cli import commands
 from sreagent.cli.help import SHOW_ALL, SectionedGroup
-from sreagent.cli.startup import defer_dataclass_methods
 from sreagent.cli.streams import folded, steady_streams
 from sreagent.contracts.errors import SreagentError, UsageError
 
@@ -50,7 +49,6 @@ def main() -> NoReturn:
     arguments = _headless_as_triage(sys.argv[1:])
     # A cluster's JSON is millions of objects and no cycles; the default collector would take half the time.
     gc.set_threshold(2_000_000 if arguments[:1] == ["triage"] else 200_000)
-    defer_dataclass_methods()
     received: list[int] = []
 
     def unwind(number: int, _frame: object) -> NoReturn:
