@@ -101,7 +101,8 @@ class _Lesson:
         line = f"- {self._incident.id}: {markdown_text(note)}" if known else self._sighting(note)
         draft = self._drafts.put(path, f"---\n{_yaml(front)}---\n\n{_with_sighting(old.body, line)}\n")
         new = text is None or (draft.current is None and front["derived_from"] == [self._incident.id])
-        why = f"{'No case has' if new else 'This case already has'} {cause} on {subject}."
+        named = cause if cause in self._library.causes else f"“{cause}”"
+        why = f"{'No case has' if new else 'This case already has'} {named} on {subject}."
         yield Delta(DeltaKind.NEW_CASE if new else DeltaKind.SEEN_AGAIN, draft, why)
 
     def routes(self) -> Iterator[Delta]:

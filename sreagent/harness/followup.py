@@ -31,6 +31,7 @@ _NEEDS_A_MODEL = (
     "The rules host cannot answer this; ask again with `--host claude`. Without a model it knows "
     "a workload's replicas, images, restarts, limits, nodes and volumes."
 )
+_NO_CHANGE = "No change was seen near the onset, on the path to the alert."
 _SHOWN = 4
 
 
@@ -69,15 +70,14 @@ def _changes(run: Investigation) -> str:
     for found in timeline.stored_changes(run.findings):
         lines.append(f"  [{found.id}] {found.summary}")
         lines += [f"    {line}" for line in (found.finding.proof if found.finding else ())]
-    if not lines:
-        lines = ["  No change was seen near the onset, on the path to the alert."]
+    opening = "What changed, oldest first" if lines else _NO_CHANGE
     if recovery := run.incident.recovery:
         lines += [
             f"  Since the triage, at {short_time(one.at, recovery.at)}: {one.text}"
             for one in recovery.changes
         ]
     unseen = [f"  Not seen: {gap}" for gap in run.results[timeline.CHECK].gaps[:_SHOWN]]
-    return "\n".join(["What changed, oldest first", *lines, *unseen])
+    return "\n".join([opening, *lines, *unseen])
 
 
 def _causes(run: Investigation, words: list[str]) -> list[str]:

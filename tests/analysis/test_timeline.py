@@ -152,6 +152,15 @@ def test_a_config_map_that_was_seen_before_comes_with_its_diff(workspace, tmp_pa
     assert workspace.config_versions.of("live prod-1", "shop", "pricing") == []
 
 
+def test_an_empty_timeline_has_no_heading(workspace, tmp_path):
+    case = cases.write_case(tmp_path / "case", oom=False)
+    for kind in ("replicasets", "events"):
+        (case / f"snapshot/shop/{kind}.json").write_text('{"items": []}')
+    cases.triaged(workspace, case)
+    answer = cases.sreagent("ask", "what changed?").stdout
+    assert answer.startswith("No change was seen") and "oldest first" not in answer
+
+
 def test_a_value_that_only_one_triage_masked_is_no_edit(workspace, tmp_path):
     cases.triaged(workspace, recording(tmp_path / "before", MASK, 40))
     report = cases.triaged(workspace, recording(tmp_path / "after", 30, 0)).report.read_text()

@@ -51,7 +51,7 @@ def test_own_words_and_notes_reach_the_report_the_postmortem_and_the_next_triage
     assert "Pinned the client to v2" in postmortem and "No recovery has been verified." in postmortem
     assert "`[docs](http://x.example)`" in postmortem and PLANTED_PASSWORD not in postmortem + report
 
-    run("learn")
+    assert f"No case has “{OWN_WORDS}” on" in " ".join(run("learn").split())
     run("knowledge", "promote", "--yes")
     [notice] = as_json("triage", case)["notices"]
     assert "Seen before: the provider rolled back" in notice
