@@ -115,6 +115,15 @@ positive:
         log:
           - |-
             ERROR elasticsearch.ApiError: ApiError(429, 'cluster_block_exception', 'index [orders] blocked by: [TOO_MANY_REQUESTS/12/disk usage exceeded flood-stage watermark, index has read-only-allow-delete block];')
+  setting-changed-just-before-the-errors:
+    expect: runtime-setting-changed on api
+    says: rounding changed from half_up to none
+    alert: HighErrorRate service=api
+    workloads:
+      api:
+        log:
+          - {say: "INFO [main] c.s.Flags : setting rounding changed from half_up to none", every: 9999}
+          - "ERROR [http-nio-8080-exec-4] c.s.Totals : java.lang.ArithmeticException: Rounding necessary"
   maintenance-mode-left-on:
     expect: work-switched-off on api
     alert: HighErrorRate service=api

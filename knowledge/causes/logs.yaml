@@ -15,5 +15,6 @@ tls-failure: {scope: workload, title: "Its TLS connections fail", runbook: appli
 file-descriptors-exhausted: {scope: workload, title: "It has run out of file descriptors", runbook: application-errors, depth: broad}
 unreadable-message: {scope: workload, title: "It is stuck on a message that it cannot decode", runbook: application-errors, depth: broad}
 server-refuses-writes: {scope: workload, title: "The server refuses writes", runbook: application-errors, depth: broad}
+runtime-setting-changed: {scope: workload, title: "A setting changed while it ran", runbook: application-errors, depth: broad}
 work-switched-off: {scope: workload, title: "It is paused, or in a mode that does no work", runbook: application-errors, depth: broad}
 workload-stalled: {scope: workload, title: "It has stopped working, or falls behind", runbook: application-errors, depth: symptom, follows_callees: true}

@@ -1,11 +1,13 @@
 # Causes that show in logs, metrics, addresses and history. sreagent/contracts/cause.py explains the fields.
 
 database-auth-failed: {scope: workload, title: "The database refuses this client's login", runbook: database}
+database-refuses-clients: {scope: workload, title: "The database turns its clients away", runbook: database}
 database-wrong-port: {scope: workload, title: "The client dials its database on the wrong port", runbook: database}
 database-read-only: {scope: workload, title: "The database takes no writes", runbook: database}
 database-connections-exhausted: {scope: workload, title: "The database is at its connection limit", runbook: database}
 
 dependency-wrong-address: {scope: workload, title: "A configured address leads nowhere", runbook: dependency-address}
+dependency-stale-address: {scope: workload, title: "It keeps an address that the Service no longer has", runbook: dependency-address}
 service-missing: {scope: workload, title: "Callers use a Service that does not exist", runbook: dependency-address, depth: broad}
 gateway-misroute: {scope: workload, title: "Its route leads to the wrong backend", runbook: gateway-route}
 route-not-accepted: {scope: workload, title: "The gateway does not accept its route", runbook: gateway-route}

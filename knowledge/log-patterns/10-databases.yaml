@@ -44,18 +44,18 @@
   engine: MySQL
   means: MySQL refuses the login.
   pattern: ["access denied for user '", 'access denied for user \', er_access_denied_error, "sql error: 1044,",
-    "sql error: 1045,"]
+    "sql error: 1045,", "host * is not allowed to connect to this"]
 - kind: login refused
   engine: PostgreSQL
   means: PostgreSQL refuses the login.
   pattern: [password authentication failed for user, sasl authentication failed for user,
     ident authentication failed for user, peer authentication failed for user, no pg_hba.conf entry,
-    "fatal:* role * does not exist", sqlstate*28p01, no password supplied]
+    "fatal:* role * does not exist", pg_hba.conf rejects, sqlstate*28p01, no password supplied]
 - kind: login refused
   engine: Redis
   means: Redis refuses the login.
   pattern: [wrongpass, noauth authentication, noauth hello, err invalid password, invalid username-password pair,
-    redis*authenticationerror, auth*without any password configured]
+    denied*running in protected mode, redis*authenticationerror, auth*without any password configured]
 - kind: login refused
   engine: MongoDB
   means: MongoDB refuses the login.

@@ -27,6 +27,7 @@
   pattern: [memory overcommit must be enabled, overcommit_memory, transparent huge, no config file specified,
     tcp backlog setting, this is a development server, fully qualified domain name*servername,
     'enabling "trust" authentication', running pip as the, no usable system locales, ca certificate ca.pem is self signed,
+    cannot be changed without restarting the server,
     the database system is starting up, terminating*due to administrator command]
 - noise: true
   means: A database does its housekeeping, which is meant to take long.

@@ -189,7 +189,13 @@ class IncidentView:
 
     @property
     def context(self) -> list[Evidence]:
-        return self._cited(self.conclusion.context)
+        """Without advice that holds for another cause than the diagnosis."""
+        fitting = ("yes", self.diagnosis.cause if self.diagnosis else "")
+        return [
+            found
+            for found in self._cited(self.conclusion.context)
+            if not found.finding or found.finding.facts.get("advice", "yes") in fitting
+        ]
 
     @property
     def changes(self) -> list[Evidence]:

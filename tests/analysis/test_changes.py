@@ -183,3 +183,9 @@ def test_a_quiet_server_whose_release_turns_its_callers_away(line, began, client
     result = run("recent-rollouts", server, client, logs={"basket": errors})
     assert causes(result) == ([("bad-rollout", "web")] if blamed else [])
     assert all(line in finding.proof[-1] for finding in stated(result))
+
+
+def test_a_rollouts_summary_quotes_the_error_that_came_with_it():
+    logs = {"web-r7": log("ERROR no such template: cart.html", minutes_ago=2)}
+    (finding,) = run("recent-rollouts", rolled_out(14), logs=logs).findings
+    assert finding.summary.endswith("Since then it logs “ERROR no such template: cart.html”.")

@@ -21,7 +21,6 @@ def client(name="orders", **options):
     [
         ("mysql", "Error 1045 (28000): Access denied for user 'orders'@'10.0.0.4' (using password: YES)"),
         ("postgres", 'pq: password authentication failed for user "orders"'),
-        ("postgres", 'FATAL: no pg_hba.conf entry for host "10.0.0.4", user "orders"'),
         ("redis", "WRONGPASS invalid username-password pair or user is disabled."),
         ("redis", "NOAUTH Authentication required."),
     ],
@@ -31,6 +30,44 @@ def test_a_refused_login_is_the_clients_fault(engine, line):
     assert causes(result) == [("database-auth-failed", "orders")]
     assert stated(result)[0].facts["secret"] == "orders-login"
     assert stated(result)[0].facts["database"] == "store"
+
+
+HOST_RULE = 'FATAL: no pg_hba.conf entry for host "10.0.0.4", user "orders"'
+STORE = {"DATABASE_URL": "postgres://store:5432/shop"}
+
+
+@pytest.mark.parametrize(
+    ("engine", "line"),
+    [
+        ("postgres", HOST_RULE),
+        ("mysql", "ERROR 1130 (HY000): Host '10.0.0.4' is not allowed to connect to this MySQL server"),
+        ("redis", "error: DENIED Redis is running in protected mode because protected mode is enabled"),
+    ],
+)
+def test_access_rules_that_shut_out_a_running_client_are_the_servers_fault(engine, line):
+    result = run("database-login", SERVERS[engine], client(), logs={"orders": log(line)})
+    assert causes(result) == [("database-refuses-clients", "store")]
+
+
+def test_a_lone_new_client_that_the_rules_refuse_is_suspected_and_its_secret_is_not():
+    result = run("database-login", SERVERS["postgres"], client(age=2), logs={"orders": log(HOST_RULE)})
+    assert causes(result) == [("database-auth-failed", "orders")]
+    assert "Secret" not in stated(result)[0].summary
+
+
+@pytest.mark.parametrize(
+    ("others", "blamed"),
+    [
+        ([client("stock", env=STORE)], {"store"}),
+        ([app("stock", env=STORE, container=from_secret("orders-login"))], {"orders", "stock"}),
+        ([client("stock", env=STORE), client("served", env=STORE)], {"orders", "stock"}),
+    ],
+    ids=["all at once", "they share a Secret", "another is served"],
+)
+def test_a_server_that_refuses_every_login_at_once_is_blamed(others, blamed):
+    logs = dict.fromkeys(("orders", "stock"), log("error: password authentication failed for user x"))
+    result = run("database-login", SERVERS["postgres"], client(env=STORE), *others, logs=logs)
+    assert {name for _, name in causes(result)} == blamed
 
 
 def test_the_server_names_a_silent_client_by_its_address_and_not_its_own_agent():

@@ -9,6 +9,9 @@
 - intent: If a release changed the address, go back one revision
   command: kubectl --context $context -n $namespace rollout undo $kind/$name
   causes: [dependency-wrong-address]
+- intent: Restart the client, so that it looks the Service up again
+  command: kubectl --context $context -n $namespace rollout restart $kind/$name
+  causes: [dependency-stale-address]
 - intent: Restore the Service from its manifest, FILE
   command: kubectl --context $context -n $namespace apply -f FILE
   causes: [service-missing]

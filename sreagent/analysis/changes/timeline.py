@@ -14,6 +14,7 @@ from sreagent.analysis.kube.events import message_of, with_reason
 from sreagent.analysis.kube.inventory import Workload, dig, event_time, inventory, labels_of, name_of
 from sreagent.analysis.kube.pods import created_at, node_of
 from sreagent.analysis.kube.selectors import selects
+from sreagent.analysis.logs.origins import consumers
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.network.routes import ingress_routes
 from sreagent.analysis.network.services import services
@@ -97,6 +98,7 @@ def _called(view: View, named: frozenset[Subject]) -> set[Subject]:
     return (
         reachable(graph, named or [each for each in graph if each.namespace in view.target.namespaces])
         | named
+        | set(consumers(view))
     )
 
 

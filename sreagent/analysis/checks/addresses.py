@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from ipaddress import ip_address
 
 from sreagent.analysis.api import (
     Finding,
@@ -19,13 +20,15 @@ from sreagent.analysis.api import (
     facts,
     inventory,
     listing,
+    minutes,
     observed,
     strength,
 )
+from sreagent.analysis.kube.pods import created_at
 from sreagent.analysis.kube.ports import declared_ports
 from sreagent.analysis.kube.quotas import unless_refused
 from sreagent.analysis.logs.database_clients import logged_addresses, servers
-from sreagent.analysis.logs.hosts import dialled, mentions
+from sreagent.analysis.logs.hosts import callees_in, dialled, mentions
 from sreagent.analysis.logs.workloads import LogMatch, began, optional_logs, persistent
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
 from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
@@ -33,6 +36,7 @@ from sreagent.analysis.network.configured_calls import configured_graph
 from sreagent.analysis.network.names import forsaken_service, meant_service, stem
 from sreagent.analysis.network.services import Backed, services
 from sreagent.analysis.network.settings import Setting, settings
+from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import Engine, ErrorKind
 
 _WRONG_ADDRESS, _NO_SERVICE = "dependency-wrong-address", "service-missing"
@@ -48,6 +52,7 @@ def wrong_addresses(view: View, namespace: str) -> Output:
             yield from _of_client(view, client)
             yield from list(_outside(view, client)) or _diverted(view, client)
             yield from _in_no_namespace(view, client)
+            yield from _looked_up_once(view, client)
 
 
 def _of_client(view: View, client: Workload) -> Iterator[Finding]:
@@ -86,6 +91,41 @@ def _outside(view: View, client: Workload) -> Iterator[Finding]:
         if failing and (meant := meant_service(view, client, address, address.host, client.namespace)):
             why = f" and gets no answer; the right Service is {meant}."
             yield _misaddressed(view, client, address, why, meant, told)
+
+
+def _looked_up_once(view: View, client: Workload) -> Iterator[Finding]:
+    """A Service that is created anew gets another address, and a client such as nginx keeps the old one."""
+    namespace = client.namespace
+    hits = optional_logs(view, namespace).of(client, ErrorKind.UNREACHABLE)
+    for address in addresses(view, namespace)[client.name] if hits else ():
+        backed = service_at(view, destination(view, namespace, address.host))
+        created = created_at(backed.service) if backed and not backed.headless else None
+        if not (backed and created):
+            continue
+        told = {
+            hit: host
+            for hit in hits
+            if (hit.log.run.started or created) < created
+            and abs(hit.first - created) <= minutes(view, "change_lag_minutes")
+            and not callees_in(view, client, hit.line).inside
+            for host, port in dialled(hit.line)
+            if port in backed.ports and _is_private(host)
+        }
+        if told and persistent(view, [*told]):
+            summary = (
+                f"{client.name} still dials {next(iter(told.values()))} and gets no answer. Service "
+                f"{backed.name} was created anew at {short_time(created, view.now)} with the address "
+                f"{dig(backed.service, 'spec', 'clusterIP')}. A restart looks it up again."
+            )
+            yield _blame(view, client, address.setting, "dependency-stale-address", summary, [*told])
+            return
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return ip_address(host).is_private and not ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def _diverted(view: View, client: Workload) -> Iterator[Finding]:

@@ -16,19 +16,27 @@ from sreagent.analysis.api import (
     dig,
     facts,
     listing,
+    minutes,
     name_of,
     observed,
     strength,
 )
 from sreagent.analysis.findings import millis
 from sreagent.analysis.logs.anomalies import Anomaly, Weight
-from sreagent.analysis.logs.circumstances import just_before, shared_fields, shared_place
+from sreagent.analysis.logs.circumstances import (
+    change_before,
+    just_before,
+    shared_fields,
+    shared_place,
+    states_a_new_value,
+)
 from sreagent.analysis.logs.course import Trend
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import (
     LogReport,
     Origin,
     consumers,
+    is_bad_request,
     log_reports,
     named_callees,
     on_path,
@@ -36,10 +44,12 @@ from sreagent.analysis.logs.origins import (
 )
 from sreagent.analysis.logs.quiet_signs import quiet_signs
 from sreagent.analysis.logs.routine import is_routine
+from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
 from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
+from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words
@@ -223,12 +233,23 @@ def _is_firm(view: View, origin: Origin) -> bool:
     if succeeding or (failures and origin.decisive.course.ended):
         return False
     line = origin.decisive
+    if _is_everyday(view, origin):
+        return False
     if page_words(view).began and not view.target.focus and not (line.named or line.echo):
         # An alert on a whole namespace says only when, so the line must have begun then, or fill the log.
         fills = line.message.level >= Level.ERROR and line.course.share >= view.thresholds["log_most_share"]
         return not failing and not line.course.ended and (line.course.fresh or fills)
     asked = any(one.decisive.echo or one.workload.subject in view.target.focus for one in origin.affected)
     return asked or not failing
+
+
+def _is_everyday(view: View, origin: Origin) -> bool:
+    """A handful of lines with no onset and no known meaning are in any log, and set off no alert."""
+    line = origin.decisive
+    few = sum(one.count for one in origin.affected) < view.thresholds["log_error_lines"]
+    chronic = line.course.trend is Trend.STEADY and not line.named and not line.course.durations
+    chronic = chronic and line.course.share < view.thresholds["log_warning_share"]
+    return bool(page_words(view).began) and few and (chronic or not origin.is_marked)
 
 
 def _is_about_the_platform(view: View) -> bool:
@@ -279,11 +300,19 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
         said = f"Calls to {workload.name} {'are slow' if line.slow else 'fail'}: {said}"
     elif origin.silent:
         said = f"{workload.name} rejects calls from {line.log.workload.name}: {said}"
+    change = None if origin.silent else change_before(origin.report.earliest)
+    new_value = change and states_a_new_value(change) and not (pattern and pattern.own)
+    if change and new_value:
+        cause = "runtime-setting-changed"
+        when = short_time(change.last, view.now)
+        said = f"{workload.name} logged “{change.excerpt}” at {when}. Since then {said}"
     limit = _memory_limit(line) if cause == "oom-killed" else ""
     notes = [
         pattern.means if pattern and (line.named or pattern.own) else "",
         f"Its memory limit is {limit}." if limit else "",
         f"{line.callees.outside[0]} is outside the cluster." if line.callees.outside else "",
+        _callees_reason(view, origin.report) if is_bad_request(line) and not origin.silent else "",
+        f"Just before that began, it logged “{change.excerpt}”." if change and not new_value else "",
     ]
     own = (
         {}
@@ -305,7 +334,11 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
         strength(firm and (not (pattern and pattern.cause) or view.cause(cause).depth is Depth.SYMPTOM)),
         (line.proof,),
         line.since if origin.silent else origin.report.earliest.since,
-        (*(one.workload.subject for one in origin.affected if one is not origin.report), *paged),
+        (
+            *(one.workload.subject for one in origin.affected if one is not origin.report),
+            *paged,
+            *_namesakes(view, origin),
+        ),
         facts(workload, **own, limit=limit, fix=pattern and pattern.fix, runbook=pattern and pattern.runbook),
     )
     counts = (one.message.over_time(one.proof, view.now) for one in origin.report.leading[: OTHER_LINES + 1])
@@ -313,17 +346,44 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
     if not firm:
         return
     if not origin.silent:
-        for summary, proof in _circumstances(view, origin.report):
+        for summary, proof in _circumstances(view, origin.report, change):
             yield replace(finding, summary=summary, proof=proof, strength=strength(False), since=None)
-    if pattern and (pattern.fix or pattern.runbook):
-        advice = [pattern.fix, f"See {pattern.runbook}" if pattern.runbook else ""]
-        step = " ".join(filter(None, ["Next step:", *advice]))
-        yield Finding(workload.subject, Stance.CONTEXT, step, facts=facts(workload, advice="yes"))
+    advice = ["See what that change was, and undo it if it was not meant."] if change else []
+    if pattern:
+        advice += filter(None, [pattern.fix, pattern.runbook and f"See {pattern.runbook}"])
+    if advice:
+        # A full pool often follows from another cause, and then the advice about pools misleads.
+        follows = pattern and pattern.cause and not pattern.own and view.cause(cause).follows_callees
+        known = facts(workload, advice=cause if follows and cause != "application-errors" else "yes")
+        yield Finding(workload.subject, Stance.CONTEXT, " ".join(["Next step:", *advice]), facts=known)
 
 
-def _circumstances(view: View, report: LogReport) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _namesakes(view: View, origin: Origin) -> Iterator[Subject]:
+    """A canary's failures are measured under its Service's name, which is the stable workload's too."""
+    workload, reports = origin.report.workload, log_reports(view)
+    for front in services(view, workload.namespace).fronts[workload.name]:
+        for other in front.workloads:
+            report = reports.get(other.subject)
+            if other.name == front.name != workload.name and report and report.weight < Weight.FAIR:
+                yield other.subject
+
+
+def _callees_reason(view: View, report: LogReport) -> str:
+    """What the callee logs as it rejects the requests."""
+    reports, began = log_reports(view), report.decisive.since
+    for callee in (reports[one] for one in named_callees(view, report) if one in reports):
+        for line in callee.anomalies:
+            together = abs(line.since - began) <= minutes(view, "log_current_minutes")
+            if together and not line.is_bare_status and 2 * line.count >= report.decisive.count:
+                return f"{callee.workload.name} rejects its requests: “{line.message.excerpt}”."
+    return ""
+
+
+def _circumstances(
+    view: View, report: LogReport, change: LogMessage | None
+) -> Iterator[tuple[str, tuple[str, ...]]]:
     workload, line, first = report.workload, report.decisive, report.earliest
-    quoted = [found.message for found in report.leading[: OTHER_LINES + 1]]
+    quoted = [change, *(found.message for found in report.leading[: OTHER_LINES + 1])]
     if before := [message for message in just_before(first) if message not in quoted][:OTHER_LINES]:
         proof = tuple(f"{name_of(first.log.pod)}: {message.excerpt}" for message in before)
         yield f"Just before that began, {workload.name} logged “{before[0].excerpt}”.", proof

@@ -14,6 +14,7 @@ from sreagent.analysis.api import (
     Output,
     Phase,
     Stance,
+    Subject,
     View,
     Workload,
     check,
@@ -36,11 +37,15 @@ from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.changes.timeline import timeline
 from sreagent.analysis.kube import trouble
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.logs.anomalies import Anomaly, unusual_errors
+from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of, unusual_errors
 from sreagent.analysis.logs.database_clients import calling, locate
+from sreagent.analysis.logs.hosts import mentions
+from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.origins import consumers, is_broker
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, reachable
 from sreagent.analysis.network.configured_calls import subjects_at
+from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.slowdown import origins
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.clock import parse_time, rfc3339, short_duration, short_time
@@ -51,6 +56,7 @@ MAX_BYSTANDERS = 3
 CLOCK_SLACK = timedelta(seconds=30)
 
 _CONFIG_PATH = re.compile(r"checksum|config-?hash|configMap(Ref|KeyRef)?\.name|envFrom", re.IGNORECASE)
+_WHAT_IS_CONSUMED = re.compile(r"queue|topic|stream|subscription|consumer|broker", re.IGNORECASE)
 _LONG_WORD = re.compile(r"[a-z]{4,}")
 _REFUSED_LOGIN = re.compile(
     r"(?i)authenticat|unauthori[sz]ed|access denied|wrongpass|\b401\b"
@@ -71,6 +77,8 @@ class Onset:
     proof: tuple[str, ...] = ()
     # Its errors or latency are back down.
     ended: bool = False
+    # What it affects, besides its callers.
+    explains: tuple[Subject, ...] = ()
 
 
 def onset_of(view: View, workload: Workload) -> Onset | None:
@@ -113,6 +121,30 @@ def _onset_at_callers(view: View, rollout: Rollout) -> Onset | None:
     return Onset("its callers began to fail", first.since, proof=(first.proof,)) if first else None
 
 
+def _onset_of_backlog(view: View, rollout: Rollout) -> Onset | None:
+    """A consumer that reads from the wrong place logs no error. Its release must have changed that place."""
+    workload = rollout.workload
+    if workload.subject not in consumers(view):
+        return None
+    called = (workload_of(view, one) for one in call_graph(view).get(workload.subject, ()))
+    brokers = [one.name for one in called if is_broker(one)]
+    moved = any(
+        _WHAT_IS_CONSUMED.search(each.path) or any(mentions(str(each), name) for name in brokers)
+        for each in rollout.changed
+        if "env" in each.path or "args" in each.path
+    )
+    return Onset("the alert fired", None, explains=view.target.focus) if moved else None
+
+
+def _decisive_line(view: View, workload: Workload, since: datetime) -> str:
+    """A sentence with the error that came with a change, if there is one."""
+    crashes = (one for one in anomalies_of(view, workload) if one.log.failing and one.weight >= Weight.FAIR)
+    for line in (*unusual_errors(view, workload), *crashes):
+        if line.message.level >= Level.ERROR and line.since >= since - CLOCK_SLACK:
+            return f" Since then it logs “{line.message.excerpt}”."
+    return ""
+
+
 def _is_refusal(view: View, line: Anomaly, callee: Workload) -> bool:
     """By the server that a database's wording leads to, or else by the address in the line."""
     if engine := line.message.engine:
@@ -134,7 +166,7 @@ def recent_rollouts(view: View, namespace: str) -> Output:
             continue
         trouble = onset_of(view, rollout.workload)
         if not (trouble and (trouble.at or trouble.pods)):
-            trouble = _onset_at_callers(view, rollout) or trouble
+            trouble = _onset_at_callers(view, rollout) or trouble or _onset_of_backlog(view, rollout)
         finding = _judge_rollout(view, rollout, trouble)
         if trouble:
             yield finding
@@ -223,7 +255,8 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
         workload.subject,
         Stance.FOR,
         f"{event}, changing {telling[0].brief}{more}"
-        + ("; the old pods are still ready." if compared else "."),
+        + ("; the old pods are still ready." if compared else ".")
+        + _decisive_line(view, workload, rollout.at),
         "bad-config-change" if config else "bad-rollout",
         strength(only_new or bool(trouble and trouble.at and not unhealthy)),
         (
@@ -232,7 +265,7 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
             *(trouble.proof if trouble else ()),
         ),
         rollout.at,
-        dependents(view, workload.subject),
+        (*dependents(view, workload.subject), *(trouble.explains if trouble else ())),
         known,
     )
 
@@ -368,7 +401,7 @@ def _judge_edit(view: View, workload: Workload, edit: Edit, trouble: Onset) -> F
     return Finding(
         workload.subject,
         Stance.FOR,
-        f"{event}.",
+        f"{event}.{_decisive_line(view, workload, edit.at)}",
         cause,
         strength(bool(tie and edit.changed)),
         proof_lines([*edit.proof, tie]),

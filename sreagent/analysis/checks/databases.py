@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from sreagent.analysis.api import (
     Finding,
@@ -13,11 +14,13 @@ from sreagent.analysis.api import (
     Strength,
     Subject,
     View,
+    Workload,
     check,
     dig,
     facts,
     inventory,
     listing,
+    minutes,
     name_of,
     observed,
     strength,
@@ -27,11 +30,13 @@ from sreagent.analysis.logs.runs import has_failing_pod
 from sreagent.analysis.logs.workloads import LogMatch, began, optional_logs, persistent
 from sreagent.analysis.network.call_graph import callers, dependents, reachable
 from sreagent.analysis.network.databases import DatabaseServer, databases
+from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.network.settings import secrets_of, settings, where_to_look
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.log_pattern import Engine, ErrorKind
 
 _USER = re.compile(r"(?:for user|role) \\?['\"]([^'\"\\]{1,64})")
+_BY_RULE = re.compile(r"pg_hba\.conf|is not allowed to connect to this|running in protected mode")
 _CLIENT_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _READ_ONLY_SETTING = re.compile(
     r"^[ \t]*-{0,2}(?:mysql_)?(?:super|innodb|(?:default_)?transaction)?[-_]?read[-_]only"
@@ -57,6 +62,24 @@ class _Refusal:
     does: str
 
 
+@dataclass(frozen=True, eq=False)
+class _Login:
+    """A client whose login is refused, by its own log or by the server's."""
+
+    client: Workload
+    located: Located
+    hits: list[LogMatch]
+    confirmed: list[LogMatch]
+
+    @property
+    def newest(self) -> LogMatch:
+        return (self.hits or self.confirmed)[0]
+
+    @property
+    def since(self) -> datetime:
+        return began(self.hits or self.confirmed)
+
+
 _EXHAUSTED = _Refusal(
     ErrorKind.NO_CONNECTION_LEFT, "database-connections-exhausted", "has no connection left"
 )
@@ -69,31 +92,92 @@ def database_login(view: View, namespace: str) -> Output:
     own = {
         client.name: hits for client, hits in complaining_clients(view, namespace, ErrorKind.LOGIN_REFUSED)
     }
+    refused: dict[Subject | None, list[_Login]] = defaultdict(list)
     for client in inventory(view, namespace).workloads:
         hits, confirmed = own.get(client.name, []), on_servers.get(client.name, [])
         if not hits and not (confirmed and (has_failing_pod(view, client) or persistent(view, confirmed))):
             continue
-        newest = (hits or confirmed)[0]
-        engine = _engine(newest)
-        server = (
-            confirmed[0].log.workload.name
+        located = (
+            Located((servers(view)[confirmed[0].log.workload.subject],), certain=True)
             if confirmed
-            else _name(locate(view, client, engine, [hit.line for hit in hits]))
+            else locate(view, client, _engine(hits[0]), [hit.line for hit in hits])
         )
-        user = _USER.search(newest.line)
-        secrets = secrets_of(view, client)
-        yield Finding(
-            client.subject,
-            Stance.FOR,
-            f"{engine}{f' at {server}' if server else ''} refuses the login of {client.name}"
-            f"{f' as user {user[1]}' if user else ''}{where_to_look(secrets)}.",
-            "database-auth-failed",
-            strength(bool(hits and (confirmed or newest.failing))),
-            tuple(hit.proof for hit in (*hits[:1], *confirmed[:1])),
-            began(hits or confirmed),
-            dependents(view, client.subject),
-            facts(client, engine=engine, database=server, user=user and user[1], secret=",".join(secrets)),
-        )
+        server = located.database.workload.subject if located.database else None
+        refused[server].append(_Login(client, located, hits, confirmed))
+    for server, logins in refused.items():
+        ruled_out = [login for login in logins if _BY_RULE.search(login.newest.line)]
+        together = ruled_out if _is_servers_rule(view, ruled_out) else _refused_at_once(view, logins)
+        if server and together:
+            yield _refuses_clients(view, servers(view)[server], together)
+        yield from (_login_refused(view, one) for one in logins if not (server and one in together))
+
+
+def _is_servers_rule(view: View, logins: list[_Login]) -> bool:
+    """A lone client that is refused from its start may itself be what has changed, as its TLS setting."""
+    return len(logins) > 1 or any(
+        not hit.failing
+        and (hit.log.run.started or hit.first) < login.since - minutes(view, "change_lag_minutes")
+        for login in logins
+        for hit in login.hits[:1]
+    )
+
+
+def _refused_at_once(view: View, logins: list[_Login]) -> list[_Login]:
+    """All of a server's clients, if no Secret of theirs can be what they have in common."""
+    database = logins[0].located.database
+    clients = {login.client.subject for login in logins}
+    if len(logins) < 2 or not database or not all(login.located.certain for login in logins):
+        return []
+    others = callers(view).get(database.workload.subject, frozenset()) - clients
+    running = (workload_of(view, one) for one in others)
+    shared = set.intersection(*(set(secrets_of(view, login.client)) for login in logins))
+    starts = [login.since for login in logins]
+    at_once = max(starts) - min(starts) <= minutes(view, "change_lag_minutes")
+    return logins if at_once and not shared and not any(one.pods and not one.jobs for one in running) else []
+
+
+def _refuses_clients(view: View, database: DatabaseServer, logins: list[_Login]) -> Finding:
+    server, first = database.workload, logins[0]
+    hit = next((login.confirmed for login in logins if login.confirmed), first.hits)[0]
+    by_rule = _BY_RULE.search(hit.line)
+    names = listing(login.client.name for login in logins)
+    how = f"{names} by its own access rules" if by_rule else f"all its clients ({names}) since the same time"
+    clients = {login.client.subject for login in logins}
+    return Finding(
+        server.subject,
+        Stance.FOR,
+        f"{database.engine} at {server.name} refuses {how}: “{hit.message.excerpt}”.",
+        "database-refuses-clients",
+        strength(bool(by_rule) and len(logins) > 1),
+        tuple(hit.proof for login in logins[:2] for hit in (login.confirmed or login.hits)[:1]),
+        min(login.since for login in logins),
+        tuple(sorted(clients | reachable(callers(view), clients))),
+        facts(server, engine=database.engine, client=first.client.name),
+    )
+
+
+def _login_refused(view: View, login: _Login) -> Finding:
+    client, newest, server = login.client, login.newest, _name(login.located)
+    engine, user, secrets = _engine(newest), _USER.search(newest.line), secrets_of(view, client)
+    # No password has been checked yet, so the Secret is the wrong place to look.
+    by_rule = _BY_RULE.search(newest.line)
+    why = (
+        "; its access rules do not allow this address, user or TLS setting"
+        if by_rule
+        else where_to_look(secrets)
+    )
+    return Finding(
+        client.subject,
+        Stance.FOR,
+        f"{engine}{f' at {server}' if server else ''} refuses the login of {client.name}"
+        f"{f' as user {user[1]}' if user else ''}{why}.",
+        "database-auth-failed",
+        strength(bool(login.hits and (login.confirmed or newest.failing)) and not by_rule),
+        tuple(hit.proof for hit in (*login.hits[:1], *login.confirmed[:1])),
+        login.since,
+        dependents(view, client.subject),
+        facts(client, engine=engine, database=server, user=user and user[1], secret=",".join(secrets)),
+    )
 
 
 @check("database-connections")

@@ -23,6 +23,15 @@ _CHANGE = re.compile(
     r"|chang|updat|now using|sighup|fall(?:ing)? ?back|evict|flush|resiz",
     re.IGNORECASE,
 )
+_NEW_VALUE = re.compile(
+    r"(?:parameter|setting|config\w*|flag|option)\b.{0,80}"
+    r"(?:\b(?:changed|set|updated) to |\bfrom \S+ to \S| -> )",
+    re.IGNORECASE,
+)
+_RELOAD = re.compile(
+    r"reload\w* .{0,20}(?:config|settings)|(?:config\w*|settings) .{0,20}reload", re.IGNORECASE
+)
+_OF_LOGGING = re.compile(r"log(?:ging)?[ _.-]?level|verbos|\blog_", re.IGNORECASE)
 # These describe the failure, and not the request.
 _OUTCOME = re.compile(
     r"err|reason|cause|exc|msg|status|code|result|outcome|success|ok$|dur|lat|took|ms$|bytes|size", re.I
@@ -33,15 +42,35 @@ def just_before(anomaly: Anomaly) -> list[LogMessage]:
     """Out-of-the-ordinary lines before it began, the likeliest first. A start-up's lines are ordinary."""
     scan, start = anomaly.message.scan, anomaly.course.start
     usual = min((one.entries[0] for one in scan.messages if one.total >= LEAST_COMPARED), default=0)
-    found = []
-    for entry in range(start - 1, max(start - ENTRIES_BEFORE_A_CHANGE, usual + 2), -1):
+    found, started = [], scan.run.started or scan.begins
+    for entry in range(start - 1, max(start - ENTRIES_BEFORE_A_CHANGE, -1), -1):
         message = scan.message_at[entry]
+        if entry <= usual + 2 and not (has_clock(scan) and scan.time(entry) - started > 2 * MINUTE):
+            break
         if message.total > 2 or (has_clock(scan) and anomaly.since - scan.time(entry) > 10 * MINUTE):
             continue
         change = _CHANGE.search(message.text)
         if (change or start - entry <= ENTRIES_BEFORE) and not (message.pattern and message.pattern.noise):
             found.append((not change, start - entry, message))
     return list(dict.fromkeys(message for *_, message in sorted(found, key=lambda each: each[:2])))
+
+
+def states_a_new_value(message: LogMessage) -> bool:
+    return bool(_NEW_VALUE.search(message.text))
+
+
+def change_before(anomaly: Anomaly) -> LogMessage | None:
+    """A setting's new value, or else a reload, logged within a minute before a line that is new."""
+    if not (anomaly.course.fresh and has_clock(anomaly.message.scan)):
+        return None
+    near = [
+        one
+        for one in just_before(anomaly)
+        if one.level < Level.ERROR
+        and abs(anomaly.since - one.last) <= MINUTE
+        and not _OF_LOGGING.search(one.text)
+    ]
+    return next((one for said in (_NEW_VALUE, _RELOAD) for one in near if said.search(one.text)), None)
 
 
 def shared_fields(anomalies: list[Anomaly]) -> Iterator[str]:

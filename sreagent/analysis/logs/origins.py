@@ -10,9 +10,11 @@ from sreagent.analysis.kube.inventory import Workload, inventory
 from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of
 from sreagent.analysis.logs.course import Trend
 from sreagent.analysis.logs.database_clients import locate, servers
+from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.runs import has_failing_pod
+from sreagent.analysis.network.addresses import Destination
 from sreagent.analysis.network.call_graph import call_graph, callers, in_scope, reachable
-from sreagent.analysis.network.configured_calls import distances, subjects_at
+from sreagent.analysis.network.configured_calls import answering, distances, subjects_at
 from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.view import MissingData, View, minutes
 from sreagent.contracts.log_pattern import ErrorKind
@@ -28,6 +30,12 @@ _CALL_FAILED = re.compile(
     r"|reset by|\beof\b|\brpc\b|\b50[0-4]\b|internal server error|circuit|not respond|no response|hang up"
     r"|(?:call|request) failed"
 )
+_BAD_REQUEST = (400, 413, 415, 422)
+_SAYS_BAD_REQUEST = re.compile(
+    r"(?i)\b(?:status(?: code)?|returned|answered|responded with|http)\W{1,3}4(?:00|13|15|22)\b(?! ?ms)"
+    r"|\b4(?:00|22)\W{1,3}(?:client error|bad request|unprocessable)|code = invalidargument"
+)
+_ONE_REQUEST = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE)\b")
 _BROKER = re.compile(r"kafka|redpanda|mq\b|nats|pulsar|queue|broker|redis")
 
 
@@ -50,6 +58,10 @@ class LogReport:
     @cached_property
     def leading(self) -> list[Anomaly]:
         return [found for found in self.anomalies if found.weight is self.weight]
+
+    @property
+    def count(self) -> int:
+        return sum(found.count for found in self.leading)
 
     @cached_property
     def earliest(self) -> Anomaly:
@@ -156,9 +168,16 @@ def named_callees(view: View, report: LogReport) -> dict[Subject, Anomaly]:
     common = max(anomaly.count for anomaly in report.leading) / 3 if report.leading else 0
     lines = [one for one in report.leading if one is report.decisive or one.count >= common]
     for anomaly in reversed(lines[:4]):
-        subjects = (subject for where in anomaly.callees.inside for subject in subjects_at(view, where))
+        subjects = (subject for where in anomaly.callees.inside for subject in _worst_first(view, where))
         found = {subject: anomaly for subject in subjects if subject in called} | found
     return found
+
+
+def _worst_first(view: View, where: Destination) -> list[Subject]:
+    """Of several workloads behind one Service, those that log errors, if any does."""
+    reports, subjects = log_reports(view), answering(view, where)
+    ailing = [one for one in subjects if one in reports and reports[one].weight >= Weight.FAIR]
+    return sorted(ailing, key=lambda one: -reports[one].count) or subjects_at(view, where)
 
 
 def _reports(view: View, namespaces: tuple[str, ...]) -> dict[Subject, LogReport]:
@@ -195,14 +214,13 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
         for other in (reports[one] for one in called if one in reports):
             if _runs(other.workload, pattern.server):
                 return other, None if other.weight >= Weight.FAIR and other.decisive.named else line
-    # It says why by itself, whatever else the workload's calls are doing.
-    complete = line.callees.outside or (
-        pattern and line.named and not view.cause(pattern.cause).follows_callees
-    )
+    complete = _says_why(view, line)
     for subject, naming in named_callees(view, report).items():
         followed = subject in reports and subject not in seen and (naming is line or not complete)
         if followed and (step := _at_named(view, report, naming, reports[subject])):
             return step
+    if is_bad_request(line) and line.callees.inside:
+        return None
     if complete:
         called = sorted(call_graph(view).get(report.workload.subject, frozenset()) & servers(view).keys())
         alike = (reports[one] for one in called if reports[one].weight >= Weight.FAIR)
@@ -219,12 +237,12 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
 def _at_named(
     view: View, caller: LogReport, naming: Anomaly, callee: LogReport
 ) -> tuple[LogReport, Anomaly | None] | None:
-    if _only_turns_down(callee):
+    if _only_turns_down(callee) or (is_bad_request(naming) and not callee.failing):
         return None
     named = callee.anomalies and callee.decisive.named
     server = callee.workload.subject in servers(view)
     least = Weight.WEAK if (caller.weight < Weight.STRONG or named) and not server else Weight.FAIR
-    if callee.weight >= least:
+    if callee.weight >= least and not _falls_short(view, callee, caller):
         return callee, None
     # A rate limit, a bad key or a wrong name is the caller's business, whoever it calls.
     refused = naming.message.kind not in (None, ErrorKind.UNREACHABLE) or caller.decisive.named
@@ -246,11 +264,30 @@ def _only_turns_down(callee: LogReport) -> bool:
     return bool(lines) and all(one.is_bare_status and 400 <= one.message.status < 429 for one in lines)
 
 
-def _is_too_little(callee: LogReport, caller: LogReport, lead: timedelta) -> bool:
-    """A few errors set off many only as an event that came first, and not as requests that failed."""
-    few = FEW * sum(one.count for one in callee.leading) < caller.decisive.count
-    event = lead >= -CLOCK_SLACK and not callee.decisive.message.status
-    return few and not (event or callee.failing or callee.decisive.named)
+def is_bad_request(line: Anomaly) -> bool:
+    """The callee works, and has found fault with what it was sent."""
+    return line.message.status in _BAD_REQUEST or bool(_SAYS_BAD_REQUEST.search(line.message.text))
+
+
+def _falls_short(view: View, callee: LogReport, caller: LogReport) -> bool:
+    """Whether the callee's lines are too old or too few to be why the caller's errors began."""
+    ours, theirs, line = caller.earliest.course, callee.earliest.course, callee.decisive
+    if not ours.fresh or callee.failing or line.named:
+        return False
+    lead = ours.since - theirs.since
+    if not theirs.fresh and lead > minutes(view, "log_current_minutes"):
+        # The caller was fine while the callee already logged this.
+        return callee.count < caller.decisive.count and line.message.level < Level.FATAL
+    # A few errors set off many only as an event that came first, and not as requests that failed.
+    request = line.message.status or _ONE_REQUEST.search(line.message.text)
+    event = lead >= -CLOCK_SLACK and not request and not _says_why(view, caller.decisive)
+    return FEW * callee.count < caller.decisive.count and not event
+
+
+def _says_why(view: View, line: Anomaly) -> bool:
+    """By itself, whatever else the workload's calls are doing."""
+    named = line.message.pattern if line.named else None
+    return bool(line.callees.outside or (named and not view.cause(named.cause).follows_callees))
 
 
 def _accounts_for(view: View, callee: LogReport, caller: LogReport) -> bool:
@@ -262,7 +299,7 @@ def _accounts_for(view: View, callee: LogReport, caller: LogReport) -> bool:
     together = -minutes(view, "log_current_minutes") <= lead <= minutes(view, "log_ongoing_minutes")
     if theirs.ended and not ours.ended:
         return False
-    if ours.fresh and _is_too_little(callee, caller, lead):
+    if _falls_short(view, callee, caller):
         return False
     if ours.fresh and theirs.fresh and together:
         return True

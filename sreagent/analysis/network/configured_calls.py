@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from sreagent.analysis.network.addresses import Destination, addresses, destination
+from sreagent.analysis.network.addresses import Destination, addresses, destination, service_at
 from sreagent.analysis.network.services import services
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.target import Subject
@@ -27,7 +27,8 @@ def graph_of(view: View, calls: Iterable[Call]) -> Graph:
     edges = defaultdict(set)
     for caller, callee in calls:
         for subject in subjects_at(view, caller):
-            edges[subject].update(subjects_at(view, callee))
+            called = answering(view, callee)
+            edges[subject].update(subjects_at(view, callee) if subject in called else called)
     return {caller: frozenset(callees - {caller}) for caller, callees in edges.items() if callees - {caller}}
 
 
@@ -55,6 +56,13 @@ def subjects_at(view: View, where: Destination) -> list[Subject]:
         with suppress(MissingData):
             return [found.subject for found in services(view, where.namespace).behind(where.service)]
     return [Subject.workload(where.namespace, where.service)]
+
+
+def answering(view: View, where: Destination) -> list[Subject]:
+    """Whatever may answer a call: a canary behind the same Service as well as the workload of that name."""
+    backed = service_at(view, where)
+    others = (each.subject for each in (backed.workloads if backed else ()) if not each.jobs)
+    return list(dict.fromkeys([*subjects_at(view, where), *others]))
 
 
 def _graph(view: View, _namespaces: tuple[str, ...]) -> Graph:

@@ -37,9 +37,6 @@ class RulesHost:
 
     def doubt_no_fault(self, run: Investigation) -> str | None:
         view = run.view.branch()
-        if all("kube_job_status_failed" in alert.expression for alert in view.page.alerts):
-            # It counts a Job's failed attempts, and stays true after a retry has succeeded.
-            return None
         firing = still_firing(view)
         if firing is not None:
             return "the alert's expression is still true" if firing else ""

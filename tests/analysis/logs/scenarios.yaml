@@ -779,3 +779,78 @@ one-warning-with-a-word-of-the-page:
   apps:
     billing: ['*/400 <t> INFO heartbeat <n>', '25 <t> WARN invoice schedule has no owner, leaving it out']
     web: ['*/400 <t> INFO GET / 200']
+
+out-of-descriptors-beside-a-stray-error-in-the-callee:
+  alert: HighErrorRate web
+  blames: web
+  cause: file-descriptors-exhausted
+  headline: EMFILE
+  apps:
+    web:
+      env: {STOCK_URL: 'http://stock:8080'}
+      log: ['*/300 <t> INFO served <n>', '12-0/90 <t> ERROR getaddrinfo EMFILE upstream=http://stock:8080/items/<n>']
+    stock: ['*/300 <t> INFO counted <n>', '12.5 <t> ERROR KeyError: colour']
+
+one-failed-request-does-not-explain-ninety:
+  alert: HighErrorRate web
+  blames: stock
+  headline: ^Calls to stock fail.*socket hang up
+  apps:
+    web:
+      env: {STOCK_URL: 'http://stock:8080'}
+      log: ['*/300 <t> INFO served <n>', '12-0/90 <t> ERROR socket hang up upstream=http://stock:8080/items/<n>']
+    stock: ['*/300 <t> INFO counted <n>', '12.5 <t> ERROR KeyError: colour on GET /items/7']
+
+slow-lines-from-before-do-not-explain-new-errors:
+  alert: HighLatency web
+  blames: web
+  headline: No route to host
+  apps:
+    web:
+      env: {STOCK_URL: 'http://stock:8080'}
+      log: ['*/300 <t> INFO served <n>', '12-0/60 <t> ERROR connect() to upstream failed: No route to host']
+    stock: {age: 18, log: ['*/80 <t> INFO counted <n>', '*/9 <t> WARN slow request ms=<n:300-400>']}
+
+three-errors-in-a-callee-do-not-explain-an-alert:
+  alert: ParcelsLate web
+  apps:
+    web: {env: {PAY_URL: 'http://pay:8080'}, log: ['*/300 <t> INFO served <n>']}
+    pay: {age: 15, log: ['*/150 <t> INFO charged <n>', '*/3 <t> ERROR vendor answered 503']}
+
+caller-sends-what-the-callee-rejects:
+  alert: HighErrorRate web
+  blames: web
+  headline: 'pricing rejects its requests.*currency is required'
+  apps:
+    web:
+      env: {PRICING_URL: 'http://pricing:8080'}
+      log: ['*/300 <t> INFO served <n>', '12-0/60 <t> ERROR POST http://pricing:8080/quotes failed with status code 400']
+    pricing: ['*/300 <t> INFO quoted <n>', '12-0/60 <t> ERROR cannot quote <id>: the field currency is required']
+
+lock-waits-after-a-setting-changed:
+  alert: HighErrorRate db
+  blames: db
+  cause: runtime-setting-changed
+  headline: 'synchronous_standby_names.*still waiting'
+  apps:
+    db:
+      image: postgres:16
+      port: 5432
+      log:
+        - '*/4 <t> UTC [27] LOG:  checkpoint starting: time'
+        - '12.3 <t> UTC [1] LOG:  parameter "synchronous_standby_names" changed to "replica"'
+        - '12-0/60 <t> UTC [<n>] LOG:  process <n> still waiting for ShareLock on transaction <n> after 1000.2 ms'
+
+errors-after-the-log-level-changed:
+  alert: HighErrorRate web
+  blames: web
+  headline: '^web logs “[^”]*no such template[^”]*” \([^)]*\)\.$'
+  apps:
+    web: ['*/300 <t> INFO served <n>', '12.3 <t> INFO setting log_level changed to debug', '12-0/60 <t> ERROR no such template']
+
+errors-after-a-reload:
+  alert: HighErrorRate web
+  blames: web
+  headline: 'no such template.*Just before that began.*configuration reloaded'
+  apps:
+    web: ['*/300 <t> INFO served <n>', '12.3 <t> INFO configuration reloaded', '12-0/60 <t> ERROR no such template']
