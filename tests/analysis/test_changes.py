@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from sreagent.analysis.changes.diff import differences
 from sreagent.analysis.changes.rollouts import REUSED
 from sreagent.contracts.finding import Stance, Strength
 from sreagent.contracts.reading import HelmRevision
-from tests.support.signals import ago, app, causes, log, per_service, pod, run, shop, stated, thing
+from sreagent.contracts.target import Subject
+from tests.support.signals import PAGE, ago, app, causes, log, per_service, pod, run, shop, stated, thing
 
 OLD = {"spec": {"containers": [{"name": "main", "image": "web:1"}]}}
 NEW = {"spec": {"containers": [{"name": "main", "image": "web:2"}]}}
@@ -189,3 +192,18 @@ def test_a_rollouts_summary_quotes_the_error_that_came_with_it():
     logs = {"web-r7": log("ERROR no such template: cart.html", minutes_ago=2)}
     (finding,) = run("recent-rollouts", rolled_out(14), logs=logs).findings
     assert finding.summary.endswith("Since then it logs “ERROR no such template: cart.html”.")
+
+
+@pytest.mark.parametrize(("variable", "blamed"), [("QUEUE_NAME", [("bad-rollout", "web")]), ("THEME", [])])
+def test_a_silent_consumers_rollout_explains_a_backlog_if_it_changed_what_is_read(variable, blamed):
+    env = [{"name": "AMQP_URL", "value": "amqp://rabbitmq:5672"}, {"name": variable, "value": "b"}]
+    old, new = ({"spec": {"containers": [{"name": "main", "env": own}]}} for own in (env[:1], env))
+    objects = [
+        thing("Deployment", "web", spec={"template": new}),
+        record(6, old, 9000),
+        record(7, new, 14),
+        pod("web", new["spec"], revision="r7", age=14),
+    ]
+    alert, focus = replace(PAGE, name="QueueBacklog"), [Subject.workload("shop", "rabbitmq")]
+    result = run("recent-rollouts", objects, app("rabbitmq", port=5672), alert=alert, focus=focus)
+    assert causes(result) == blamed

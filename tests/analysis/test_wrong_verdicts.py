@@ -161,3 +161,16 @@ def test_a_native_sidecar_that_is_killed_for_memory_again_and_again():
     killed = running(age=20, restarts=6, last=exited(137, "OOMKilled", ran=60))
     found = diagnose(*app("web", killed, running(), spec={"initContainers": [sidecar]}), about="web")
     assert found.top == ("oom-killed", "web", "high") and found.finding.facts["container"] == "proxy"
+
+
+def test_a_failing_canary_is_blamed_and_not_the_stable_workload_that_its_service_is_named_for():
+    canary = signals.app("cart-canary", port=None)
+    canary[1]["metadata"]["labels"]["app"] = "cart"
+    web = signals.app("web", env={"CART_URL": "http://cart:8080"})
+    logs = {
+        "web": signals.log("ERROR request failed with 500 upstream=http://cart:8080/carts", times=40),
+        "cart": signals.log("INFO served", times=40),
+        "cart-canary": signals.log("ERROR DB index is out of range", times=40),
+    }
+    found = diagnose(*web, *signals.app("cart"), *canary, about="web", alert=signals.PAGE, logs=logs)
+    assert found.top[:2] == ("application-errors", "cart-canary")
