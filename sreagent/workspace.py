@@ -11,7 +11,7 @@ from sreagent.config import Config, load_config
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import Environment
-from sreagent.contracts.situation import Sensitivity
+from sreagent.contracts.situation import Sensitivity, restricted_in
 from sreagent.gateway.authority import Authority
 from sreagent.gateway.fingerprints import Fingerprints
 from sreagent.library.loader import Library
@@ -93,8 +93,7 @@ class Workspace:
 
     def restricted(self, incident_id: str) -> tuple[str, ...]:
         """For `Incident.restricted`, when the incident is sent elsewhere."""
-        levels = self._sensitivities(incident_id)
-        return tuple(sorted(name for name, level in levels.items() if level is Sensitivity.RESTRICTED))
+        return tuple(restricted_in(self._sensitivities(incident_id)))
 
     def _sensitivities(self, incident_id: str) -> dict[str, Sensitivity]:
         catalog = load_catalog(self.home)

@@ -144,7 +144,7 @@ def _misused(error: typer.TyperException, arguments: list[str]) -> int:
 
 
 def _fail(message: str, status: int, arguments: list[str], error: Exception | None = None) -> int:
-    """An error's notes are the choices or the way on. A script gets them on the same line."""
+    """An error's notes are the choices or the next step. A script gets them on the same line."""
     from sreagent.contracts.text import one_line
     from sreagent.policy.redaction import redact_text
 

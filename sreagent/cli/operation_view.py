@@ -131,7 +131,7 @@ def watching(output: Format) -> Iterator[Callable[[Operation], None]]:
         yield watch
     except BaseException:
         for operation in (one for one in latest if one.state in UNDER_WAY):
-            terminal.show_way_on(
+            terminal.show_resume_hint(
                 f"{operation.id} has not ended, and may have taken effect. Run:", operation.next_command
             )
         raise

@@ -48,7 +48,7 @@ def progress(
         except KeyboardInterrupt:
             stack.close()
             for incident_id in unconcluded:
-                terminal.show_way_on("Stopped. Continue with:", f"sreagent resume {incident_id}")
+                terminal.show_resume_hint("Stopped. Continue with:", f"sreagent resume {incident_id}")
             raise
         except (SreagentError, OSError) as error:
             for incident_id in () if isinstance(error, UsageError) else unconcluded:

@@ -50,10 +50,10 @@ def say(
         out.print(Text.assemble(lead, line), soft_wrap=True)
 
 
-def say_command(command: str, *, indent: int = 2) -> None:
+def say_command(command: str) -> None:
     """Never wrapped, so that it can be copied."""
     for line in command.splitlines():
-        console().print(text(" " * indent + line, "cyan"), soft_wrap=True)
+        console().print(text(f"  {line}", "cyan"), soft_wrap=True)
 
 
 def heading(title: str) -> None:
@@ -72,7 +72,7 @@ def say_labelled(label: str, words: object, style: str = "cyan") -> None:
     console().print(Text.assemble((label.ljust(8), "bold"), text(words, style)), soft_wrap=True)
 
 
-def show_way_on(what_happened: str, command: str) -> None:
+def show_resume_hint(what_happened: str, command: str) -> None:
     """After an interruption or a failure. The command has its own line, clear of the terminal's ^C."""
     warn(f"\n{what_happened}" if sys.stderr.isatty() else what_happened)
     console(stderr=True).print(text(f"  {command}", "cyan"), soft_wrap=True)

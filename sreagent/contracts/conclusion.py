@@ -94,6 +94,11 @@ class Judgement:
     observations: tuple[str, ...] = ()
     reasoning: Reasoning | None = None
 
+    @property
+    def leading_cause(self) -> Candidate | None:
+        """The first candidate, if it would explain the alert."""
+        return next((one for one in self.candidates[:1] if one.role is Role.CAUSE), None)
+
 
 @dataclass(frozen=True)
 class Conclusion:

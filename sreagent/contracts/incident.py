@@ -1,11 +1,11 @@
 """One incident, as the store keeps it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
 from sreagent.contracts.alert import Page
-from sreagent.contracts.conclusion import Conclusion, Usage
+from sreagent.contracts.conclusion import Candidate, Conclusion, Usage
 from sreagent.contracts.reading import Gap
 from sreagent.contracts.recovery import Recovery
 from sreagent.contracts.session import Environment, HostName, Phase
@@ -99,6 +99,10 @@ class Incident:
         return [f"{name}: {value}" for name, value in named.items() if value]
 
     @property
+    def candidates(self) -> tuple[Candidate, ...]:
+        return self.conclusion.judgement.candidates if self.conclusion else ()
+
+    @property
     def recovered_at(self) -> datetime | None:
         return self.recovery.since if self.recovery else None
 
@@ -107,6 +111,13 @@ class Incident:
         """It was interrupted, or some reads failed and nobody has acted on the result yet."""
         gaps = self.conclusion.gaps if self.conclusion and self.state is IncidentState.DIAGNOSED else ()
         return self.state is IncidentState.INVESTIGATING or any(gap.may_pass for gap in gaps)
+
+    def extended_to(self, now: datetime) -> "Incident":
+        """With its window ending now. A replay or `--at` keeps its end."""
+        window = self.target.window
+        if window.closed or self.snapshot:
+            return self
+        return replace(self, target=replace(self.target, window=replace(window, end=now)))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What the policy is told beside the action: whose the target is, how loaded, and who gets the result."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -34,3 +35,7 @@ class Situation:
     # Whether a model would get log lines or traces.
     logs_to_model: bool = False
     load: Load = UNMEASURED
+
+
+def restricted_in(levels: Mapping[str, Sensitivity]) -> list[str]:
+    return sorted(name for name, level in levels.items() if level is Sensitivity.RESTRICTED)

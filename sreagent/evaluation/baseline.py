@@ -12,7 +12,7 @@ from sreagent.evaluation.scoring import Row
 
 
 @dataclass(frozen=True)
-class Mark:
+class BaselineRow:
     """What a baseline keeps of a case. The rows of a JSON report have these fields too."""
 
     case: str
@@ -43,14 +43,14 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _Baseline:
-    cases: tuple[Mark, ...]
+    cases: tuple[BaselineRow, ...]
 
 
-def marks_of(rows: Sequence[Row]) -> list[Mark]:
-    return [Mark(row.name, row.correct if row.scored else None, row.got) for row in rows]
+def marks_of(rows: Sequence[Row]) -> list[BaselineRow]:
+    return [BaselineRow(row.name, row.correct if row.scored else None, row.got) for row in rows]
 
 
-def compare(before: Sequence[Mark], after: Sequence[Row]) -> Comparison:
+def compare(before: Sequence[BaselineRow], after: Sequence[Row]) -> Comparison:
     earlier = {mark.case: mark for mark in before}
     both = [(earlier[row.name], row) for row in after if row.name in earlier]
 
@@ -66,7 +66,7 @@ def compare(before: Sequence[Mark], after: Sequence[Row]) -> Comparison:
     )
 
 
-def read_baseline(path: Path) -> tuple[Mark, ...]:
+def read_baseline(path: Path) -> tuple[BaselineRow, ...]:
     try:
         return msgspec.json.decode(read_text(path), type=_Baseline).cases
     except msgspec.DecodeError as error:
@@ -75,7 +75,7 @@ def read_baseline(path: Path) -> tuple[Mark, ...]:
         ) from None
 
 
-def baseline_text(marks: Sequence[Mark]) -> str:
+def baseline_text(marks: Sequence[BaselineRow]) -> str:
     """A line for each case and no timings, so that its diff shows only what changed."""
     lines = (msgspec.json.format(msgspec.json.encode(mark), indent=0).decode() for mark in marks)
     return '{"cases": [\n' + ",\n".join(lines) + "\n]}\n"

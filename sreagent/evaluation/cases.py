@@ -152,7 +152,7 @@ def _case(name: str, folder: Path) -> Case:
 
 
 def _refuse_misspelling(fields: dict[str, object], label: Label) -> None:
-    """Other fields are allowed. But with one of these misspelt, an answer would be held to less."""
+    """Other fields are allowed. But with one of these misspelt, a wrong answer could pass."""
     for meant in (*(("cause", "object") if label.fault else ()), "skills", "secrets"):
         near = [key for key in fields if key.endswith(meant) or get_close_matches(key, [meant], cutoff=0.8)]
         if near and meant not in fields:

@@ -9,7 +9,7 @@ from sreagent import paths
 from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.session import HostName
-from sreagent.evaluation.baseline import Mark, baseline_text, compare, marks_of, read_baseline
+from sreagent.evaluation.baseline import BaselineRow, baseline_text, compare, marks_of, read_baseline
 from sreagent.evaluation.cases import Case, digest_of, find_cases, labels_of, straddling_families
 from sreagent.evaluation.replay import replay
 from sreagent.evaluation.scorecard import Scorecard
@@ -116,7 +116,7 @@ def _thresholds(request: EvalRequest) -> tuple[Threshold, ...]:
     return read_thresholds(own) if request.takes_all and own.exists() else ()
 
 
-def _baseline(request: EvalRequest, cases: list[Case]) -> tuple[Mark, ...] | None:
+def _baseline(request: EvalRequest, cases: list[Case]) -> tuple[BaselineRow, ...] | None:
     path = request.baseline_file
     if request.update_baseline:
         if not request.takes_all:

@@ -144,7 +144,7 @@ def follow(workspace: Workspace, since: str = "", skill: str = "") -> list[Score
 
 def _answerable(workspace: Workspace, incident: Incident) -> list[str]:
     """Most skills run in every triage. One of those answers only for its own alerts and its own diagnoses."""
-    candidates = incident.conclusion.judgement.candidates if incident.conclusion else ()
+    candidates = incident.candidates
     # A person's cause goes first, and the one that they overruled follows it.
     overruled = incident.confirmation and incident.confirmation.overruled
     cited = [one for candidate in candidates[: 2 if overruled else 1] for one in candidate.evidence]

@@ -37,7 +37,7 @@ _WAYS_OUT = frozenset(
 )
 
 
-class Seal:
+class OfflineGuard:
     """An interpreter audit hook: with no model to call, a replay needs no socket and no program."""
 
     def __init__(self) -> None:
@@ -51,19 +51,19 @@ class Seal:
 
 
 class Replayer:
-    def __init__(self, home: Path, seal: Seal) -> None:
+    def __init__(self, home: Path, guard: OfflineGuard) -> None:
         self._home = home
-        self._seal = seal
+        self._guard = guard
         self._library = Library(home, with_cases=False)
 
     def answer(self, question: CaseRequest) -> CaseResult:
-        self._seal.closed, self._seal.attempts = question.host is not HostName.CLAUDE, []
+        self._guard.closed, self._guard.attempts = question.host is not HostName.CLAUDE, []
         try:
             answer = self._triage(question)
         except Exception as error:
             said = str(error) if isinstance(error, SreagentError) else f"{type(error).__name__}: {error}"
             answer = CaseResult(error=one_line(redact_text(said.replace(f"{question.case}/", "")), 300))
-        attempts = (f"it tried to reach a live system ({way})" for way in dict.fromkeys(self._seal.attempts))
+        attempts = (f"it tried to reach a live system ({way})" for way in dict.fromkeys(self._guard.attempts))
         return replace(answer, violations=tuple(attempts))
 
     def _triage(self, question: CaseRequest) -> CaseResult:
@@ -101,8 +101,7 @@ class Replayer:
             return []
         with closing(Database(self._home)) as db:
             releases = Releases(db)
-            serving = (one for one in releases.serving() if one.stage is Stage.PRODUCTION)
-            return [(release, releases.folder(release.name, release.digest)) for release in serving]
+            return [(one, releases.folder(one.name, one.digest)) for one in releases.in_production()]
 
 
 def offline(config: Config) -> Config:
@@ -127,8 +126,8 @@ def _recorded_run(case: Path) -> Host | None:
 
 
 def main(home: Path) -> None:
-    sys.addaudithook(seal := Seal())
-    replayer = Replayer(home, seal)
+    sys.addaudithook(guard := OfflineGuard())
+    replayer = Replayer(home, guard)
     answer_requests(
         lambda request: msgspec.json.encode(replayer.answer(msgspec.json.decode(request, type=CaseRequest)))
     )

@@ -26,7 +26,7 @@ class RemoteTask:
 
 
 class RemoteAgent:
-    """Every method raises Trouble when there is no usable answer."""
+    """Every method raises SourceError when there is no usable answer."""
 
     def __init__(self, name: str, peer: Peer) -> None:
         self._peer = peer

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Any
 
 from sreagent.app.incidents import only_open_incident, pick_incident
@@ -71,7 +70,7 @@ def delegations(workspace: Workspace, incident_id: str) -> tuple[list[Delegation
         try:
             door = external_gateway(run)
             asked = {"question": record.question, "namespace": record.namespace}
-            door.delegator(door.gateway.admit(record.action, asked, _grant(run))).look_in_on(record)
+            door.delegator(door.gateway.admit(record.action, asked, _grant(run))).poll(record)
         except SreagentError as error:
             troubles.append(f"could not ask about {record.id}: {error}")
     return store.all(), troubles
@@ -102,9 +101,7 @@ def _consult(
 
 def _run(workspace: Workspace, incident: Incident) -> Investigation:
     """It takes no lock: waiting for an agent must not hold up `confirm` or `close`."""
-    window = incident.target.window
-    if not (window.closed or incident.snapshot):
-        incident = replace(incident, target=replace(incident.target, window=replace(window, end=utc_now())))
+    incident = incident.extended_to(utc_now())
     return Investigation(workspace, incident, source_of(workspace, incident), lambda _event: None)
 
 

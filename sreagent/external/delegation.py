@@ -39,7 +39,7 @@ class Delegator:
     halt: Callable[[], str]
 
     def ask(self, question: str, namespace: str, seconds: float) -> str:
-        """The answer. Raises Trouble if there is none in time."""
+        """The answer. Raises SourceError if there is none in time."""
         self.agent.reach(seconds)
         record, trouble = self._unfinished(scrub(question), namespace, seconds), None
         pause = _FIRST_PAUSE
@@ -66,7 +66,7 @@ class Delegator:
             f"{self.action.id}: {why}", Completeness.DENIED if self.halt() else Completeness.TIMEOUT
         )
 
-    def look_in_on(self, record: Delegation) -> Delegation:
+    def poll(self, record: Delegation) -> Delegation:
         """What became of one that is overdue or abandoned. It sends no question."""
         task = self._task_of(record, PARTING_SECONDS)
         if task is None:
@@ -81,7 +81,7 @@ class Delegator:
                 continue
             if old.state is DelegationState.WAITING and _seconds_left(old):
                 return old
-            if not self.look_in_on(old).settled:
+            if not self.poll(old).settled:
                 raise SourceError(
                     f"{self.action.id} is still working on this question; see `sreagent delegations`"
                 )
@@ -131,7 +131,7 @@ class Delegator:
             return
         record = self._settle(record, DelegationState.ABANDONED, why)
         with suppress(SourceError):
-            record = self.look_in_on(record) if not record.task_id else record
+            record = self.poll(record) if not record.task_id else record
             if not record.settled:
                 self._note(record, self.agent.cancel(record.task_id, PARTING_SECONDS / 2))
 

@@ -27,7 +27,7 @@ _MOST_PAGES = 20
 
 
 @dataclass(frozen=True)
-class Offer:
+class OfferedTool:
     """A tool as its server describes it. Only the schema is ever acted on, and only to compare it."""
 
     name: str
@@ -46,7 +46,7 @@ class ToolResult:
     structured: Any
 
 
-def change_in(offers: dict[str, Offer], tool: str, schema_digest: str) -> str:
+def change_in(offers: dict[str, OfferedTool], tool: str, schema_digest: str) -> str:
     """Why a registered tool may not be called now; empty if it is as it was."""
     if tool not in offers:
         return f"no longer offers {tool}"
@@ -62,7 +62,7 @@ class McpServer:
         self._peer = peer
         self._link = Link(f"MCP server {name}", peer)
 
-    def offers(self) -> dict[str, Offer]:
+    def offers(self) -> dict[str, OfferedTool]:
         return self._in_session(_offers, self._peer.timeout_seconds)
 
     def call(self, tool: str, schema_digest: str, arguments: dict[str, Any], seconds: float) -> ToolResult:
@@ -119,12 +119,12 @@ class McpServer:
         )
 
 
-async def _offers(client: Client) -> dict[str, Offer]:
-    offers: dict[str, Offer] = {}
+async def _offers(client: Client) -> dict[str, OfferedTool]:
+    offers: dict[str, OfferedTool] = {}
     cursor = None
     for _ in range(_MOST_PAGES):
         page = await client.list_tools(cursor=cursor)
-        offers |= {t.name: Offer(t.name, t.input_schema, t.description or "") for t in page.tools}
+        offers |= {t.name: OfferedTool(t.name, t.input_schema, t.description or "") for t in page.tools}
         if not (cursor := page.next_cursor):
             break
     return offers

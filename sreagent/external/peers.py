@@ -42,7 +42,7 @@ class Link:
         self._peer = peer
         self._credentials = Credentials(peer, peer.pass_env)
         # The SDKs wrap or swallow what a hook raises.
-        self._objection: SourceError | None = None
+        self._refusal: SourceError | None = None
 
     def client(self) -> httpx2.AsyncClient:
         address, authorization = urlsplit(self._peer.url), self._credentials.authorization()
@@ -57,14 +57,14 @@ class Link:
         )
 
     def run(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
-        """Raises Trouble, however it fails."""
-        self._objection = None
+        """Raises SourceError, however it fails."""
+        self._refusal = None
         try:
             return asyncio.run(asyncio.wait_for(work, seconds))
         except Exception as error:
             cause = _innermost(error)
-            if isinstance(cause, SourceError) or self._objection:
-                raise self._objection or cause from None
+            if isinstance(cause, SourceError) or self._refusal:
+                raise self._refusal or cause from None
             if isinstance(cause, TimeoutError):
                 raise self.trouble(f"gave no answer within {seconds:.3g} s", Completeness.TIMEOUT) from None
             raise self.trouble(f"cannot be used: {str(cause) or type(cause).__name__}") from cause
@@ -79,22 +79,22 @@ class Link:
     def scrub_data(self, data: Any) -> Any:
         return json.loads(self.scrub(json.dumps(data)))
 
-    def object_to(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
-        self._objection = self.trouble(what, completeness)
-        return self._objection
+    def refuse(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
+        self._refusal = self.trouble(what, completeness)
+        return self._refusal
 
     async def _check_request(self, request: httpx2.Request) -> None:
         """An agent's card names the address for its tasks, and must not steer the token elsewhere."""
         ours, asked = httpx2.URL(self._peer.url), request.url
         if (asked.scheme, asked.host, asked.port) != (ours.scheme, ours.host, ours.port):
             there = f"{asked.scheme}://{asked.netloc.decode()}"
-            raise self.object_to(f"points to {there}, which is not its url", Completeness.DENIED)
+            raise self.refuse(f"points to {there}, which is not its url", Completeness.DENIED)
 
     async def _check_response(self, response: httpx2.Response) -> None:
         if response.status_code in (401, 403):
-            raise self.object_to(f"refused the credentials ({response.status_code})", Completeness.FORBIDDEN)
+            raise self.refuse(f"refused the credentials ({response.status_code})", Completeness.FORBIDDEN)
         if response.headers.get("content-encoding", "identity") != "identity":
-            raise self.object_to("compressed its answer although it was asked not to")
+            raise self.refuse("compressed its answer although it was asked not to")
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Bounded(response.stream, self)
 
@@ -108,7 +108,7 @@ class _Bounded(httpx2.AsyncByteStream):
         size = 0
         async for chunk in self.stream:
             if (size := size + len(chunk)) > MAX_BODY_BYTES:
-                raise self.link.object_to(f"sent more than {MAX_BODY_BYTES >> 20} MiB")
+                raise self.link.refuse(f"sent more than {MAX_BODY_BYTES >> 20} MiB")
             yield chunk
 
     async def aclose(self) -> None:

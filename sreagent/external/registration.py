@@ -14,7 +14,7 @@ from sreagent.policy.identity import system_identity
 from sreagent.workspace import Workspace
 
 if TYPE_CHECKING:
-    from sreagent.external.mcp_client import Offer
+    from sreagent.external.mcp_client import OfferedTool
 
 _PROSE = ("description", "title", "examples", "$comment")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions", "patternProperties")
@@ -24,7 +24,7 @@ _REACH_SECONDS = 10
 def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
     """Each entry's id, and why it cannot be called; empty if it can."""
     outside = read_external_actions(workspace.home)
-    offers: dict[str, dict[str, Offer]] = {}
+    offers: dict[str, dict[str, OfferedTool]] = {}
     for action_id in outside.actions:
         try:
             if binding := outside.bindings.get(action_id):
@@ -42,13 +42,13 @@ def check(workspace: Workspace) -> Iterator[tuple[str, str]]:
             yield action_id, str(error)
 
 
-def discover(workspace: Workspace, server: str) -> dict[str, "Offer"]:
+def discover(workspace: Workspace, server: str) -> dict[str, "OfferedTool"]:
     outside = read_external_actions(workspace.home)
     servers = outside.connections.keys() - outside.terms.keys()
     return _offers(workspace, outside, known_name(workspace, server, servers, "server"))
 
 
-def draft_entry(server: str, offer: "Offer") -> str:
+def draft_entry(server: str, offer: "OfferedTool") -> str:
     """It is not valid until a person has filled in what the server's word cannot settle."""
     family = re.sub(r"[^a-z0-9]", "", server.lower())
     entry = {
@@ -86,7 +86,7 @@ def _without_prose(schema: Any, names: bool = False) -> Any:
     }
 
 
-def _offers(workspace: Workspace, outside: ExternalActions, server: str) -> dict[str, "Offer"]:
+def _offers(workspace: Workspace, outside: ExternalActions, server: str) -> dict[str, "OfferedTool"]:
     _note_contact(workspace, server)
     return mcp_server(outside, server).offers()
 

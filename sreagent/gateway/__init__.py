@@ -1,1 +1,1 @@
-"""The one door to the outside: authorize, limit, redact, audit, store."""
+"""Every read passes here: authorize, limit, redact, audit, store."""

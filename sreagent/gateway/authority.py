@@ -8,7 +8,7 @@ from typing import Any
 
 from sreagent.contracts.errors import Refused, SreagentError, UsageError
 from sreagent.contracts.session import Phase
-from sreagent.contracts.situation import UNMEASURED, Load, Sensitivity, Situation
+from sreagent.contracts.situation import UNMEASURED, Load, Sensitivity, Situation, restricted_in
 from sreagent.contracts.text import one_line
 from sreagent.gateway.grant import Grant
 from sreagent.gateway.restricted import LOG_READS
@@ -52,8 +52,7 @@ class Authority:
 
     @property
     def restricted(self) -> frozenset[str]:
-        levels = self.sensitivities()
-        return frozenset(name for name, level in levels.items() if level is Sensitivity.RESTRICTED)
+        return frozenset(restricted_in(self.sensitivities()))
 
     def approvers_needed(
         self, action: Action, namespace: str, caller: Caller, load: Load = UNMEASURED
@@ -113,7 +112,7 @@ class Authority:
         if action is None or grant.caller not in action.callers:
             raise Refused(f"{one_line(action_id, 80)} is not an action that a {grant.caller} may call")
         if revoked := self.revocations.covering(self.incident_id, action.id):
-            raise Refused(f"{revoked.by} revoked {revoked.scope} at {revoked.at}")
+            raise Refused(revoked.refusal)
         if not grant.seconds_left:
             raise Refused("the deadline has passed")
         if problem := mismatch(action.input, parameters):

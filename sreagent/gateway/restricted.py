@@ -18,15 +18,17 @@ def without_restricted_logs(action_id: str, value: Any, restricted: Collection[s
         return [span for span in value if span.namespace and span.namespace not in restricted]
     # A recording may leave an object's namespace out.
     closed = {*restricted, None}
-    return [_without_last_words(one) if dig(one, "metadata", "namespace") in closed else one for one in value]
+    return [
+        _without_exit_message(one) if dig(one, "metadata", "namespace") in closed else one for one in value
+    ]
 
 
-def _without_last_words(value: Any, key: str = "") -> Any:
+def _without_exit_message(value: Any, key: str = "") -> Any:
     """A container's termination message may be the end of its log."""
     if isinstance(value, list):
-        return [_without_last_words(inner) for inner in value]
+        return [_without_exit_message(inner) for inner in value]
     if not isinstance(value, dict):
         return value
     if key == "terminated" and "message" in value:
         return value | {"message": WITHHELD}
-    return {name: _without_last_words(inner, name) for name, inner in value.items()}
+    return {name: _without_exit_message(inner, name) for name, inner in value.items()}

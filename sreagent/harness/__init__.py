@@ -1,1 +1,1 @@
-"""Spec, Loop and Fork, with the report and its verifier."""
+"""Spec, Loop and Fork, and the hosts that drive them."""

@@ -7,7 +7,7 @@ from sreagent.analysis.changes.timeline import stored_changes
 from sreagent.analysis.ranking.claims import cite
 from sreagent.analysis.ranking.relations import Relations
 from sreagent.contracts.clock import rfc3339
-from sreagent.contracts.conclusion import Conclusion, Confidence, Judgement, Outcome, Role, Status, Verdict
+from sreagent.contracts.conclusion import Conclusion, Confidence, Judgement, Outcome, Status, Verdict
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.reading import Completeness, Gap
@@ -68,7 +68,7 @@ def _closed(run: Investigation) -> dict[str, Gap]:
     for namespace in (*target.related_namespaces, *target.closed_namespaces):
         summary = run.results.get(SUMMARY + namespace)
         if fence and (why := fence(namespace)) and not (summary and summary.conclusive):
-            closed[namespace] = Gap(f"the dependency {namespace}", why, fence.way_in(namespace))
+            closed[namespace] = Gap(f"the dependency {namespace}", why, fence.access_command(namespace))
     return closed
 
 
@@ -121,9 +121,9 @@ def _outcome(run: Investigation, verdict: Verdict, gaps: list[Gap], stopped: str
 
 def _context(run: Investigation, judgement: Judgement) -> tuple[str, ...]:
     """What has a path to the alert: the changes, then the rest, and the diagnosed object's first."""
-    diagnosed = {each.subject for each in judgement.candidates[:1] if each.role is Role.CAUSE}
+    first = judgement.leading_cause
+    diagnosed, proof = ({first.subject}, set(first.evidence)) if first else (set(), set())
     close = {*diagnosed, *run.incident.target.focus}
-    proof = {cited for each in judgement.candidates[:1] if diagnosed for cited in each.evidence}
     relations = Relations(run.view.branch(), cite(run.findings, run.view.now))
 
     def bears(found: Evidence) -> bool:

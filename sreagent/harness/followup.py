@@ -82,7 +82,7 @@ def _changes(run: Investigation) -> str:
 
 def _causes(run: Investigation, words: list[str]) -> list[str]:
     """Those of the object that the question names, or else the first."""
-    candidates = run.incident.conclusion.judgement.candidates if run.incident.conclusion else ()
+    candidates = run.incident.candidates
     named = [one for one in candidates if stem(one.subject.name.casefold()) in words]
     return [f"{one.summary} ({grounds_of(one)})" for one in named[:_SHOWN] or candidates[:1]]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sreagent.contracts.reading import OFF_THE_PATH, Completeness, Gap
 
-# A source that was never there, as against one that let us down.
+# A source that was never there, as against one that failed.
 _EXPECTED = (Completeness.NOT_RECORDED, Completeness.NOT_CONFIGURED, Completeness.NOT_REPLAYABLE)
 # Each refusal names its own kind, though all have one reason.
 _REFUSED_KIND = re.compile(r"(?<=may not list )\S+")

@@ -58,7 +58,7 @@ class NamespaceAccess:
             return f"the catalog lists no dependency of {paged} on {namespace}"
         return ""
 
-    def way_in(self, namespace: str) -> str:
+    def access_command(self, namespace: str) -> str:
         """The command that would get evidence from there; empty if only a change of the catalog would."""
         if self.why_unrelated(namespace):
             return ""

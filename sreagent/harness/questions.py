@@ -101,8 +101,7 @@ def _meant(run: Investigation, view: View, question: str) -> list[Workload]:
         with suppress(MissingData):
             workloads += inventory(view, namespace).workloads
     words = _words(question)
-    blamed = run.incident.conclusion.judgement.candidates[:1] if run.incident.conclusion else ()
-    about = {*(one.subject for one in blamed), *view.target.focus}
+    about = {*(one.subject for one in run.incident.candidates[:1]), *view.target.focus}
     named = [one for one in workloads if words.intersection([one.name, *map(name_of, one.pods)])]
     return named or [one for one in workloads if one.subject in about] or workloads
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.contracts.alert import Page
 from sreagent.contracts.cause import Cause
-from sreagent.contracts.conclusion import Judgement, Role
+from sreagent.contracts.conclusion import Judgement
 from sreagent.harness.spec import HypothesisState, Plan
 from sreagent.library.skills import Skill
 
@@ -98,9 +98,7 @@ def ruled_out(
     own = [
         item for item in excluded.values() if not skills[item.skill].bundled and item.check not in _NEGATIVES
     ]
-    first = next(
-        (causes.get(each.cause) for each in judgement.candidates[:1] if each.role is Role.CAUSE), None
-    )
+    first = causes.get(judgement.leading_cause.cause) if judgement.leading_cause else None
     suspects = _SUSPECTS[_trouble(plan.incident.page, first)]
     return [
         *(f"No sign of this: {item.statement}" for item in own),

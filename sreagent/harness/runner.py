@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -82,7 +82,7 @@ def source_of(workspace: Workspace, incident: Incident) -> Source:
 def running(workspace: Workspace, incident_id: str, listener: Listener) -> Iterator[Investigation]:
     """One run at a time on an incident. What it spent is recorded however it ends."""
     with alone(workspace.incidents.lock_path(incident_id), f"another sreagent is working on {incident_id}"):
-        incident = workspace.incidents.update(incident_id, _brought_up_to_now)
+        incident = workspace.incidents.update(incident_id, lambda stored: stored.extended_to(utc_now()))
         run = Investigation(workspace, incident, source_of(workspace, incident), listener)
         try:
             yield run
@@ -135,10 +135,3 @@ def _window(page: Page, setting: RunSetup, now: datetime) -> Window:
     since = setting.since or (setting.snapshot.since if setting.snapshot and not setting.at else None)
     start = end - since if since else max(began - LOOKBACK, end - LONGEST_DEFAULT_WINDOW)
     return Window(start, end, closed=bool(setting.at or (setting.snapshot and setting.snapshot.is_dated)))
-
-
-def _brought_up_to_now(incident: Incident) -> Incident:
-    window = incident.target.window
-    if window.closed or incident.snapshot:
-        return incident
-    return replace(incident, target=replace(incident.target, window=replace(window, end=utc_now())))

@@ -55,7 +55,7 @@ def repeat_failed_reads(run: Investigation) -> None:
 
 
 def _finder(run: Investigation) -> View:
-    """Finding out whose incident this is takes a look past the catalog's fence, of which nothing is kept."""
+    """A view that the catalog does not limit, to find whose incident this is. It stores nothing."""
     if run.catalog is None:
         return run.view.branch()
     gateway = replace(run.gateway, locker=None, owner_source=lambda _namespace: None)

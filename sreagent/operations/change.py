@@ -8,7 +8,7 @@ from enum import Enum, auto
 from sreagent.analysis.findings import listing
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.operation import State
-from sreagent.operations.effects import effects_of, outsider, remaining, spec_writers
+from sreagent.operations.effects import effects_of, other_write, remaining, spec_writers
 from sreagent.operations.kube import WRITE_SECONDS, says, version_of, was_turned_down
 from sreagent.operations.ownership import release_fields, unreleased_fields
 from sreagent.operations.plan import GoalState, Progress
@@ -71,7 +71,7 @@ class ChangeRun(Run):
         if (effect := first.effect(current)) is Effect.UNTOUCHED:
             return Progress(GoalState.UNPROVABLE, f"{first.ref} is as it was before the change")
         if effect is Effect.OVERTAKEN:
-            return Progress(GoalState.UNPROVABLE, outsider(first, current))
+            return Progress(GoalState.UNPROVABLE, other_write(first, current))
         progress = WORKFLOWS[self.operation.workflow].goal(self.kube, self.plan, current or {})
         if progress.standing is GoalState.REACHED and (left := unreleased_fields(self.kube, self.plan)):
             return Progress(GoalState.UNPROVABLE, f"{progress.text}. {left}")
@@ -98,7 +98,7 @@ class ChangeRun(Run):
             if effect is Effect.APPLIED and step is not self.plan.steps[0]:
                 return WriteResult(WriteStatus.ACCEPTED)
             if effect is not Effect.UNTOUCHED or current is None:
-                return WriteResult(WriteStatus.NO_EFFECT, outsider(step, current))
+                return WriteResult(WriteStatus.NO_EFFECT, other_write(step, current))
             if refusal:
                 return WriteResult(WriteStatus.NO_EFFECT, refusal)
             # Nothing is sent that the audit log has not taken.

@@ -9,7 +9,7 @@ from sreagent.gateway.scrub import scrub
 from sreagent.operations.change import ChangeRun
 from sreagent.operations.context import OperationContext
 from sreagent.operations.diagnosis import Diagnosis
-from sreagent.operations.effects import outsider, remaining
+from sreagent.operations.effects import other_write, remaining
 from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.leases import Busy
@@ -121,7 +121,7 @@ def _run(site: OperationContext, operation: Operation) -> Run:
 
 
 def _follow_person(site: OperationContext, change: ChangeRun) -> Operation:
-    """Walks the machine behind a change that was made outside sreagent."""
+    """Moves the state along with a change that was made outside sreagent."""
     journal, operation = site.journal, change.operation
     if operation.state in NOT_STARTED:
         first = change.plan.steps[0]
@@ -130,7 +130,7 @@ def _follow_person(site: OperationContext, change: ChangeRun) -> Operation:
             raise Refused(f"{operation.target} has not been changed yet, so there is nothing to verify")
         if effect is Effect.OVERTAKEN:
             raise Refused(
-                f"the change of {operation.id} has not been made: {scrub(outsider(first, current))}; "
+                f"the change of {operation.id} has not been made: {scrub(other_write(first, current))}; "
                 f"`sreagent preview {operation.id}` plans it again"
             )
         if left := unreleased_fields(change.kube, change.plan):

@@ -39,12 +39,12 @@ class Diagnosis(Run):
             return
         self.journal.move(self.id, State.VERIFYING, stop or "the command returned")
         if not over:
-            self._outlast()
+            self._wait_for_time_limit()
         self._conclude(stop, _failure(result) if result else "")
 
     def reconcile(self) -> None:
         if self.journal.store.sealed(self.id, OUTPUT) is None:
-            self._outlast()
+            self._wait_for_time_limit()
         self._conclude(self.halted(), "its executor ended")
 
     def _exchange(self) -> tuple[str, Result]:
@@ -76,7 +76,7 @@ class Diagnosis(Run):
         except Overruled:
             return "it was taken over"
 
-    def _outlast(self) -> None:
+    def _wait_for_time_limit(self) -> None:
         """With no word from the container, the command is over only once its own limit has passed."""
         self.wait_out(self.operation.started_at, self.step.seconds + _SLACK_SECONDS)
 

@@ -19,14 +19,14 @@ def effects_of(kube: Kube, plan: ChangePlan) -> list[Effect]:
 def remaining(kube: Kube, plan: ChangePlan) -> str:
     """For the person who takes over."""
     found = [(step, current, step.effect(current)) for step in plan.steps for current in [step.read(kube)]]
-    said = [f"{outsider(step, current)}." for step, current, effect in found if effect is Effect.OVERTAKEN]
+    said = [f"{other_write(step, current)}." for step, current, effect in found if effect is Effect.OVERTAKEN]
     for wanted, words in ((Effect.APPLIED, "The change stands on"), (Effect.UNTOUCHED, "Unchanged:")):
         if names := [str(step.ref) for step, _, effect in found if effect is wanted]:
             said.append(f"{words} {listing(names)}.")
     return " ".join(filter(None, [*said, unreleased_fields(kube, plan)]))
 
 
-def outsider(step: Step, current: KubeObject | None) -> str:
+def other_write(step: Step, current: KubeObject | None) -> str:
     """The evidence of a change that was not this step's."""
     if isinstance(step, HelmRollback) and current:
         return (

@@ -18,7 +18,7 @@ _FLUX = {
 
 
 @dataclass(frozen=True)
-class Keeper:
+class GitOpsOwner:
     """Whatever could not be read is empty."""
 
     name: str
@@ -67,12 +67,12 @@ class Keeper:
         )
 
 
-def keeper_of(kube: Kube, metadata: KubeObject, through_helm: bool) -> Keeper | None:
+def gitops_owner(kube: Kube, metadata: KubeObject, through_helm: bool) -> GitOpsOwner | None:
     """`through_helm` is for a change that makes a new revision of a Helm release."""
     return _flux(kube, metadata.get("labels", {}), through_helm) or _argo(kube, metadata)
 
 
-def _argo(kube: Kube, metadata: KubeObject) -> Keeper | None:
+def _argo(kube: Kube, metadata: KubeObject) -> GitOpsOwner | None:
     labels = metadata.get("labels", {})
     tracked = dig(metadata, "annotations", "argocd.argoproj.io/tracking-id", default="").partition(":")[0]
     certain = tracked or labels.get("argocd.argoproj.io/instance", "")
@@ -83,10 +83,10 @@ def _argo(kube: Kube, metadata: KubeObject) -> Keeper | None:
     listing = [one for one in applications if _lists(one, metadata)]
     application = next(iter(listing or (applications if certain else [])), None)
     if application is None:
-        return Keeper(f"The Argo CD application {name}") if certain else None
+        return GitOpsOwner(f"The Argo CD application {name}") if certain else None
     automated = dig(application, "spec", "syncPolicy", "automated", default={})
     source, revisions = _last_changed_source(application)
-    return Keeper(
+    return GitOpsOwner(
         f"The Argo CD application {name}",
         bool(automated.get("selfHeal")) and automated.get("enabled") is not False,
         source.get("repoURL", ""),
@@ -112,7 +112,7 @@ def _lists(application: KubeObject, metadata: KubeObject) -> bool:
     return any((one.get("name"), one.get("namespace")) == own for one in resources)
 
 
-def _flux(kube: Kube, labels: dict[str, str], through_helm: bool) -> Keeper | None:
+def _flux(kube: Kube, labels: dict[str, str], through_helm: bool) -> GitOpsOwner | None:
     group = next((group for group in _FLUX if f"{group}/name" in labels), None)
     if group is None:
         return None
@@ -120,7 +120,7 @@ def _flux(kube: Kube, labels: dict[str, str], through_helm: bool) -> Keeper | No
     name, namespace = labels[f"{group}/name"], labels.get(f"{group}/namespace", "")
     item = next(iter(_named(kube, f"{plural}.{group}", namespace, name)), None)
     if item is None:
-        return Keeper(f"The Flux {kind} {namespace}/{name}")
+        return GitOpsOwner(f"The Flux {kind} {namespace}/{name}")
     spec, status = item["spec"], item.get("status", {})
     source = spec.get("sourceRef") or dig(spec, "chart", "spec", "sourceRef", default={})
     sources = f"{source.get('kind')}.source.toolkit.fluxcd.io".lower()
@@ -132,7 +132,7 @@ def _flux(kube: Kube, labels: dict[str, str], through_helm: bool) -> Keeper | No
     # A HelmRelease always undoes a foreign revision, but watches its objects only when told to.
     watches = kind == "Kustomization" or through_helm or dig(spec, "driftDetection", "mode") == "enabled"
     in_git = kind == "Kustomization" and source.get("kind") == "GitRepository"
-    return Keeper(
+    return GitOpsOwner(
         f"The Flux {kind} {namespace}/{name}",
         watches and not spec.get("suspend"),
         dig(found[0], "spec", "url", default="") if found else "",

@@ -13,7 +13,7 @@ from sreagent.contracts.session import Environment
 from sreagent.gateway.scrub import scrub
 from sreagent.operations.context import OperationContext
 from sreagent.operations.edits import diff_lines
-from sreagent.operations.gitops import keeper_of
+from sreagent.operations.gitops import gitops_owner
 from sreagent.operations.kube import Kube, answer, was_turned_down
 from sreagent.operations.load import load_of
 from sreagent.operations.ownership import leaving_upgradable, release_command
@@ -36,7 +36,7 @@ def review(
     checked_call(request.workflow, request.target, request.parameters)
     authority = site.authority(incident_id, kube.environment)
     if revoked := authority.revocations.covering(incident_id, action.id):
-        raise Refused(f"{revoked.by} revoked {revoked.scope} at {revoked.at}")
+        raise Refused(revoked.refusal)
     authority.policy.require_not_denied(action, request.target.namespace)
     if (target := request.target).kind == "ConfigMap":
         seen = site.config_versions.of(place_of(context, snapshot=False), target.namespace, target.name)
@@ -102,11 +102,11 @@ def _route(
 ) -> tuple[Route, tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
     """Who does it, with which commands, why not sreagent, and further objections."""
     through_helm = isinstance(plan.steps[0], HelmRollback)
-    keeper = keeper_of(kube, plan.declared, through_helm) if plan.declared else None
-    if keeper and keeper.corrects_drift:
+    owner = gitops_owner(kube, plan.declared, through_helm) if plan.declared else None
+    if owner and owner.corrects_drift:
         goes_back = request.workflow.endswith("rollback")
-        return Route.GIT, keeper.revert() if goes_back else (), keeper.advice(goes_back), ()
-    doubts = (keeper.objection(),) if keeper else ()
+        return Route.GIT, owner.revert() if goes_back else (), owner.advice(goes_back), ()
+    doubts = (owner.objection(),) if owner else ()
     commands = tuple(
         kube.show(step.masked_command() if isinstance(step, Patch | Create) else step.command())
         for step in plan.steps

@@ -1,4 +1,4 @@
-"""What changes and diagnostics share: the lock, the last check before starting, and heeding a stop."""
+"""What changes and diagnostics share: the lock, the last check before starting, and obeying a stop."""
 
 import socket
 import time

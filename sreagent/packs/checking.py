@@ -66,7 +66,7 @@ def check_files(home: Path, files: Files, others: Sequence[Pack] = ()) -> list[G
             write_files(files, pack.folder)
             verdicts = check_pack(pack, Surroundings(workspace.library, Library(home), others))
             if any(verdict.faults for verdict in verdicts):
-                return _without_echoes(verdicts)
+                return _without_repeats(verdicts)
             release = workspace.releases.move(release_of(pack, PackOrigin("")), Stage.PRODUCTION)
             installed = workspace.releases.folder(release.name, release.digest)
             installed.parent.mkdir(parents=True)
@@ -114,7 +114,7 @@ def _planted(files: Files) -> list[str]:
     return planted
 
 
-def _without_echoes(verdicts: list[GateResult]) -> list[GateResult]:
+def _without_repeats(verdicts: list[GateResult]) -> list[GateResult]:
     """One unreadable file stops several rules, and only the first needs to say so."""
     said: set[str] = set()
     kept = []

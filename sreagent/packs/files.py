@@ -24,14 +24,14 @@ MAX_RECORDING_BYTES = 8 * 2**20
 MAX_PACK_BYTES = 64 * 2**20
 MAX_DEPTH = 10
 _MAX_NESTING = 40
-# A repository's own furniture, which is neither checked nor installed.
+# A repository's own files, which is neither checked nor installed.
 _IGNORED = re.compile(
     r"(^|/)(\.git(hub|ignore|attributes|keep|lab-ci\.yml)?|\.DS_Store|\.editorconfig|Thumbs\.db)(/|$)"
 )
 _PLAIN_PART = re.compile(r"(?!\.+$)[\w.][\w .@+()-]*")
 
 
-class Tally:
+class FileLimits:
     """Refuses a file by its name, kind and size, before any of it is read."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class Tally:
 
 
 def read_files(folder: Path, *, evals: bool = True) -> dict[str, str]:
-    tally = Tally()
+    tally = FileLimits()
     try:
         admitted = [
             path

@@ -8,7 +8,7 @@ from pathlib import Path
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.pack import PackOrigin
 from sreagent.contracts.text import one_line
-from sreagent.packs.files import Tally, as_text
+from sreagent.packs.files import FileLimits, as_text
 from sreagent.sources import process
 
 SECONDS = 120
@@ -64,7 +64,7 @@ def _signer(repository: Path, commit: str, signers: Path) -> str:
 
 
 def _files(repository: Path, tree: str) -> dict[str, str]:
-    tally, admitted = Tally(), set()
+    tally, admitted = FileLimits(), set()
     for entry in filter(None, _git(repository, "ls-tree", "-r", "-l", "-z", tree).split("\0")):
         about, _, path = entry.partition("\t")
         mode, _kind, _id, size = about.split()

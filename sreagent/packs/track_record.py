@@ -6,7 +6,7 @@ from functools import partial
 
 from sreagent.analysis.ranking import judge
 from sreagent.contracts.clock import utc_now
-from sreagent.contracts.conclusion import Judgement, Role
+from sreagent.contracts.conclusion import Judgement
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import CheckResult
@@ -77,7 +77,7 @@ def _record_work(
     run: Investigation, pack: PackRunner, judgement: Judgement, findings: list[Evidence]
 ) -> None:
     own = {found.id for found in findings if _is_from(found, pack.release)}
-    first = next((one for one in judgement.candidates[:1] if one.role is Role.CAUSE), None)
+    first = judgement.leading_cause
     led = (
         {"cause": first.cause, "subject": first.subject} if first and own.intersection(first.evidence) else {}
     )
@@ -85,7 +85,7 @@ def _record_work(
 
 
 def _own_failure(run: Investigation, pack: PackRunner) -> str:
-    """A source that let the built-in checks down too is no pack's fault."""
+    """A source that failed for the built-in checks too is no pack's fault."""
     shared = {gap.why for name, result in run.results.items() if "/" not in name for gap in result.gaps}
     slow = any(why.startswith(Completeness.TIMEOUT) for why in shared)
     own = (gap.why for gap in pack.troubles if gap.why not in shared)

@@ -14,7 +14,6 @@ from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import parse_duration, utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import Event
-from sreagent.contracts.pack import Stage
 from sreagent.contracts.patrol import PatrolReport
 from sreagent.contracts.reading import Completeness, Gap
 from sreagent.contracts.session import HostName
@@ -66,7 +65,7 @@ def patrol(
                 namespaces, gaps = _all_namespaces(run)
         for number, name in enumerate(namespaces, start=1):
             listener(Event(utc_now(), "patrol", f"Looking at {name} ({number} of {len(namespaces)})"))
-            _lend(packs or workspace.releases, scratch.releases)
+            _copy_production_packs(packs or workspace.releases, scratch.releases)
             volumes = any(old.found_in == name and "volume-space" in old.checks for old in earlier)
             try:
                 with _passing_incident(scratch, page, replace(setting, namespace=name), sweep=True) as run:
@@ -121,11 +120,11 @@ def _scratch(workspace: Workspace, place: str) -> Iterator[Workspace]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _lend(packs: Releases, scratch: Releases) -> None:
+def _copy_production_packs(packs: Releases, scratch: Releases) -> None:
     """Those in production at this moment. No person judges a patrol, so it adds to no track record."""
     for release in scratch.all():
         scratch.remove(release)
-    for release in (release for release in packs.serving() if release.stage is Stage.PRODUCTION):
+    for release in packs.in_production():
         source, copy = (side.folder(release.name, release.digest) for side in (packs, scratch))
         if source.exists() and not copy.exists():
             shutil.copytree(source, copy, symlinks=True)

@@ -37,7 +37,7 @@ class Binding:
 
 
 @dataclass(frozen=True)
-class Terms:
+class AgentLimits:
     """What a remote agent may be asked."""
 
     description: str
@@ -54,7 +54,7 @@ class ExternalActions:
     actions: dict[str, Action] = field(default_factory=dict)
     # Both by action id.
     bindings: dict[str, Binding] = field(default_factory=dict)
-    terms: dict[str, Terms] = field(default_factory=dict)
+    terms: dict[str, AgentLimits] = field(default_factory=dict)
     # How to reach each, as written: servers by name, agents by action id.
     connections: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -116,7 +116,7 @@ def _add_tool(found: ExternalActions, entry: dict[str, Any], path: Path) -> None
 
 
 def _add_agent(found: ExternalActions, name: str, fields: dict[str, Any], origin: str) -> None:
-    terms = convert({key: fields.pop(key, None) for key in _TERMS}, Terms, origin)
+    terms = convert({key: fields.pop(key, None) for key in _TERMS}, AgentLimits, origin)
     properties = {
         "question": {"type": "string", "maxLength": 1500, "pattern": r"\S"},
         "namespace": {"type": "string", "maxLength": 63, "pattern": r"^[a-z0-9][a-z0-9-]*(?![\s\S])"}

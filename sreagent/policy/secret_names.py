@@ -1,4 +1,4 @@
-"""Whether a name promises a secret, and whether a value keeps that promise.
+"""Whether a name suggests a secret, and whether its value looks like one.
 
 Diagnosis runs on redacted data, so `secretName`, `token_ttl` and `using password: YES` matter as much
 as `DB_PASSWORD` does.

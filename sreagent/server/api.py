@@ -151,8 +151,7 @@ class IncidentApi:
 
 
 def _diagnosis_digest(incident: Incident) -> str:
-    candidates = incident.conclusion.judgement.candidates if incident.conclusion else ()
-    return digest(repr([(first.cause, first.subject, first.role) for first in candidates[:1]]))
+    return digest(repr([(first.cause, first.subject, first.role) for first in incident.candidates[:1]]))
 
 
 class Api(IncidentApi):

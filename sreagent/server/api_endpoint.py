@@ -1,4 +1,4 @@
-"""`POST /v1/CALL`: the laptops' door. The cluster says who each caller is, on every request."""
+"""`POST /v1/CALL`: what laptops call. The cluster says who each caller is, on every request."""
 
 import asyncio
 import hashlib

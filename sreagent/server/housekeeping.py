@@ -11,7 +11,7 @@ from typing import NoReturn
 from sreagent.contracts.errors import SreagentError
 from sreagent.contracts.text import one_line
 from sreagent.policy.redaction import redact_text
-from sreagent.server.pool import clear_litter
+from sreagent.server.pool import remove_leftovers
 from sreagent.workspace import open_workspace
 
 log = logging.getLogger("sreagent")
@@ -65,6 +65,6 @@ async def forever(
 async def keep_house(home: Path) -> NoReturn:
     def tidy() -> None:
         open_workspace(home).db.close()
-        clear_litter(home)
+        remove_leftovers(home)
 
     await forever("retention", lambda: asyncio.to_thread(tidy), pause=3600, backoff=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sreagent.contracts.errors import UsageError
 from sreagent.harness.runner import running
-from sreagent.packs.files import Tally, read_files, write_files
+from sreagent.packs.files import FileLimits, read_files, write_files
 from sreagent.packs.track_record import switch_off_if_due
 from sreagent.server.jobs import Findings, Job, JobPack
 from sreagent.workspace import Workspace
@@ -38,7 +38,7 @@ def install_packs(workspace: Workspace, job: Job) -> None:
         release = parcel.release
         # Whoever can write to the queue must not choose where a file lands.
         if not all(
-            Tally().admits(path, 0, regular=True)
+            FileLimits().admits(path, 0, regular=True)
             for path in (release.name, release.digest[:16], *parcel.files)
         ):
             raise UsageError(f"pack {release} names a file that no pack may hold")

@@ -114,11 +114,11 @@ def settle(workspace: Workspace, group: Group, job: Job, findings: Findings) -> 
     found = findings.incident
     if found and (found.id != group.incident or job.context not in ("", found.target.context)):
         findings = Findings(error="the worker answered about another incident or cluster")
-    with _turn_on(workspace, group.incident), workspace.db.transaction():
+    with _incident_lock(workspace, group.incident), workspace.db.transaction():
         if is_overtaken(workspace, job, group.incident):
             withdraw(workspace, group.incident)
             return JobOutcome.DISCARDED
-        failure = findings.error or _blindness(findings)
+        failure = findings.error or _why_nothing_read(findings)
         _store(workspace, group.incident, findings, failure)
         publish(workspace, group.incident)
         again = bool(failure) or findings.degraded
@@ -140,7 +140,7 @@ def declare_late(workspace: Workspace) -> list[str]:
         # A triage that failed has said so already.
         if group.late or group.failures or not group.due_at or utc_now() - group.due_at < LATE_AFTER:
             continue
-        with _turn_on(workspace, group.incident), workspace.db.transaction():
+        with _incident_lock(workspace, group.incident), workspace.db.transaction():
             if groups.get(group.incident) == group and _is_undecided(workspace, group.incident):
                 _store(workspace, group.incident, Findings(), cause)
                 publish(workspace, group.incident)
@@ -153,12 +153,12 @@ def _is_undecided(workspace: Workspace, incident_id: str) -> bool:
     return workspace.incidents.get(incident_id).state in UNDECIDED
 
 
-def _turn_on(workspace: Workspace, incident_id: str) -> AbstractContextManager[None]:
+def _incident_lock(workspace: Workspace, incident_id: str) -> AbstractContextManager[None]:
     """Waits for a person's command, which must not find the evidence replaced beneath it."""
     return in_turn(workspace.incidents.lock_path(incident_id))
 
 
-def _blindness(findings: Findings) -> str:
+def _why_nothing_read(findings: Findings) -> str:
     """Why a triage that ran saw nothing; empty if it saw something."""
     conclusion = findings.incident.conclusion if findings.incident else None
     if conclusion is None:

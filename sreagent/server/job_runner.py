@@ -125,7 +125,7 @@ def _answer(home: Path, held: HeldPolicy | None, request: bytes) -> bytes:
 
 
 @functools.cache
-def _rehearse(home: Path) -> None:
+def _triage_sample_case(home: Path) -> None:
     """One bundled case loads the checks, the library and the patterns, so that no job's fork has to."""
     importlib.import_module("sreagent.sources.live")
     with tempfile.TemporaryDirectory() as state:
@@ -140,7 +140,7 @@ def _warm_up(home: Path) -> None:
     # A job meets the same trouble, and reports it.
     with suppress(SreagentError, OSError):
         read_kubeconfig(load_config(home).pass_env)
-        _rehearse(home)
+        _triage_sample_case(home)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ PATROL_SECONDS = 6 * 3600
 _LITTER_SECONDS = 2 * 86_400
 
 
-def clear_litter(home: Path) -> None:
+def remove_leftovers(home: Path) -> None:
     """What jobs left when their server or worker was killed."""
     for folder in home.glob("scratch/*"):
         with suppress(FileNotFoundError):

@@ -1,6 +1,6 @@
 """Gives an engineer's own Claude Code the hooks, permission lists and skills, and takes them back.
 
-A receipt beside the settings lists what was added. Installing first takes that out again, so a
+A record beside the settings lists what was added. Installing first takes that out again, so a
 repeat or an upgrade leaves one copy, and nothing that the person wrote is ever removed.
 """
 

@@ -97,7 +97,7 @@ def find_alerts(
 ) -> Page | None:
     """The firing alerts of that name, in any letter case. `context` and `namespace` narrow the search.
 
-    A name is worth a triage even with Alertmanager down. A fingerprint is not, so that raises Trouble.
+    A name is worth a triage even with Alertmanager down. A fingerprint is not, so that raises SourceError.
     """
     word = name_or_fingerprint.strip().casefold()
 

@@ -108,9 +108,8 @@ class ApiServer:
         query: Mapping[str, Any] | None = None,
         *,
         accept: str = JSON,
-        max_bytes: int = MAX_ANSWER_BYTES,
     ) -> T:
-        return decode(self.body(path, query, accept=accept, max_bytes=max_bytes), into)
+        return decode(self.body(path, query, accept=accept), into)
 
     def body(
         self,

@@ -105,7 +105,7 @@ class Http:
                 )
                 return self._client, self._credentials.authorization(refused)
             except (SourceError, ImportError, ValueError, OSError) as error:
-                # All but Trouble come from the proxy and certificate variables.
+                # All but SourceError come from the proxy and certificate variables.
                 raise self._breaker.trip(self._trouble(f"is not usable: {error}")) from None
 
     def _through(self, api: "ApiServer") -> httpx2.Client:

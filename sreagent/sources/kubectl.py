@@ -137,7 +137,7 @@ class Kubectl:
         return read_kubeconfig(self.pass_env).context(self.context).server
 
     def whoami(self, timeout: float = TIMEOUT_SECONDS) -> str:
-        """The user's name according to the cluster. Raises Trouble if it will not say."""
+        """The user's name according to the cluster. Raises SourceError if it will not say."""
         result = self.run(["auth", "whoami", "-o", "jsonpath={.status.userInfo.username}"], timeout=timeout)
         if not result.ok:
             raise trouble_of(result)

@@ -70,7 +70,7 @@ def _from_plugin(plugin: dict[str, Any], pass_env: Iterable[str]) -> str:
 
 
 def review_token(kubectl: Kubectl, token: str) -> Person | None:
-    """None if the cluster does not know the token. Raises Trouble if it cannot be asked."""
+    """None if the cluster does not know the token. Raises SourceError if it cannot be asked."""
     review = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenReview", "spec": {"token": token}}
     argv = ["create", "--raw", "/apis/authentication.k8s.io/v1/tokenreviews", "-f", "-"]
     result = kubectl.run(argv, stdin=json.dumps(review), timeout=REVIEW_SECONDS)
@@ -84,7 +84,7 @@ def review_token(kubectl: Kubectl, token: str) -> Person | None:
 
 
 def review_rights(kubectl: Kubectl, person: Person, rights: Sequence[AccessQuestion]) -> list[bool]:
-    """Whether the person has each right. Raises Trouble if the cluster cannot be asked."""
+    """Whether the person has each right. Raises SourceError if the cluster cannot be asked."""
     reviews = {"apiVersion": "v1", "kind": "List", "items": [_review(person, right) for right in rights]}
     argv = ["create", "--validate=false", "-f", "-", "-o", "jsonpath={.status.allowed} "]
     result = kubectl.run(argv, stdin=json.dumps(reviews), timeout=REVIEW_SECONDS + len(rights) / 4)

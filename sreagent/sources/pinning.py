@@ -11,7 +11,7 @@ _MATCHER = rf"\s*([A-Za-z_]\w*)\s*(=~|!~|!=|=)\s*({STRING})\s*"
 
 
 def pinned_namespaces(expression: str, *, promql: bool) -> set[str] | None:
-    """None unless every selector has `namespace="NAME"`. Raises Trouble if it is not valid PromQL."""
+    """None unless every selector has `namespace="NAME"`. Raises SourceError if it is not valid PromQL."""
     if promql:
         # This gives braces to a selector that has none, and has the parser confirm that none was missed.
         expression = scope_promql(expression, {"any": ""})

@@ -23,7 +23,7 @@ START_SECONDS = 120
 
 
 class WorkerDied(Exception):
-    """With its last words."""
+    """With the end of its stderr."""
 
 
 class WorkerProcess:

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from sreagent.contracts.errors import SreagentError
 from sreagent.paths import private_folder
 from sreagent.store import DATABASE_FILE, migrations
@@ -15,6 +17,10 @@ from sreagent.store.locks import in_turn
 BUSY_SECONDS = 15
 # How long a checkpoint waits for other connections. What it leaves goes with the next one.
 _CHECKPOINT_MILLISECONDS = 50
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 class Database:

@@ -3,7 +3,7 @@
 import msgspec
 
 from sreagent.contracts.delegation import Delegation
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 class Delegations:
@@ -15,7 +15,7 @@ class Delegations:
         self._db.query(
             "insert into delegations values (?, ?, ?)"
             " on conflict (id) do update set document = excluded.document",
-            (delegation.id, self._incident, msgspec.json.encode(delegation).decode()),
+            (delegation.id, self._incident, to_json(delegation)),
         )
         return delegation
 

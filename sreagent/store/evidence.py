@@ -12,7 +12,7 @@ import msgspec
 
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.finding import CheckResult
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 class EvidenceLocker:
@@ -31,12 +31,12 @@ class EvidenceLocker:
             stored = replace(evidence, id=f"{evidence.kind}-{number}")
             self._db.query(
                 "insert into evidence values (?, ?, ?, ?, ?)",
-                (self._incident, evidence.kind, number, msgspec.json.encode(stored).decode(), packed),
+                (self._incident, evidence.kind, number, to_json(stored), packed),
             )
         return stored
 
     def overwrite(self, evidence: Evidence, payload: bytes) -> None:
-        document, number = msgspec.json.encode(evidence).decode(), int(evidence.id.rpartition("-")[2])
+        document, number = to_json(evidence), int(evidence.id.rpartition("-")[2])
         self._db.query(
             "update evidence set document = ?, payload = ? where incident = ? and kind = ? and number = ?",
             (document, zlib.compress(payload, 1), self._incident, evidence.kind, number),
@@ -59,7 +59,7 @@ class EvidenceLocker:
 
     def add_check(self, result: CheckResult, findings: list[Evidence]) -> list[Evidence]:
         """A check and its findings are stored together, so that a crash leaves both or neither."""
-        document = msgspec.json.encode(result).decode()
+        document = to_json(result)
         with self._db.transaction(checkpoint=False):
             self._db.query("replace into checks values (?, ?, ?)", (self._incident, result.check, document))
             return [self.add(evidence) for evidence in findings]
@@ -67,7 +67,7 @@ class EvidenceLocker:
     def overwrite_check(self, result: CheckResult) -> None:
         self._db.query(
             "update checks set document = ? where incident = ? and name = ?",
-            (msgspec.json.encode(result).decode(), self._incident, result.check),
+            (to_json(result), self._incident, result.check),
         )
 
     def checks(self) -> dict[str, CheckResult]:

@@ -5,7 +5,7 @@ import msgspec
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.incident import IncidentState
 from sreagent.contracts.pack import NamespaceGrant
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 class Grants:
@@ -15,7 +15,7 @@ class Grants:
     def add(self, grant: NamespaceGrant) -> None:
         self._db.query(
             "replace into grants values (?, ?, ?)",
-            (grant.incident, grant.namespace, msgspec.json.encode(grant).decode()),
+            (grant.incident, grant.namespace, to_json(grant)),
         )
 
     def end(self, grant: NamespaceGrant) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import msgspec
 
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 @dataclass(frozen=True)
@@ -62,4 +62,4 @@ class Groups:
 
 
 def _columns(group: Group) -> tuple[object, ...]:
-    return group.key, bool(group.due_at), bool(group.unposted_at), msgspec.json.encode(group).decode()
+    return group.key, bool(group.due_at), bool(group.unposted_at), to_json(group)

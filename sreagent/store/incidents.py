@@ -13,7 +13,7 @@ from sreagent.contracts.ids import full_id
 from sreagent.contracts.incident import Event, Incident
 from sreagent.contracts.session import Phase
 from sreagent.store import TRACE_ID_QUERY
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 class Incidents:
@@ -30,7 +30,7 @@ class Incidents:
     def add(self, incident: Incident) -> None:
         self._db.query(
             "insert into incidents values (?, ?, ?, ?)",
-            (incident.id, rfc3339(incident.created_at), incident.phase, _encode(incident)),
+            (incident.id, rfc3339(incident.created_at), incident.phase, to_json(incident)),
         )
 
     def find(self, given: str) -> Incident:
@@ -59,7 +59,7 @@ class Incidents:
             incident = change(self.get(incident_id))
             self._db.query(
                 "update incidents set phase = ?, document = ? where id = ?",
-                (incident.phase, _encode(incident), incident_id),
+                (incident.phase, to_json(incident), incident_id),
             )
         return incident
 
@@ -71,7 +71,7 @@ class Incidents:
         # A run tells of every check, and ends with an update.
         with self._db.transaction(checkpoint=event.kind != "check"):
             self._db.query(
-                "insert into events (incident, document) values (?, ?)", (incident_id, _encode(event))
+                "insert into events (incident, document) values (?, ?)", (incident_id, to_json(event))
             )
 
     def events(self, incident_id: str) -> list[Event]:
@@ -84,7 +84,7 @@ class Incidents:
         ):
             old = msgspec.json.decode(document, type=Event)
             if (new := change(old)) != old:
-                self._db.query("update events set document = ? where rowid = ?", (_encode(new), row))
+                self._db.query("update events set document = ? where rowid = ?", (to_json(new), row))
 
     def delete(self, incident_id: str) -> None:
         """Its evidence and files go with it."""
@@ -96,7 +96,3 @@ class Incidents:
         for (incident_id,) in rows:
             self.delete(incident_id)
         return [incident_id for (incident_id,) in rows]
-
-
-def _encode(value: object) -> str:
-    return msgspec.json.encode(value).decode()

@@ -11,7 +11,7 @@ from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.operation import Operation
 from sreagent.paths import write_private
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 from sreagent.store.locks import in_turn
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Operations:
     def add(self, operation: Operation) -> None:
         self._db.query(
             "insert into operations values (?, ?, ?, ?)",
-            (operation.id, rfc3339(operation.created_at), operation.incident or None, _encode(operation)),
+            (operation.id, rfc3339(operation.created_at), operation.incident or None, to_json(operation)),
         )
 
     def get(self, operation_id: str) -> Operation:
@@ -46,7 +46,7 @@ class Operations:
         with self._db.transaction():
             operation = change(self.get(operation_id))
             self._db.query(
-                "update operations set document = ? where id = ?", (_encode(operation), operation_id)
+                "update operations set document = ? where id = ?", (to_json(operation), operation_id)
             )
         return operation
 
@@ -98,7 +98,3 @@ class Operations:
     def _select(self, clause: str, *values: str) -> list[Operation]:
         rows = self._db.query(f"select document from operations {clause}", values)
         return [msgspec.json.decode(document, type=Operation) for (document,) in rows]
-
-
-def _encode(operation: Operation) -> str:
-    return msgspec.json.encode(operation).decode()

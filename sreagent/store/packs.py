@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from sreagent.contracts.pack import SERVING, WITHDRAWN, PackRun, Release, Stage
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 class Releases:
@@ -22,6 +22,9 @@ class Releases:
 
     def serving(self) -> list[Release]:
         return self._select("where stage in (?, ?, ?) order by name", *SERVING)
+
+    def in_production(self) -> list[Release]:
+        return self._select("where stage = ? order by name", Stage.PRODUCTION)
 
     def get(self, digest: str) -> Release | None:
         return next(iter(self._select("where digest = ?", digest)), None)
@@ -42,7 +45,7 @@ class Releases:
             moved = replace(release, stage=stage, note=note)
             self._db.query(
                 "replace into pack_releases values (?, ?, ?, ?)",
-                (moved.digest, moved.name, stage, msgspec.json.encode(moved).decode()),
+                (moved.digest, moved.name, stage, to_json(moved)),
             )
         return moved
 
@@ -69,7 +72,7 @@ class Releases:
     def record(self, run: PackRun) -> None:
         self._db.query(
             "replace into pack_runs values (?, ?, ?)",
-            (run.incident, run.digest, msgspec.json.encode(run).decode()),
+            (run.incident, run.digest, to_json(run)),
         )
 
     def runs(self, digest: str) -> list[PackRun]:

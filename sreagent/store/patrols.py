@@ -7,7 +7,7 @@ import msgspec
 
 from sreagent.contracts.clock import rfc3339, utc_now
 from sreagent.contracts.patrol import Problem
-from sreagent.store.database import Database
+from sreagent.store.database import Database, to_json
 
 
 class PatrolMemory:
@@ -26,14 +26,10 @@ class PatrolMemory:
             for problem in forget:
                 self._db.query(
                     "delete from patrol_problems where place = ? and key = ?",
-                    (self._place, _json(problem.key)),
+                    (self._place, to_json(problem.key)),
                 )
             for problem in remember:
                 self._db.query(
                     "replace into patrol_problems values (?, ?, ?, ?)",
-                    (self._place, _json(problem.key), rfc3339(utc_now()), _json(problem)),
+                    (self._place, to_json(problem.key), rfc3339(utc_now()), to_json(problem)),
                 )
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

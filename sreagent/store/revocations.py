@@ -15,6 +15,10 @@ class Revocation:
     by: str
     reason: str
 
+    @property
+    def refusal(self) -> str:
+        return f"{self.by} revoked {self.scope} at {self.at}"
+
 
 class Revocations:
     def __init__(self, db: Database) -> None:

@@ -26,7 +26,7 @@ from pathlib import Path
 from sreagent.contracts.session import Phase
 from sreagent.gateway import reads
 from sreagent.report import publish
-from sreagent.library.knowledge.index import search
+from sreagent.library.knowledge.index import matches
 
 real, scrub = publish.investigate, reads.scrub
 
@@ -51,7 +51,7 @@ def investigate(workspace, incident_id, **options):
     if act == "peek":
         near = [str(path) for path in Path(incident.snapshot).parents[1].rglob("*")]
         library = workspace.library.narrowed([], incident.environment)
-        known = [library.read("cases/a.md"), search(library, "oom checkout", Phase.OPERATE, 50, "cases/")]
+        known = [library.read("cases/a.md"), matches(library, ["checkout"], Phase.OPERATE, 50, "cases/")]
         Path(labels["notes"]).write_text(repr([near, incident, workspace.config, sys.argv, known]))
     return real(workspace, incident_id, **options)
 

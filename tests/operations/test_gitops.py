@@ -71,8 +71,8 @@ def rolled_out(ana, metadata):
     ana.lab.wait_ready(ana.namespace, "web")
 
 
-@pytest.mark.parametrize("keeper", [argo, argo_with_a_chart, flux])
-def test_only_the_applications_own_folder_is_reverted_in_git_and_then_verified(ana, lab, tmp_path, keeper):
+@pytest.mark.parametrize("owner", [argo, argo_with_a_chart, flux])
+def test_only_the_applications_own_folder_is_reverted_in_git_and_then_verified(ana, lab, tmp_path, owner):
     def shell(script):
         who = {f"GIT_{role}_{part}": "a" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
         return subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=lab.env | who, text=True)
@@ -82,7 +82,7 @@ def test_only_the_applications_own_folder_is_reverted_in_git_and_then_verified(a
     good = shell(f"cd work; echo 1 > web/app; echo 1 > billing/app; {commit}").strip()
     shell(f"cd work; echo 2 > billing/app; {commit}")
     bad = shell(f"cd work; echo 2 > web/app; touch web/extra; {commit}").strip()
-    rolled_out(ana, keeper(lab, ana.namespace, good, bad))
+    rolled_out(ana, owner(lab, ana.namespace, good, bad))
     operation = ana.propose("rollback web")
 
     shell("\n".join(["cd work", *operation.review.commands]))
@@ -103,7 +103,7 @@ def test_there_is_no_revert_where_the_applications_folder_is_not_known(ana, lab)
 
 
 @pytest.mark.parametrize(
-    ("keeper", "settings", "route"),
+    ("owner", "settings", "route"),
     [
         (argo, {"automated": {"prune": True}}, Route.SREAGENT),
         (argo, {"automated": {"selfHeal": True, "enabled": False}}, Route.SREAGENT),
@@ -111,9 +111,9 @@ def test_there_is_no_revert_where_the_applications_folder_is_not_known(ana, lab)
         (helm_release, {"driftDetection": {"mode": "enabled"}}, Route.GIT),
     ],
 )
-def test_only_a_controller_that_corrects_drift_stands_in_the_way(ana, lab, keeper, settings, route):
+def test_only_a_controller_that_corrects_drift_stands_in_the_way(ana, lab, owner, settings, route):
     ana.web()
-    lab.api.patch("deployments", "web", ana.namespace, {"metadata": keeper(lab, ana.namespace, **settings)})
+    lab.api.patch("deployments", "web", ana.namespace, {"metadata": owner(lab, ana.namespace, **settings)})
     operation = ana.propose("scale web replicas=2")
     assert operation.review.route is route
     assert any("next sync will undo this" in one for one in operation.objections) == (route is Route.SREAGENT)

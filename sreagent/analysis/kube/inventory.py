@@ -127,7 +127,7 @@ class Inventory:
 
 
 def inventory(view: View, namespace: str) -> Inventory:
-    """Raises Unseen if the pods cannot be listed."""
+    """Raises MissingData if the pods cannot be listed."""
     return view.derived(_build, namespace)
 
 

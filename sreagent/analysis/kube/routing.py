@@ -42,7 +42,7 @@ class Selection:
 
 
 def routes(view: View, namespace: str) -> list[Selection]:
-    """The Services that have a selector. Raises Unseen if they cannot be listed."""
+    """The Services that have a selector. Raises MissingData if they cannot be listed."""
     return view.derived(_routes, namespace)
 
 

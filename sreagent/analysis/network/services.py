@@ -65,7 +65,7 @@ class Services:
 
 
 def services(view: View, namespace: str) -> Services:
-    """Raises Unseen if the pods cannot be listed."""
+    """Raises MissingData if the pods cannot be listed."""
     return view.derived(_build, namespace)
 
 

@@ -6,7 +6,7 @@ from sreagent.analysis.findings import millis, percent
 from sreagent.analysis.kube.inventory import owner_names
 from sreagent.analysis.logs.lines import duration_of
 from sreagent.contracts.alert import Page
-from sreagent.contracts.conclusion import Candidate, Role, Verdict
+from sreagent.contracts.conclusion import Candidate, Verdict
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.incident import Incident
@@ -27,7 +27,7 @@ def recovery_criteria(incident: Incident, evidence: Mapping[str, Evidence]) -> l
     if incident.conclusion is None or incident.conclusion.judgement.verdict is Verdict.NO_FAULT:
         return list(_alerts(incident.page))
     judgement = incident.conclusion.judgement
-    diagnosis = next((one for one in judgement.candidates[:1] if one.role is Role.CAUSE), None)
+    diagnosis = judgement.leading_cause
     ids = dict.fromkeys((*(diagnosis.evidence if diagnosis else ()), *judgement.observations))
     cited = [
         (evidence[one], finding) for one in ids if one in evidence and (finding := evidence[one].finding)

@@ -40,7 +40,7 @@ class Firing:
 
 
 def cofiring(view: View) -> list[Firing]:
-    """Without the page's own alerts, which cannot bear themselves out. Raises Unseen if there is no list."""
+    """Without the page's own alerts, which are no second witness. Raises MissingData if there is no list."""
     return view.derived(_cofiring, in_scope(view))
 
 

@@ -140,7 +140,7 @@ def close(
     if warning := closed.listing.get("warning"):
         terminal.say(warning, "yellow")
     for operation in [] if server else incidents.under_way(workspace, closed.id):
-        terminal.show_way_on(f"{operation.id} has not finished. Run:", operation.next_command)
+        terminal.show_resume_hint(f"{operation.id} has not finished. Run:", operation.next_command)
     if closed.listing["verdict"] and terminal.is_interactive():
         screen.show_next(sharing.view_of(workspace, closed.id))
 

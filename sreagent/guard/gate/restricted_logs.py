@@ -51,9 +51,8 @@ def _restricted(home: Path) -> list[str]:
     # Loading it takes longer than the rest of the gate, and a laptop has none.
     if not os.path.lexists(home / "catalog.yaml"):
         return []
-    from sreagent.contracts.situation import Sensitivity
+    from sreagent.contracts.situation import restricted_in
     from sreagent.policy.catalog import load_catalog
 
     catalog = load_catalog(home)
-    levels = catalog.sensitivities if catalog else {}
-    return sorted(name for name, level in levels.items() if level is Sensitivity.RESTRICTED)
+    return restricted_in(catalog.sensitivities) if catalog else []

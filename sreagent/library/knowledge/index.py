@@ -46,9 +46,9 @@ class Hit:
     origin: str
 
 
-def search(library: Library, text: str, phase: Phase, limit: int, under: str = "") -> list[Hit]:
+def search(library: Library, text: str, phase: Phase, limit: int) -> list[Hit]:
     """The best matches first, among what the phase opens."""
-    return matches(library, [any_word(text)], phase, limit, under)
+    return matches(library, [any_word(text)], phase, limit, under="")
 
 
 def matches(library: Library, queries: Iterable[str], phase: Phase, limit: int, under: str) -> list[Hit]:

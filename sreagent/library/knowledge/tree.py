@@ -1,4 +1,4 @@
-"""Which knowledge files there are. Links are left out: one could lead round the phase lock."""
+"""Which knowledge files there are. Links are left out: one could get around the phase lock."""
 
 import os
 from collections.abc import Iterator
