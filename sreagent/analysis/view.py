@@ -1,4 +1,4 @@
-"""A check's window on the world. Every read goes through the gateway, once per run."""
+"""What a check reads through. Every read goes through the gateway, once per run."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence

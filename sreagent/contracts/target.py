@@ -68,6 +68,9 @@ class Target:
     # Of such incidents, from the first sign to the recovery. They are neither the baseline nor the onset.
     past_outages: tuple[Window, ...] = ()
 
+    def focus_of(self, scope: Scope) -> list[Subject]:
+        return [subject for subject in self.focus if subject.scope is scope]
+
     @property
     def own_and_related(self) -> tuple[str, ...]:
         return (*self.namespaces, *self.related_namespaces)

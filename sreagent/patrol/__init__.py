@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
+from sreagent.analysis.scope.target import PODLESS_NAMESPACES
 from sreagent.app.alert_input import take_in
 from sreagent.app.triage import with_cluster
 from sreagent.contracts.alert import Page
@@ -32,8 +33,6 @@ from sreagent.store.locks import alone
 from sreagent.store.packs import Releases
 from sreagent.store.patrols import PatrolMemory
 from sreagent.workspace import Workspace
-
-_NEVER_RUN_PODS = ("kube-public", "kube-node-lease")
 
 
 @dataclass(frozen=True)
@@ -148,4 +147,4 @@ def _all_namespaces(run: Investigation) -> tuple[tuple[str, ...], list[Gap]]:
     names, gaps = view.namespaces() or [], list(view.trail.gaps)
     if any(gap.why.startswith(Completeness.FORBIDDEN) for gap in gaps):
         raise UsageError(f"you may not list the namespaces of {view.target.context}; name yours with -n")
-    return tuple(name for name in sorted(names) if name not in _NEVER_RUN_PODS), gaps
+    return tuple(name for name in sorted(names) if name not in PODLESS_NAMESPACES), gaps

@@ -84,7 +84,7 @@ def _timeline(view: View, namespaces: tuple[str, ...]) -> list[Change]:
 
 
 def _is_on_path(view: View, workload: Workload) -> bool:
-    named = {subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD}
+    named = set(view.target.focus_of(Scope.WORKLOAD))
     if not named and workload.namespace in view.target.namespaces:
         return True
     # A canary gets its share of the calls to the Service that it stands behind.
@@ -216,7 +216,7 @@ def _policies(view: View, namespace: str, workloads: list[Workload]) -> Iterator
 
 def _nodes(view: View, workloads: list[Workload]) -> Iterator[Change]:
     names = {node_of(pod) for workload in workloads for pod in workload.pods}
-    names |= {subject.name for subject in view.target.focus if subject.scope is Scope.NODE}
+    names |= {subject.name for subject in view.target.focus_of(Scope.NODE)}
     oldest = sorted(
         filter(
             None,

@@ -17,8 +17,6 @@ class Write:
     at: datetime
     # The program that wrote, such as `kubectl-edit` or `helm`. Only the audit log knows the person.
     manager: str
-    # The fields below the path that it owns. Its latest write may have changed just some of them.
-    fields: tuple[str, ...]
 
 
 def last_write(item: KubeObject, *path: str) -> Write | None:
@@ -28,7 +26,6 @@ def last_write(item: KubeObject, *path: str) -> Write | None:
         at = parse_time(entry.get("time"))
         owned = dig(entry["fieldsV1"], *(f"f:{key}" for key in path)) if "fieldsV1" in entry else {}
         if at and owned is not None and entry.get("subresource") != "status":
-            fields = tuple(key[2:] for key in owned if key.startswith("f:"))
-            writes.append(Write(at, str(entry.get("manager", "")), fields))
+            writes.append(Write(at, str(entry.get("manager", ""))))
     latest, created = max(writes, key=lambda write: write.at, default=None), created_at(item)
     return latest if latest and created and latest.at > created + SAME_MOMENT else None

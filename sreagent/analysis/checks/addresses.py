@@ -33,8 +33,8 @@ from sreagent.analysis.logs.workloads import LogMatch, began, optional_logs, per
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
 from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
 from sreagent.analysis.network.configured_calls import configured_graph
-from sreagent.analysis.network.names import forsaken_service, meant_service, stem
-from sreagent.analysis.network.services import Backed, services
+from sreagent.analysis.network.names import dropped_service, meant_service, stem
+from sreagent.analysis.network.services import BackedService, services
 from sreagent.analysis.network.settings import Setting, settings
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import Engine, ErrorKind
@@ -140,14 +140,14 @@ def _diverted(view: View, client: Workload) -> Iterator[Finding]:
             own.append(Address(match[1], int(match[2]), "", setting))
     for address in own:
         outside = address.host == "localhost" or destination(view, client.namespace, address.host) is None
-        meant = forsaken_service(view, client, address) if outside else ""
+        meant = dropped_service(view, client, address) if outside else ""
         if meant and stem(address.setting.name) and stem(meant).startswith(stem(address.setting.name)):
             why = f", but its recorded calls go to Service {meant}."
             yield _misaddressed(view, client, address, why, meant, direct=False)
 
 
 def _in_no_namespace(view: View, client: Workload) -> Iterator[Finding]:
-    """The name of a Service next door, under a namespace that does not exist."""
+    """The name of a Service in a nearby namespace, under a namespace that does not exist."""
     local = services(view, client.namespace).by_name
     for address in addresses(view, client.namespace)[client.name]:
         name = address.host.partition(".")[0]
@@ -174,7 +174,7 @@ def _relayed(view: View, client: Workload, address: Address) -> bool:
     return False
 
 
-def _is_about(hit: LogMatch, address: Address, backed: Backed | None) -> bool:
+def _is_about(hit: LogMatch, address: Address, backed: BackedService | None) -> bool:
     if backed is None:
         return mentions(hit.line, address.host)
     hosts = (address.host, dig(backed.service, "spec", "clusterIP"))
@@ -231,7 +231,7 @@ def _misaddressed(
 
 
 def _wrong_port(
-    view: View, client: Workload, address: Address, backed: Backed, told: list[LogMatch]
+    view: View, client: Workload, address: Address, backed: BackedService, told: list[LogMatch]
 ) -> Finding:
     agreeing = view.derived(_dialling, client.namespace).get((address.host, address.port), ())
     served = {port["containerPort"] for each in backed.workloads for port in declared_ports(each.template)}
@@ -259,7 +259,7 @@ def _dialling(view: View, namespace: str) -> dict[tuple[str, int | None], list[s
     return found
 
 
-def _moved_port(view: View, backed: Backed, address: Address, clients: Iterable[str]) -> Finding:
+def _moved_port(view: View, backed: BackedService, address: Address, clients: Iterable[str]) -> Finding:
     """Where several clients and the pods agree on a port, it is the Service that is wrong."""
     callee = backed.workloads[0]
     return blame(
@@ -295,7 +295,7 @@ def _no_service(
             explains=(client.subject, *dependents(view, client.subject)),
             facts=facts(callee, service=name),
         )
-    meant = meant_service(view, client, address, name, namespace) or forsaken_service(view, client, address)
+    meant = meant_service(view, client, address, name, namespace) or dropped_service(view, client, address)
     if not meant and not (told and persistent(view, told)):
         return None
     why = f", but {namespace} has no Service {name}" + (f"; it has {meant}." if meant else ".")

@@ -71,7 +71,7 @@ class Onset:
     what: str
     # When the trouble began by its own evidence; None if only the alert dates it.
     at: datetime | None
-    # The pods that are not well, if it shows in pods.
+    # The pods that are unhealthy, if it shows in pods.
     pods: tuple[KubeObject, ...] = ()
     # A caller's log line, if it shows only there.
     proof: tuple[str, ...] = ()
@@ -285,12 +285,12 @@ def _doubt(
         return "it was a restart, and changed nothing that the pods run with"
     if earlier := _same_errors_before(view, rollout):
         return earlier
-    if not trouble.pods and (ailing := _ailing_callees(view, rollout, trouble)):
-        return f"its pods are healthy, and the problem also shows downstream, at {listing(ailing)}"
+    if not trouble.pods and (downstream := _failing_callees(view, rollout, trouble)):
+        return f"its pods are healthy, and the problem also shows downstream, at {listing(downstream)}"
     return "pods of the old revision fail too" if old_too else ""
 
 
-def _ailing_callees(view: View, rollout: Rollout, trouble: Onset) -> list[str]:
+def _failing_callees(view: View, rollout: Rollout, trouble: Onset) -> list[str]:
     """A release can make a callee's requests fail, but then it does so at once."""
     workload = rollout.workload
     called = reachable(call_graph(view), [workload.subject]) - {workload.subject}

@@ -38,7 +38,7 @@ def database_port(view: View, namespace: str) -> Output:
         if engine and persistent(view, about) and not unresolved:
             cut_off.append((client, engine, about))
     for client, engine, hits in cut_off:
-        # A ready client that loses a connection now and then does not share the lot of one that cannot start.
+        # A ready client that loses a connection now and then is not counted with one that cannot start.
         alone = sum(other is engine and said[0].failing >= hits[0].failing for _, other, said in cut_off) == 1
         yield from _unreached(view, client, engine, hits, alone)
 

@@ -59,7 +59,7 @@ def dns(view: View, namespace: str) -> Output:
         yield from _cluster_wide(view, unexplained)
     else:
         yield from (_unexplained(view, hits) for hits in unexplained)
-    # Without logs, sound settings rule nothing out.
+    # Without logs, correct settings rule nothing out.
     namespace_logs(view, namespace)
 
 

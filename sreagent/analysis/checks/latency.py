@@ -95,7 +95,7 @@ def slow_workload(view: View, namespace: str) -> Output:
 
 
 def _leading(view: View) -> list[SlowOrigin]:
-    """A wobble beside a large slowdown stays a symptom, unless the alert is about it."""
+    """A small rise beside a large slowdown stays a symptom, unless the alert is about it."""
     found = origins(view)
     if not found:
         return []

@@ -33,7 +33,7 @@ from sreagent.analysis.metrics.series import Points
 from sreagent.analysis.metrics.signals import optional
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope
 from sreagent.analysis.network.policies import End, Policies, admits, admits_dns, names, rules_of
-from sreagent.analysis.network.services import Backed, services
+from sreagent.analysis.network.services import BackedService, services
 from sreagent.contracts.log_pattern import ErrorKind
 
 
@@ -77,7 +77,7 @@ def _is_served(view: View, rates: Points) -> bool:
     return any(rate > peak * view.thresholds["traffic_left_share"] for at, rate in rates[-2:] if at >= since)
 
 
-def _fronts(view: View, workload: Workload) -> list[Backed]:
+def _fronts(view: View, workload: Workload) -> list[BackedService]:
     return services(view, workload.namespace).fronts[workload.name]
 
 

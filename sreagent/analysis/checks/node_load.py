@@ -71,7 +71,7 @@ def node_services(view: View) -> Output:
 
 
 def _is_wanted(view: View, node: str) -> bool:
-    named = [subject.name for subject in view.target.focus if subject.scope is Scope.NODE]
+    named = [subject.name for subject in view.target.focus_of(Scope.NODE)]
     return node in named if named else bool(residents(view, node))
 
 

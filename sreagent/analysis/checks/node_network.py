@@ -175,12 +175,12 @@ def _involves(view: View, noisy: _Retransmitting, slowness: _Slowness) -> bool:
     node = noisy.node
     if Subject.node(node) in view.target.focus:
         return True
-    ailing = set(slowness.origins)
+    affected = set(slowness.origins)
     if not slowness.measured:
         with suppress(MissingData):
-            ailing |= {item.subject for item in cofiring(view) if item.subject.scope is Scope.WORKLOAD}
+            affected |= {item.subject for item in cofiring(view) if item.subject.scope is Scope.WORKLOAD}
     heavy = noisy.per_second >= view.thresholds["retransmits_beyond_delay"]
-    return sum(_touches(view, subject, node) for subject in ailing) > (0 if heavy else 1)
+    return sum(_touches(view, subject, node) for subject in affected) > (0 if heavy else 1)
 
 
 def _common_node(view: View, slowness: _Slowness) -> str:

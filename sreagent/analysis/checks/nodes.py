@@ -66,7 +66,7 @@ class _NodePods:
     """What the namespaces in scope have on one node."""
 
     running: dict[Subject, None] = field(default_factory=dict)
-    # Workloads with a pending pod that only this node's ailment keeps off it.
+    # Workloads with a pending pod that only this node's fault keeps off it.
     waiting: dict[Subject, None] = field(default_factory=dict)
     evicted: list[tuple[Workload, KubeObject]] = field(default_factory=list)
     events: list[KubeObject] = field(default_factory=list)
@@ -92,25 +92,25 @@ def node_health(view: View) -> Iterator[Finding]:
     for node in nodes or [{"metadata": {"name": name}} for name in units]:
         name = name_of(node)
         here, ready = tenants.get(name, _NodePods()), condition(node, "Ready")
-        if not is_in_transit(view, node) and (ailment := _ailment(view, node, units[name], here)):
+        if not is_in_transit(view, node) and (fault := _fault_of(view, node, units[name], here)):
             affected = (*here.running, *here.waiting)
             reach = f" It affects {listing(subject.name for subject in affected)}." if affected else ""
             yield Finding(
                 Subject.node(name),
                 Stance.FOR,
-                ailment.summary + reach,
-                ailment.cause,
-                strength(ailment.direct),
-                proof_lines([ailment.proof, condition_line(ready) if ready.get("status") != "True" else ""]),
-                ailment.since or (changed_at(ready) if ready.get("status") != "True" else None),
+                fault.summary + reach,
+                fault.cause,
+                strength(fault.direct),
+                proof_lines([fault.proof, condition_line(ready) if ready.get("status") != "True" else ""]),
+                fault.since or (changed_at(ready) if ready.get("status") != "True" else None),
                 tuple(dict.fromkeys(affected)),
-                {"kind": "Node", "node": name} | ({"unit": ailment.unit} if ailment.unit else {}),
+                {"kind": "Node", "node": name} | ({"unit": fault.unit} if fault.unit else {}),
             )
     if nodes is None:
         raise MissingData
 
 
-def _ailment(view: View, node: KubeObject, units: list[Unit], tenants: _NodePods) -> _NodeFault | None:
+def _fault_of(view: View, node: KubeObject, units: list[Unit], tenants: _NodePods) -> _NodeFault | None:
     """The runtime comes first: a kubelet without one exits, or is stopped with it."""
     name, ready = name_of(node), condition(node, "Ready")
     kubelet = next((unit for unit in units if unit.name.startswith("kubelet")), None)

@@ -38,7 +38,7 @@ def port_conflicts(view: View, namespace: str) -> Iterator[Finding]:
 
 
 def _quiet_conflict(view: View, workload: Workload, pod: KubeObject) -> Iterator[Finding]:
-    """A loser that carries on leaves the pod ready, with the wrong server on the port."""
+    """One that fails to bind but runs on leaves the pod ready, with the wrong server on the port."""
     port, names, _ = shared_port(pod) or (0, [], False)
     if not names:
         return

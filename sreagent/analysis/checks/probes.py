@@ -38,7 +38,7 @@ _FOREIGN_REPLY = re.compile(
     r"|HTTP request to an HTTPS|error reading server preface|frame too large"
     r"|does not implement the grpc health protocol|unexpected HTTP status code received from server"
 )
-# What a server of another protocol may do, and a sick one too.
+# What a server of another protocol may do, and a broken one too.
 _BRUSH_OFF = re.compile(r"EOF|connection reset|statuscode: (400|415|426|505)|failed to connect service")
 _NO_LISTENER = re.compile(
     r"connection refused|failed to connect service|i/o timeout|while waiting for connection"

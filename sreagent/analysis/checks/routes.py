@@ -28,7 +28,7 @@ from sreagent.analysis.network.addresses import service_at
 from sreagent.analysis.network.call_graph import dependents, in_scope
 from sreagent.analysis.network.names import stem
 from sreagent.analysis.network.routes import HttpRoute, gateway_api_objects, gateway_api_routes, routes
-from sreagent.analysis.network.services import Backed, Services, services
+from sreagent.analysis.network.services import BackedService, Services, services
 
 _VERSION = re.compile(r"v\d\w*")
 
@@ -38,11 +38,11 @@ class _Hints:
     """Which Services a route's name and path speak of."""
 
     route: HttpRoute
-    by_name: list[Backed]
-    by_path: list[Backed]
+    by_name: list[BackedService]
+    by_path: list[BackedService]
 
     @property
-    def owners(self) -> list[Backed]:
+    def owners(self) -> list[BackedService]:
         return self.by_name or self.by_path
 
     @property
@@ -81,7 +81,7 @@ def misroutes(view: View, namespace: str) -> Output:
     yield from _not_accepted(view, namespace)
 
 
-def _unknown_path(view: View, backend: Backed, path: str) -> str:
+def _unknown_path(view: View, backend: BackedService, path: str) -> str:
     """The log line in which the backend answers the route's requests with 404."""
     pattern = re.compile(rf"^(?=.*\b404\b).*{re.escape(path.rstrip('/*'))}")
     lines = (
@@ -93,7 +93,7 @@ def _unknown_path(view: View, backend: Backed, path: str) -> str:
     return next(filter(None, lines), "")
 
 
-def _by_stem(local: Services) -> dict[str, list[Backed]]:
+def _by_stem(local: Services) -> dict[str, list[BackedService]]:
     """A Service also goes by its name without the prefix that most of them share."""
     prefixes = Counter(name.partition("-")[0] for name in local.by_name if "-" in name)
     shared = [f"{prefix}-" for prefix, count in prefixes.items() if count > max(1, len(local.by_name) / 2)]
@@ -104,14 +104,14 @@ def _by_stem(local: Services) -> dict[str, list[Backed]]:
     return dict(found)
 
 
-def _read(route: HttpRoute, by_stem: dict[str, list[Backed]]) -> _Hints:
+def _read(route: HttpRoute, by_stem: dict[str, list[BackedService]]) -> _Hints:
     parts = (part for part in route.path.split("/") if not _VERSION.fullmatch(part))
     first = next(filter(None, map(stem, parts)), "")
     named = by_stem.get(stem(route.name)) or by_stem.get(stem(route.name.removesuffix("route")), [])
     return _Hints(route, named, by_stem.get(first, []))
 
 
-def _has_port(backend: Backed, port: int | str | None) -> bool:
+def _has_port(backend: BackedService, port: int | str | None) -> bool:
     if isinstance(port, str):
         return any(each.get("name") == port for each in dig(backend.service, "spec", "ports", default=[]))
     return not backend.refuses(port)
@@ -134,7 +134,7 @@ def _route_facts(route: HttpRoute) -> dict[str, str]:
     return known | ({"httproute": name} if kind == "HTTPRoute" else {})
 
 
-def _subject(route: HttpRoute, owner: Backed | None) -> tuple[Subject, str]:
+def _subject(route: HttpRoute, owner: BackedService | None) -> tuple[Subject, str]:
     if owner and owner.workloads:
         return owner.workloads[0].subject, owner.workloads[0].kind
     return Subject.workload(
@@ -142,7 +142,9 @@ def _subject(route: HttpRoute, owner: Backed | None) -> tuple[Subject, str]:
     ), "Service"
 
 
-def _finding(view: View, route: HttpRoute, owner: Backed | None, problem: str, direct: bool) -> Finding:
+def _finding(
+    view: View, route: HttpRoute, owner: BackedService | None, problem: str, direct: bool
+) -> Finding:
     subject, kind = _subject(route, owner)
     gateway = route.gateway
     sender = f"{gateway.name} ({route.origin})" if gateway else route.origin

@@ -1,4 +1,4 @@
-"""Why no node takes a pod. The filters are evaluated here; the scheduler's message is the second witness."""
+"""Why no node takes a pod. The filters are evaluated here; the scheduler's message confirms them."""
 
 import re
 from collections import defaultdict
@@ -33,7 +33,7 @@ from sreagent.contracts.clock import short_time
 
 NODES_SHOWN = 3
 
-# The cause, and what completes "X cannot be scheduled:". An ailing node is blamed by the check of nodes.
+# The cause, and what completes "X cannot be scheduled:". An unhealthy node is blamed by `node-health`.
 _BLAME = {
     Filter.NODE_SELECTOR: (
         "node-selector-unmatched",

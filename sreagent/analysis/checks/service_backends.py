@@ -22,7 +22,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import last_message
-from sreagent.analysis.kube.pods import created_at, is_live, is_ready, lasting_containers
+from sreagent.analysis.kube.pods import command_line, created_at, is_live, is_ready, lasting_containers
 from sreagent.analysis.kube.ports import PROBES, declared_ports, probed_ports, resolve
 from sreagent.analysis.kube.routing import target_of
 from sreagent.analysis.kube.selectors import show_labels
@@ -33,7 +33,7 @@ from sreagent.analysis.logs.workloads import LogMatch, optional_logs
 from sreagent.analysis.network.addresses import destination
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.network.routes import routes
-from sreagent.analysis.network.services import Backed, services
+from sreagent.analysis.network.services import BackedService, services
 from sreagent.analysis.scope.words import is_asked_about, is_open_question
 from sreagent.contracts.log_pattern import ErrorKind
 
@@ -66,7 +66,7 @@ def _complaints(view: View, namespace: str, *hosts: str) -> list[LogMatch]:
     return [hit for _, hits in about for hit in hits if named.search(hit.line)]
 
 
-def _empty(view: View, namespace: str, backed: Backed) -> Iterator[Finding]:
+def _empty(view: View, namespace: str, backed: BackedService) -> Iterator[Finding]:
     """Many are leftovers. One counts if a caller fails on it, a route leads to it, or the page names it."""
     hits = _complaints(
         view, namespace, backed.name, "" if backed.headless else dig(backed.service, "spec", "clusterIP")
@@ -103,7 +103,7 @@ def _empty(view: View, namespace: str, backed: Backed) -> Iterator[Finding]:
     )
 
 
-def _why_empty(view: View, namespace: str, backed: Backed) -> str:
+def _why_empty(view: View, namespace: str, backed: BackedService) -> str:
     spec = dig(backed.service, "spec", default={})
     if spec.get("type") == "ExternalName":
         host = str(spec.get("externalName", ""))
@@ -119,7 +119,7 @@ def _why_empty(view: View, namespace: str, backed: Backed) -> str:
     return "it has no selector, and no one has given it endpoints" if bare else ""
 
 
-def _without_address(view: View, backed: Backed) -> Iterator[Finding]:
+def _without_address(view: View, backed: BackedService) -> Iterator[Finding]:
     """On a cluster with no load balancers the address stays pending for good, and the node ports work."""
     workload, service = backed.workloads[0], backed.service
     young = seconds_since(view, created_at(service)) < view.thresholds["start_grace_seconds"]
@@ -143,7 +143,7 @@ def _without_address(view: View, backed: Backed) -> Iterator[Finding]:
         )
 
 
-def _on_loopback(view: View, workload: Workload, fronts: list[Backed]) -> Iterator[Finding]:
+def _on_loopback(view: View, workload: Workload, fronts: list[BackedService]) -> Iterator[Finding]:
     """Behind a proxy in the same pod that is as it should be."""
     pod = next((pod for pod in workload.pods if is_live(pod)), None)
     if not fronts or pod is None or len(lasting_containers(pod)) != 1:
@@ -153,9 +153,7 @@ def _on_loopback(view: View, workload: Workload, fronts: list[Backed]) -> Iterat
     if not container.running or not (hits or not is_ready(pod) or workload.subject in view.target.focus):
         return
     said = [line for line in log_lines(view.branch(), workload, container) if re.search(_LISTENING, line)]
-    command = " ".join(
-        map(str, [*dig(container.spec, "command", default=[]), *dig(container.spec, "args", default=[])])
-    )
+    command = command_line(container.spec)
     entries = (entry for backed in fronts for entry in dig(backed.service, "spec", "ports", default=[]))
     ports = {resolve(target_of(entry), declared_ports(pod)) for entry in entries}
     answering = probed_ports(container.spec, *PROBES) if is_ready(pod) else set()

@@ -48,7 +48,7 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
     for route in all_routes:
         namesake = workloads.get(route.name)
         if route.workloads:
-            meant = namesake if namesake and _is_astray(route, namesake, served, names) else None
+            meant = namesake if namesake and _selects_wrong_pods(route, namesake, served, names) else None
         elif namesake or (guesses := guesses + 1) > MAX_GUESSES:
             meant = namesake
         else:
@@ -59,7 +59,7 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
             yield _unmatched(route, meant, direct=meant is namesake or meant.name not in served)
 
 
-def _is_astray(route: Selection, namesake: Workload, served: set[str], services: set[str]) -> bool:
+def _selects_wrong_pods(route: Selection, namesake: Workload, served: set[str], services: set[str]) -> bool:
     """It selects another workload's pods. That is in order for a proxy, or within a blue-green pair."""
     other = route.workloads[0]
     if any(workload is namesake for workload in route.workloads):

@@ -39,7 +39,7 @@ from sreagent.contracts.alert import NO_ALERT
 _ABOUT_REQUESTS = re.compile(
     r"latenc|slow|error|5xx|availab|timeout|success|request|response|apdex|burn|\bslo\b", re.IGNORECASE
 )
-# A made-up visitor's failure is refuted only while real ones get through.
+# A failed synthetic probe is refuted only while real requests succeed.
 _SYNTHETIC = re.compile(r"synthetic|smoke.?test", re.IGNORECASE)
 
 
@@ -51,25 +51,27 @@ def request_errors(view: View, namespace: str) -> Output:
     measured: dict[Subject, Latency] = {}
     with suppress(MissingData):
         measured = latencies(view, namespace)
-    well, ailing = [], any(latency.slowed for latency in measured.values())
+    healthy, degraded = [], any(latency.slowed for latency in measured.values())
     names = sorted({*success, *traffic})
     for workload in (each for name in names for each in workloads_named(view, namespace, name)):
         requests = traffic.get(workload.name, ())
         failures = failures_of(view, workload)
-        if found := _failing(view, workload, failures) or _deserted(view, workload, requests):
-            ailing = True
+        if found := _failing(view, workload, failures) or _lost_traffic(view, workload, requests):
+            degraded = True
             yield found
-        elif failures and (latency := measured.get(workload.subject)) and _is_well(view, failures, latency):
-            well.append(_healthy(workload, failures, latency))
+        elif (
+            failures and (latency := measured.get(workload.subject)) and _is_healthy(view, failures, latency)
+        ):
+            healthy.append(_healthy(workload, failures, latency))
     rates = (points[-1][1] for points in traffic.values())
     busy = max(rates, default=0) >= view.thresholds["busy_requests_per_second"]
     texts = (f"{alert.name} {alert.summary}" for alert in view.page.alerts if alert.summary != NO_ALERT)
     if not all(_ABOUT_REQUESTS.search(text) or (busy and _SYNTHETIC.search(text)) for text in texts):
         return
-    yield from (finding for finding in well if finding.subject in view.target.focus)
-    if well and not ailing:
+    yield from (finding for finding in healthy if finding.subject in view.target.focus)
+    if healthy and not degraded:
         summary = (
-            f"Latency and success rate are steady at {listing(finding.subject.name for finding in well)}."
+            f"Latency and success rate are steady at {listing(finding.subject.name for finding in healthy)}."
         )
         yield Finding(Subject.of_namespace(namespace), Stance.HEALTHY, summary, facts={"kind": "Namespace"})
 
@@ -81,7 +83,7 @@ def _failed_probes(view: View, namespace: str) -> Iterator[Finding]:
         known, summary = services(view, namespace), f"Service {service} does not answer probes"
         for workload in known.behind(service):
             yield observed(workload, Stance.SYMPTOM, f"{summary}.", results[0].proof)
-        # Its workload may have been deleted, and then every pod that is left looks well.
+        # Its workload may have been deleted, and then every pod that is left looks healthy.
         if service in known.by_name and not known.behind(service):
             yield Finding(
                 Subject.workload(namespace, service),
@@ -105,7 +107,7 @@ def _failing(view: View, workload: Workload, failures: Rise | None) -> Finding |
     return observed(workload, stance, summary, since=failures.since, spark=drawn)
 
 
-def _deserted(view: View, workload: Workload, requests: Points) -> Finding | None:
+def _lost_traffic(view: View, workload: Workload, requests: Points) -> Finding | None:
     """No traffic means no errors and no latency, which must not pass for health."""
     fall = fall_of(view, requests)
     if fall is None or -fall.baseline < view.thresholds["busy_requests_per_second"]:
@@ -117,7 +119,7 @@ def _deserted(view: View, workload: Workload, requests: Points) -> Finding | Non
     return observed(workload, Stance.SYMPTOM, summary, since=fall.since, spark=drawn)
 
 
-def _is_well(view: View, failures: Rise, latency: Latency) -> bool:
+def _is_healthy(view: View, failures: Rise, latency: Latency) -> bool:
     """Steady is not enough: a fault older than the window is steady too."""
     limits, telling = view.thresholds, latency.telling[1]
     steady = not any(

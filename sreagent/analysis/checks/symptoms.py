@@ -1,4 +1,4 @@
-"""What is visibly wrong, and what is visibly well, by the state of workloads and nodes."""
+"""What is visibly wrong, and what is visibly healthy, by the state of workloads and nodes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -73,20 +73,20 @@ def _namespace(view: View, namespace: str) -> Iterator[Finding]:
         unhealthy[suspect.workload.subject].append(suspect)
     # Health is vouched for only from whole lists: a workload that was not listed may have no pods at all.
     whole = by_name(view, "pods", namespace) is not None
-    well = []
+    healthy = []
     for workload in workloads:
         if symptom := _symptom(view, workload, unhealthy[workload.subject]):
             yield symptom
         elif whole and not unhealthy[workload.subject] and _is_steady(view, workload):
-            well.append(workload)
+            healthy.append(workload)
             if workload.subject in view.target.focus and (wanted := wanted_replicas(workload)):
                 ready = f"{wanted} of {count(wanted, 'pod')} ready"
                 summary = f"{workload.name} has {ready}, and none has restarted lately."
                 yield _healthy(workload.subject, summary, workload.kind, "pods")
         elif whole and workload.subject in view.target.focus and unhealthy[workload.subject]:
             yield from _starting(view, workload, unhealthy[workload.subject])
-    total = sum(is_ready(pod) for workload in well for pod in workload.pods)
-    if total and len(well) == len(workloads) and by_name(view, "deployments", namespace) is not None:
+    total = sum(is_ready(pod) for workload in healthy for pod in workload.pods)
+    if total and len(healthy) == len(workloads) and by_name(view, "deployments", namespace) is not None:
         summary = f"{namespace} has {total} of {total} wanted pods ready, and none has restarted lately."
         yield _healthy(Subject.of_namespace(namespace), summary, "Namespace", "pods")
 
@@ -190,7 +190,7 @@ def _is_steady(view: View, workload: Workload) -> bool:
 
 
 def _nodes(view: View) -> Iterator[Finding]:
-    named = {subject.name for subject in view.target.focus if subject.scope is Scope.NODE}
+    named = {subject.name for subject in view.target.focus_of(Scope.NODE)}
     for node in view.objects("nodes") or []:
         name, ready = name_of(node), condition(node, "Ready")
         if faults := _node_faults(view, node):

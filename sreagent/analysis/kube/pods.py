@@ -8,6 +8,8 @@ from sreagent.analysis.kube.quantity import parse_quantity
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.reading import KubeObject
 
+REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
+
 
 def condition(item: KubeObject, kind: str) -> KubeObject:
     """Empty if the object has no condition of that type."""
@@ -93,3 +95,7 @@ def _stated(container: KubeObject, side: str) -> dict[str, float]:
     """A request that is left out equals the limit."""
     stated = dig(container, "resources", "limits", default={}) | dig(container, "resources", side, default={})
     return {resource: parse_quantity(text) for resource, text in stated.items()}
+
+
+def command_line(container: KubeObject) -> str:
+    return " ".join(map(str, [*dig(container, "command", default=[]), *dig(container, "args", default=[])]))

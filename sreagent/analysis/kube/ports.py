@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from sreagent.analysis.kube.inventory import dig
-from sreagent.analysis.kube.pods import lasting_containers
+from sreagent.analysis.kube.pods import command_line, lasting_containers
 from sreagent.contracts.reading import KubeObject
 
 PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
@@ -66,7 +66,7 @@ def probed_ports(container: KubeObject, *probes: str) -> set[int]:
 
 def configured_ports(container: KubeObject) -> set[int]:
     """Ports that its environment or command line tells it to listen on."""
-    words = " ".join(map(str, [*dig(container, "command", default=[]), *dig(container, "args", default=[])]))
+    words = command_line(container)
     values = [
         str(variable.get("value")).rpartition(":")[2]
         for variable in dig(container, "env", default=[])
@@ -77,7 +77,7 @@ def configured_ports(container: KubeObject) -> set[int]:
 
 def mentioned_ports(container: KubeObject) -> set[int]:
     """Numbers that may be ports to listen on: in its command with no host before them, or in NGINX_PORT."""
-    words = " ".join(map(str, [*dig(container, "command", default=[]), *dig(container, "args", default=[])]))
+    words = command_line(container)
     own = f"{container.get('image', '').rpartition('/')[2].partition(':')[0]}_port"
     values = (
         str(item.get("value")) for item in container.get("env") or [] if item.get("name", "").lower() == own

@@ -55,7 +55,7 @@ class Probe:
 
     @property
     def patience(self) -> int:
-        """The fewest seconds from the container's start to the probe's last straw."""
+        """The fewest seconds from the container's start until the probe has failed too often."""
         return int(self.spec.get("initialDelaySeconds", 0)) + self.period * (self.threshold - 1)
 
     @cached_property

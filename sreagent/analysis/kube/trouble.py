@@ -13,6 +13,7 @@ from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.events import after, first_seen, message_of, with_reason
 from sreagent.analysis.kube.inventory import Workload, dig, inventory, labels_of, name_of
 from sreagent.analysis.kube.pods import (
+    REVISION_LABELS,
     changed_at,
     condition,
     created_at,
@@ -27,12 +28,11 @@ from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import KubeObject
 
 WAYS_PER_WORKLOAD = 3
-_REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """A pod that is not well. It stands for the workload's other pods that fail in the same way."""
+    """A pod that is unhealthy. It stands for the workload's other pods that fail in the same way."""
 
     workload: Workload
     pod: KubeObject
@@ -157,7 +157,7 @@ def _suspects(view: View, namespace: str) -> list[Suspect]:
     found = []
     for workload in sorted(index.workloads, key=lambda workload: workload.subject not in view.target.focus):
         ways: dict[object, Suspect] = {}
-        for pod in _unwell_pods(view, workload):
+        for pod in _unhealthy_pods(view, workload):
             suspect = Suspect(workload, pod, index.events_about("Pod", pod), _is_overdue(view, pod))
             way = _way_of_failing(suspect)
             if way not in ways or len(suspect.events) > len(ways[way].events):
@@ -166,8 +166,8 @@ def _suspects(view: View, namespace: str) -> list[Suspect]:
     return found
 
 
-def _unwell_pods(view: View, workload: Workload) -> list[KubeObject]:
-    pods = [pod for pod in workload.pods if is_live(pod) and _is_unwell(view, workload, pod)]
+def _unhealthy_pods(view: View, workload: Workload) -> list[KubeObject]:
+    pods = [pod for pod in workload.pods if is_live(pod) and _is_unhealthy(view, workload, pod)]
     if job := current_failure(view, workload):
         failed = [pod for pod in jobs.pods_of(workload, job) if dig(pod, "status", "phase") == "Failed"]
         pods += sorted(failed, key=lambda pod: (created_at(pod) or view.now, name_of(pod)))[-1:]
@@ -192,7 +192,7 @@ def current_failure(view: View, workload: Workload) -> KubeObject | None:
     return job if (changed_at(condition(job, "Failed")) or view.now) >= lately(view) else None
 
 
-def _is_unwell(view: View, workload: Workload, pod: KubeObject) -> bool:
+def _is_unhealthy(view: View, workload: Workload, pod: KubeObject) -> bool:
     if not is_ready(pod):
         return True
     lasting = [item for item in containers_of(pod) if not item.init]
@@ -231,5 +231,5 @@ def _way_of_failing(suspect: Suspect) -> object:
         (item.waiting if not item.last_exit else item.last_exit.get("reason"), item.exit_code, item.ready)
         for item in suspect.containers
     )
-    revision = tuple(map(labels_of(suspect.pod).get, _REVISION_LABELS))
+    revision = tuple(map(labels_of(suspect.pod).get, REVISION_LABELS))
     return revision, bool(node_of(suspect.pod)), suspect.overdue, states

@@ -97,13 +97,13 @@ def shared_fields(anomalies: list[Anomaly]) -> Iterator[str]:
 def shared_place(anomaly: Anomaly, logs: list[Log]) -> str:
     """Which pods log it, when other pods of the workload do not."""
     pods = {name_of(log.pod): log.pod for log in logs if not log.gone}
-    ailing = [pod for name, pod in pods.items() if name in anomaly.pods]
+    affected = [pod for name, pod in pods.items() if name in anomaly.pods]
     others = [pod for name, pod in pods.items() if name not in anomaly.pods]
-    if not ailing or not others or anomaly.count < LEAST_COMPARED * len(ailing):
+    if not affected or not others or anomaly.count < LEAST_COMPARED * len(affected):
         return ""
-    text = f"of the {len(pods)} pods read, this shows only in {', '.join(map(name_of, ailing))}"
-    nodes = {node_of(pod) for pod in ailing}
-    revisions = [{labels_of(pod).get("pod-template-hash") for pod in group} for group in (ailing, others)]
+    text = f"of the {len(pods)} pods read, this shows only in {', '.join(map(name_of, affected))}"
+    nodes = {node_of(pod) for pod in affected}
+    revisions = [{labels_of(pod).get("pod-template-hash") for pod in group} for group in (affected, others)]
     if revisions[0].isdisjoint(revisions[1]):
         return f"{text}, and the others run another revision"
     alone = len(nodes) == 1 and nodes.isdisjoint(map(node_of, others))

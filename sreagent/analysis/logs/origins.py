@@ -99,7 +99,7 @@ def on_path(view: View) -> dict[Subject, int]:
 
 
 def _path(view: View, _namespaces: tuple[str, ...]) -> dict[Subject, int]:
-    focus = [subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD]
+    focus = view.target.focus_of(Scope.WORKLOAD)
     own = (subject for subject in log_reports(view) if subject.namespace in view.target.namespaces)
     return distances(call_graph(view), [*focus, *consumers(view)] or own)
 
@@ -176,8 +176,8 @@ def named_callees(view: View, report: LogReport) -> dict[Subject, Anomaly]:
 def _worst_first(view: View, where: Destination) -> list[Subject]:
     """Of several workloads behind one Service, those that log errors, if any does."""
     reports, subjects = log_reports(view), answering(view, where)
-    ailing = [one for one in subjects if one in reports and reports[one].weight >= Weight.FAIR]
-    return sorted(ailing, key=lambda one: -reports[one].count) or subjects_at(view, where)
+    unhealthy = [one for one in subjects if one in reports and reports[one].weight >= Weight.FAIR]
+    return sorted(unhealthy, key=lambda one: -reports[one].count) or subjects_at(view, where)
 
 
 def _reports(view: View, namespaces: tuple[str, ...]) -> dict[Subject, LogReport]:
@@ -227,10 +227,10 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
         same = (one for one in alike if pattern and pattern.cause and one.decisive.cause == pattern.cause)
         return next(((one, None) for one in same), None)
     below = reachable(call_graph(view), [report.workload.subject]) - seen
-    ailing = [
+    unhealthy = [
         reports[one] for one in sorted(below) if one in reports and _accounts_for(view, reports[one], report)
     ]
-    best = max(ailing, key=lambda one: (one.weight, one.decisive.telling), default=None)
+    best = max(unhealthy, key=lambda one: (one.weight, one.decisive.telling), default=None)
     return (best, None) if best else None
 
 

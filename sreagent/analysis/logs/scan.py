@@ -17,6 +17,7 @@ from sreagent.contracts.text import one_line
 from sreagent.policy.substrings import one_byte_each
 
 EXCERPT_CHARACTERS = 260
+_SPARK_BARS = 30
 # An entry with no time of its own takes that of the nearest line before it, up to this far back.
 TIME_SEARCH_LINES = 100
 
@@ -134,12 +135,12 @@ class LogMessage:
         weights = self.scan.entries.weights
         return sum(weights[each] for each in self.entries[bisect_left(self.entries, entry) :])
 
-    def over_time(self, label: str, end: datetime, stretches: int = 30) -> Spark | None:
+    def over_time(self, label: str, end: datetime) -> Spark | None:
         """How often it was logged in each stretch from the log's start. None if the log has no times."""
         start = self.scan.begins
         if not self.scan.timed or end <= start:
             return None
-        edges = (start + (end - start) * number / stretches for number in range(1, stretches))
+        edges = (start + (end - start) * number / _SPARK_BARS for number in range(1, _SPARK_BARS))
         cuts = [0, *(bisect_left(self.entries, edge, key=self.scan.time) for edge in edges), None]
         weights = self.scan.entries.weights
         counts = (sum(weights[each] for each in self.entries[low:high]) for low, high in pairwise(cuts))

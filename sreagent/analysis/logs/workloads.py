@@ -139,7 +139,7 @@ class _Reader:
     def __init__(self, view: View, namespace: str, cut: datetime) -> None:
         self._view, self._namespace, self._cut = view, namespace, cut
         self._workloads = inventory(view, namespace).workloads
-        self._focus = [subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD]
+        self._focus = view.target.focus_of(Scope.WORKLOAD)
         self._servers = {database.workload.name for database in databases(view, namespace)}
         self._pods = {workload.name: pods_with_logs(view, workload) for workload in self._workloads}
         # The failing ones come first.
@@ -261,7 +261,7 @@ def _hits(view: View, scans: list[tuple[Log, Scan]], cut: datetime) -> list[LogM
 
 
 def _goes_on(view: View, log: Log, message: LogMessage) -> bool:
-    """What a pod said before it turned ready, it has got over. A database's refusal stands if it is the
+    """An error from before the pod turned ready is over. A database's refusal stands if it is the
     last that the pod has heard: a client with no traffic learns nothing new.
     """
     lately = view.now - minutes(view, "log_ongoing_minutes")

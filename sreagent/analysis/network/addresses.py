@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sreagent.analysis.network.services import Backed, services
+from sreagent.analysis.network.services import BackedService, services
 from sreagent.analysis.network.settings import Setting, Settings, settings
 from sreagent.analysis.view import MissingData, View
 
@@ -76,7 +76,7 @@ def destination(view: View, namespace: str, host: str) -> Destination | None:
     return None
 
 
-def service_at(view: View, where: Destination | None) -> Backed | None:
+def service_at(view: View, where: Destination | None) -> BackedService | None:
     """None also when the namespace is outside the investigation or could not be read."""
     if where is None or where.namespace not in view.target.own_and_related:
         return None

@@ -55,7 +55,7 @@ def called_namespaces(view: View) -> tuple[str, ...]:
     Those on a path from what the alert names come first, the nearest before the rest.
     """
     own, graph = view.target.namespaces, call_graph(view)
-    near = distances(graph, (subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD))
+    near = distances(graph, view.target.focus_of(Scope.WORKLOAD))
     direct = sorted(callee.namespace for caller, callee in _all_calls(view) if caller.namespace in own)
     further = distances(graph, () if near else sorted(caller for caller in graph if caller.namespace in own))
     found = dict.fromkeys([*(one.namespace for one in near), *direct, *(one.namespace for one in further)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import Workload, dig, inventory, labels_of
-from sreagent.analysis.kube.pods import is_ready
+from sreagent.analysis.kube.pods import command_line, is_ready
 from sreagent.analysis.network.names import words
 from sreagent.analysis.view import View
 from sreagent.contracts.log_pattern import Engine
@@ -77,9 +77,7 @@ def _engine_of(workload: Workload) -> Engine | None:
     image = container.get("image", "").partition("@")[0].rpartition("/")[2].partition(":")[0]
     ports = [port.get("containerPort") for port in dig(container, "ports", default=[])]
     by_port = next((PORTS[port] for port in ports if port in PORTS), None)
-    command = " ".join(
-        map(str, [*dig(container, "command", default=[]), *dig(container, "args", default=[])])
-    )
+    command = command_line(container)
     # A database's image is also the handiest one for its command-line client.
     client = _CLIENT_PROGRAM.search(command) and not _SERVER_PROGRAM.search(command)
     return by_port or (None if client or _ACCESSORY.search(image) else engine_named(image))

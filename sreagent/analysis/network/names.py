@@ -48,7 +48,7 @@ def stem(name: str) -> str:
     return _FILLER_ENDING.sub("", joined).removesuffix("s")
 
 
-def forsaken_service(view: View, client: Workload, address: Address) -> str:
+def dropped_service(view: View, client: Workload, address: Address) -> str:
     """The one Service on this port that the client is recorded calling, and no longer has an address for."""
     known, taken = services(view, client.namespace), _addressed(view, client)
     called = (

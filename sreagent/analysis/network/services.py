@@ -18,7 +18,7 @@ from sreagent.contracts.target import Subject
 
 
 @dataclass(frozen=True)
-class Backed:
+class BackedService:
     """A Service and what stands behind it."""
 
     service: KubeObject
@@ -46,12 +46,12 @@ class Backed:
 class Services:
     # False when the Services could not all be listed, so that none can be called missing.
     seen: bool
-    by_name: dict[str, Backed]
-    by_address: dict[str, Backed]
+    by_name: dict[str, BackedService]
+    by_address: dict[str, BackedService]
     workloads: dict[str, Workload]
     by_pod: dict[str, Workload]
     # The Services in front of each workload, by its name.
-    fronts: dict[str, list[Backed]]
+    fronts: dict[str, list[BackedService]]
 
     def behind(self, name: str) -> tuple[Workload, ...]:
         """The workloads that a name in a topology, a series or an alert stands for."""
@@ -100,14 +100,14 @@ def _build(view: View, namespace: str) -> Services:
             for label in labels_of(pod).items():
                 carriers[label].add(workload.name)
     named = {}
-    fronts: dict[str, list[Backed]] = {name: [] for name in workloads}
+    fronts: dict[str, list[BackedService]] = {name: [] for name in workloads}
     for service in listed or []:
         selector = dig(service, "spec", "selector", default={})
         matches = sorted((carriers[label] for label in selector.items()), key=len)
         # A Service whose selector is broken still stands for the workload of its name.
         names = (set.intersection(*matches) if matches else None) or {name_of(service)}
         behind = tuple(workloads[name] for name in sorted(names) if name in workloads)
-        named[name_of(service)] = Backed(service, behind)
+        named[name_of(service)] = BackedService(service, behind)
         for workload in behind:
             fronts[workload.name].append(named[name_of(service)])
     by_address = {dig(backed.service, "spec", "clusterIP"): backed for backed in named.values()}

@@ -48,8 +48,8 @@ def _requests_show_nothing(view: View, origin: Origin) -> bool:
     logger = origin.decisive.log.workload.subject
     if logger not in failure_ratios(view) and not split_at_alert(view, visits(view).get(logger, ()))[1]:
         return False
-    ailing = {each for one in failure_origins(view) for each in (one.failing.subject, *one.callers)}
-    ailing.update(
+    affected = {each for one in failure_origins(view) for each in (one.failing.subject, *one.callers)}
+    affected.update(
         each for one in slowdown.origins(view) if not one.doubt for each in (one.subject, *one.explains)
     )
-    return ailing.isdisjoint(one.workload.subject for one in (origin.report, *origin.affected))
+    return affected.isdisjoint(one.workload.subject for one in (origin.report, *origin.affected))

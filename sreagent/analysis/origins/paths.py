@@ -45,7 +45,7 @@ def is_on_path(
     view: View, suspect: Subject, affected: Collection[Subject], measured: Collection[Subject]
 ) -> bool:
     """False if what the alert names is measured, and does not suffer with the suspect."""
-    named = [subject for subject in view.target.focus if subject.scope is Scope.WORKLOAD]
+    named = view.target.focus_of(Scope.WORKLOAD)
     return not named or any(each == suspect or each in affected or each not in measured for each in named)
 
 

@@ -202,7 +202,7 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
         above = [each for name, each in suspects.items() if name in calling or root.subject in below[name]]
         slowed = tuple(each for each in above if each.delays and _accounts_for(view, root, each, far=True))
         echoes = tuple(suspects[each] for each in sorted(below.get(root.subject, ())))
-        if is_worth_mention(view, joint_chance(_chances(view, root, slowed))) and not _is_wobble(view, root):
+        if is_worth_mention(view, joint_chance(_chances(view, root, slowed))) and not _is_jitter(view, root):
             doubt = _doubt(view, root, slowed)
             found.append(SlowOrigin(root, (*slowed, *_traced_callers(view, root, slowed)), echoes, doubt))
     found = [_beside_larger(view, origin, found) for origin in found]
@@ -322,7 +322,7 @@ def _is_strained(view: View, suspect: Suspect) -> bool:
     )
 
 
-def _is_wobble(view: View, suspect: Suspect) -> bool:
+def _is_jitter(view: View, suspect: Suspect) -> bool:
     """Two samples of traces differ by a little, and the workload's series do not."""
     small = suspect.is_traced and suspect.added < view.thresholds["latency_plain_added_ms"]
     return small and not (suspect.latency or suspect.strains) and suspect.subject in measured_latencies(view)

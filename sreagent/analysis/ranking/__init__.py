@@ -113,8 +113,8 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         headline = heartbeats[0]
     elif view.target.swept:
         headline = "The alert does not say where to look, and no finding is related to it. Pass -n NAMESPACE."
-    elif well := partly_healthy(view.target, cited):
-        headline += f" Looks healthy: {well[0].finding.summary}"
+    elif healthy_signs := partly_healthy(view.target, cited):
+        headline += f" Looks healthy: {healthy_signs[0].finding.summary}"
     return Judgement(Verdict.UNKNOWN, Status.INSUFFICIENT_EVIDENCE, headline, candidates)
 
 

@@ -124,7 +124,7 @@ def health_after(view: View, over: Sequence[Cited], cited: Sequence[Cited]) -> l
 
 
 def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[Cited]:
-    """Empty unless every object that the page names is shown well in every respect that it complains of."""
+    """Empty unless every object that the page names is healthy in each way that the page asks about."""
     healthy, wanted = partly_healthy(target, cited), _paged(target)
     found: list[Cited] = []
     # A sweep complains of nothing, so it takes both ready pods and requests that succeed.

@@ -27,7 +27,7 @@ _SHOWN_BY = {
 def likely_subjects(view: View, cited: Sequence[Cited]) -> frozenset[Subject] | None:
     """Where the alert's expression leads, or else what fails as it says. None if any fault answers it."""
     alerts = view.page.alerts
-    if is_open_question(view) or (not any(alert.name for alert in alerts) and _has_one_home(view)):
+    if is_open_question(view) or (not any(alert.name for alert in alerts) and _has_one_app_namespace(view)):
         return None
     wrong = [item for item in cited if item.finding.stance in (Stance.SYMPTOM, Stance.FOR)]
     moved = (item.finding.subject for item in wrong if item.origin == "alert-expression")
@@ -41,7 +41,7 @@ def likely_subjects(view: View, cited: Sequence[Cited]) -> frozenset[Subject] | 
     return frozenset(measured or alike)
 
 
-def _has_one_home(view: View) -> bool:
+def _has_one_app_namespace(view: View) -> bool:
     """With a single namespace of applications, a person has no need to name it."""
     aside = view.branch()
     own = [name for name in aside.namespaces() or () if not name.startswith("kube-")]

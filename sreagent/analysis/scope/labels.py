@@ -1,4 +1,4 @@
-"""What an alert's labels say about the patient, as opposed to whoever measured it.
+"""What an alert's labels say about the affected object, as opposed to the exporter that measured it.
 
 Prometheus stamps every series with the scraped target's namespace, pod, service and instance. For an
 exporter those name the exporter, and following them would send a triage into the monitoring stack.
@@ -130,7 +130,7 @@ def _exporter(labels: dict[str, str]) -> str:
 def _without_exporter(labels: dict[str, str], exporter: str, alert_name: str) -> dict[str, str]:
     if alert_name == "TargetDown":
         return labels
-    # A kubelet's or a prober's instance is the patient; that of kube-state-metrics is its own pod.
+    # A kubelet's or a prober's instance is the affected object; that of kube-state-metrics is its own pod.
     own = {"job", "instance"} if exporter == "kube-state-metrics" else {"job"}
     targets = _TARGET_LABELS | {"kubernetes_name", "kubernetes_pod_name"}
     own |= {key for key in targets - {"instance", "node"} if exporter in labels.get(key, "")}

@@ -19,7 +19,7 @@ MAX_NAMESPACES = 10
 MAX_REASONS = 4
 
 _SERVICE_HOST = re.compile(r"([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b")
-_NEVER_RUN_PODS = ("kube-public", "kube-node-lease")
+PODLESS_NAMESPACES = ("kube-public", "kube-node-lease")
 
 
 def locate(view: View, namespace: str) -> Target:
@@ -134,29 +134,31 @@ class _Search:
             self.reasons[f"the text seems to mean {subject}"] = None
 
     def add_neighbours(self) -> None:
-        """The focus is on nodes: look at what runs there, the ailing first."""
+        """The focus is on nodes: look at what runs there, unhealthy namespaces first."""
         nodes = {subject.name for subject in self.focus}
         pods = [
             pod for pod in directory.everywhere(self.view, "pods") if dig(pod, "spec", "nodeName") in nodes
         ]
-        ailing, sizes = directory.unhealthy_by_namespace(pods), Counter(map(directory.namespace_of, pods))
-        self.namespaces = dict.fromkeys(sorted(sizes, key=lambda name: (-ailing[name], -sizes[name], name)))
+        unhealthy, sizes = directory.unhealthy_by_namespace(pods), Counter(map(directory.namespace_of, pods))
+        self.namespaces = dict.fromkeys(
+            sorted(sizes, key=lambda name: (-unhealthy[name], -sizes[name], name))
+        )
         listed = ", ".join(sorted(nodes)) if len(nodes) <= MAX_REASONS else f"the {len(nodes)} nodes"
         self.reasons[f"the namespaces with pods on {listed}" if pods else f"no pods seen on {listed}"] = None
 
     def sweep(self) -> None:
         pods = directory.everywhere(self.view, "pods")
-        ailing, sizes = directory.unhealthy_by_namespace(pods), Counter(map(directory.namespace_of, pods))
-        known = [name for name in self.view.namespaces() or sizes if name not in _NEVER_RUN_PODS]
+        unhealthy, sizes = directory.unhealthy_by_namespace(pods), Counter(map(directory.namespace_of, pods))
+        known = [name for name in self.view.namespaces() or sizes if name not in PODLESS_NAMESPACES]
         if not known:
             raise UsageError(
                 "the alert names no namespace, and namespaces cannot be listed here; pass -n NAMESPACE"
             )
-        known.sort(key=lambda name: (-ailing[name], -sizes[name], name))
+        known.sort(key=lambda name: (-unhealthy[name], -sizes[name], name))
         if len(known) <= MAX_NAMESPACES:
             swept = "every namespace"
-        elif ailing:
-            known, swept = [name for name in known if ailing[name]], "the namespaces with unhealthy pods"
+        elif unhealthy:
+            known, swept = [name for name in known if unhealthy[name]], "the namespaces with unhealthy pods"
         else:
             swept = "the largest namespaces, as no unhealthy pod was seen"
         self.namespaces, self.swept = dict.fromkeys(known), True

@@ -148,10 +148,10 @@ def _first_failure(
 
 def _failed_spans(view: View, _namespaces: tuple[str, ...]) -> dict[Subject, FailedSpans]:
     every = visits(view)
-    ailing = [visit for found in every.values() for visit in found if has_failed(visit)]
-    usual = _usual_callees(view) if ailing else {}
+    failed_visits = [visit for found in every.values() for visit in found if has_failed(visit)]
+    usual = _usual_callees(view) if failed_visits else {}
     starts = defaultdict(list)
-    for subject, span in filter(None, (_first_failure(visit, usual) for visit in ailing)):
+    for subject, span in filter(None, (_first_failure(visit, usual) for visit in failed_visits)):
         starts[subject].append(span)
     found = {}
     for subject, spans in starts.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sreagent.analysis.changes.rollouts import revision_of, template_of
 from sreagent.analysis.findings import count
 from sreagent.analysis.kube.inventory import controller_of, dig, labels_of, name_of
-from sreagent.analysis.kube.pods import is_live, is_ready, node_of
+from sreagent.analysis.kube.pods import REVISION_LABELS, is_live, is_ready, node_of
 from sreagent.analysis.kube.selectors import show_labels
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.operation import Parameters, Ref
@@ -18,7 +18,6 @@ from sreagent.operations.steps import Patch, spec_of
 from sreagent.sources.errors import SourceError
 
 KINDS = ("Deployment", "StatefulSet", "DaemonSet")
-_HASH_LABELS = ("pod-template-hash", "controller-revision-hash")
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ def _revision(record: KubeObject, pods: list[KubeObject]) -> LiveRevision:
     own = [
         pod
         for pod in pods
-        if any(name_of(record).endswith(labels_of(pod).get(label, "/")) for label in _HASH_LABELS)
+        if any(name_of(record).endswith(labels_of(pod).get(label, "/")) for label in REVISION_LABELS)
     ]
     return LiveRevision(revision_of(record), template, record, own)
 
