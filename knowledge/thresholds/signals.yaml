@@ -18,6 +18,10 @@ log_pods_read_whole: 20
 log_pods_per_namespace: 80
 # Fewer error lines than this are found in most healthy services.
 log_error_lines: 10
+# This many requests that succeed, with none that fails, show that a workload does its work.
+log_successes: 10
+# A burst of errors is not over sooner than this, however dense it was.
+log_quiet_seconds: 45
 # With no onset to show, an error is common from this share of all entries, and a warning from the next.
 log_error_share: 0.05
 log_warning_share: 0.2

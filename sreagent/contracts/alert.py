@@ -1,12 +1,20 @@
 """Alerts, whatever system sent them. All their text is untrusted."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 # An annotation: how many more alerts the sender had than it passed on.
 OMITTED = "omitted_alerts"
 # The summary of the page that stands in when there is no alert, as in a patrol.
 NO_ALERT = "Sweep"
+
+# What ticket and chat bridges call an alert that only carries a person's words.
+_RELAYED = re.compile(
+    r"(?:(?:manual(?:ly)?|human|user|customer|support|helpdesk|on.?call|chat|slack|ticket|page|report(?:ed)?"
+    r"|incident|issue|complaint|escalation|question|alert|trigger(?:ed)?)[ _-]?)+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,17 @@ class Page:
     def began(self) -> datetime | None:
         """When its earliest alert started; None if none says."""
         return min((alert.starts_at for alert in self.alerts if alert.starts_at), default=None)
+
+    @property
+    def as_meant(self) -> "Page":
+        """A person's words stay plain words when a bridge sends them, whose start is only when it did so."""
+        alerts = (
+            replace(alert, name="", starts_at=None)
+            if _RELAYED.fullmatch(alert.name) and alert.summary != alert.name and not alert.expression
+            else alert
+            for alert in self.alerts
+        )
+        return replace(self, alerts=tuple(alerts))
 
     @property
     def omitted(self) -> int:

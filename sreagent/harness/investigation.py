@@ -93,7 +93,7 @@ class Investigation:
             self.gateway = replace(self.gateway, owner_source=self.fence.owner_source)
         library = self.workspace.library
         self.view = View(
-            self.incident.page,
+            self.incident.page.as_meant,
             self.incident.target,
             library.thresholds,
             library.causes,
@@ -165,7 +165,7 @@ class Investigation:
         if remask(workspace.db, workspace.audit, self.incident.id, self.secrets):
             self._load_results()
             self.update()
-            self.view = replace(self.view, page=self.incident.page)
+            self.view = replace(self.view, page=self.incident.page.as_meant)
 
     def masked(self, value: T) -> T:
         """For what was made from readings, which may be older than the latest known secret."""

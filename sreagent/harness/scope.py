@@ -86,7 +86,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
     )
     _tell_plugins(run)
     incident, library = run.incident, run.workspace.library
-    chosen = resolver.resolve(incident.page, incident.target, library)
+    chosen = resolver.resolve(incident.page.as_meant, incident.target, library)
     versions = {
         "sreagent": __version__,
         "policy": run.gateway.authority.policy.version,

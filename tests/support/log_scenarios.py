@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from sreagent.app.triage import TriageRequest, triage
 from sreagent.contracts.clock import rfc3339
-from tests.support.signals import app
+from tests.support.signals import app, thing
 from tests.support.views import NOW, plural
 
 NAMES = (
@@ -85,6 +85,10 @@ def write_dump(folder, scenario):
             text = log_of(scripts, age, scenario.get("stamped", True), own)
             for file in ("logs.txt", "logs.previous.txt")[: 1 + ("exit" in spec)]:
                 _write(folder / namespace / own / file, text)
+    for name in scenario.get("suspended", ()):
+        run = {"spec": {"template": {"spec": {"containers": [{"name": name, "image": "job:1"}]}}}}
+        spec = {"schedule": "*/5 * * * *", "suspend": True, "jobTemplate": run}
+        lists["shop/cronjobs"].append(thing("CronJob", name, spec=spec))
     for name, items in lists.items():
         _write(folder / f"{name}.json", json.dumps({"kind": "List", "items": items}))
     _write(
@@ -99,12 +103,14 @@ def _write(path, text):
 
 
 def triage_scenario(workspace, folder, scenario):
-    """A page is plain words, or `AlertName SERVICE`, which fired ten minutes ago."""
+    """A page is plain words, the same as a `ticket`, or `AlertName SERVICE`, which fired ten minutes ago."""
     page = scenario.get("page")
     if page is None:
-        name, service = scenario["alert"].split()
-        labels = {"alertname": name, "namespace": "shop", "service": service}
+        name, *service = scenario.get("alert", "SupportTicket").split()
+        labels = {"alertname": name, "namespace": "shop"} | {"service": one for one in service}
         alert = {"status": "firing", "labels": labels, "startsAt": rfc3339(NOW - timedelta(minutes=10))}
+        if "ticket" in scenario:
+            alert |= {"annotations": {"summary": scenario["ticket"]}, "startsAt": rfc3339(NOW)}
         _write(page := folder / "alert.json", json.dumps({"version": "4", "alerts": [alert]}))
     request = TriageRequest(str(page), write_dump(folder / "snapshot", scenario), namespace="shop")
     return triage(workspace, request, lambda _event: None)

@@ -1,6 +1,6 @@
 """What running applications say in their own logs: where errors or slowness start, and in which words."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -31,6 +31,8 @@ from sreagent.analysis.logs.circumstances import (
     states_a_new_value,
 )
 from sreagent.analysis.logs.course import Trend
+from sreagent.analysis.logs.false_alarms import false_alarm
+from sreagent.analysis.logs.feeders import starved_by
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import (
     LogReport,
@@ -41,6 +43,7 @@ from sreagent.analysis.logs.origins import (
     named_callees,
     on_path,
     origins,
+    usual_answer_ms,
 )
 from sreagent.analysis.logs.quiet_signs import quiet_signs
 from sreagent.analysis.logs.routine import is_routine
@@ -89,16 +92,19 @@ def error_logs(view: View) -> Output:
         if subject not in told and _is_symptom(view, report):
             told.add(subject)
             yield _symptom(view, report)
+    cleared: list[Finding] = []
     if not blamed:
         signs = list(_quiet_signs(view))
         told.update(sign.subject for sign in signs)
         yield from signs
-        if not any(sign.stance is Stance.SYMPTOM for sign in signs):
+        cleared = [] if signs else list(false_alarm(view))
+        if not cleared and not any(sign.stance is Stance.SYMPTOM for sign in signs):
             yield from _best_lines(view, found, told)
     # A log that was not read to its start may hold what was looked for.
-    if unread or (not told and any(gap.what.startswith("logs of") for gap in view.trail.gaps)):
+    if unread or ((cleared or not told) and any(gap.what.startswith("logs of") for gap in view.trail.gaps)):
         raise MissingData
-    if not told and all(topic_of(alert) is Topic.HEALTH for alert in view.page.alerts):
+    yield from cleared
+    if not (told or cleared) and all(topic_of(alert) is Topic.HEALTH for alert in view.page.alerts):
         yield from _all_clear(view)
 
 
@@ -185,6 +191,12 @@ def _blamed(view: View, found: list[Origin]) -> list[Origin]:
     firm = [origin for origin in firm if not is_unconfirmed(view, origin)]
     if not firm and names_loosely(view) and not _fails_on_path(view):
         firm = [origin for origin in fair if origin.decisive.echo and _is_firm(view, origin)]
+    if not firm and not _fails_on_path(view):
+        firm = [
+            origin
+            for origin in fair
+            if _impatience(view, origin, view.target.focus) and _is_firm(view, origin)
+        ]
     if view.target.focus or not firm:
         return firm[:1]
     first, below = firm[0], reachable(call_graph(view), [firm[0].report.workload.subject])
@@ -192,6 +204,15 @@ def _blamed(view: View, found: list[Origin]) -> list[Origin]:
         one for one in firm[1:] if one.weight is Weight.STRONG and one.report.workload.subject not in below
     )
     return [first, *(one for one in rivals if one.decisive.echo >= first.decisive.echo)]
+
+
+def _impatience(view: View, origin: Origin, among: Collection[Subject]) -> str:
+    """A sentence, if it gives up on one of these callees sooner than that has ever answered."""
+    reports = log_reports(view)
+    for callee in (one for one in named_callees(view, origin.report) if one in among and one in reports):
+        if usual := usual_answer_ms(view, origin.report, reports[callee]):
+            return f"Its timeout is too short: {callee.name} is healthy, and answers in its usual {millis(usual)}."
+    return ""
 
 
 def _accounts_for_the_paged(view: View, origin: Origin) -> bool:
@@ -279,6 +300,7 @@ def _is_symptom(view: View, report: LogReport) -> bool:
     limits, cut = view.thresholds, optional_logs(view, report.workload.namespace).cut
     return any(
         found.weight >= Weight.WEAK
+        and not found.excuse
         and found.since >= cut
         and not found.course.ended
         and found.count >= limits["log_error_lines"]
@@ -294,7 +316,7 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
     cause = line.cause
     # What the page names does not call it: a queue or the page's other words lead to it.
     meant = workload.subject in consumers(view) or (firm and workload.subject not in on_path(view))
-    paged = view.target.focus if meant else ()
+    paged = view.target.focus if meant else starved_by(view, workload.subject)
     said = _says(view, line)
     if origin.silent and not line.named:
         said = f"Calls to {workload.name} {'are slow' if line.slow else 'fail'}: {said}"
@@ -309,6 +331,7 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
     limit = _memory_limit(line) if cause == "oom-killed" else ""
     notes = [
         pattern.means if pattern and (line.named or pattern.own) else "",
+        _impatience(view, origin, log_reports(view)),
         f"Its memory limit is {limit}." if limit else "",
         f"{line.callees.outside[0]} is outside the cluster." if line.callees.outside else "",
         _callees_reason(view, origin.report) if is_bad_request(line) and not origin.silent else "",

@@ -23,6 +23,7 @@ from sreagent.analysis.kube.jobs import BATCH_KINDS, is_running, pods_of
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
 from sreagent.analysis.kube.trouble import current_failure, lately, seconds_since
 from sreagent.analysis.logs.crash import log_lines, telling_line
+from sreagent.analysis.logs.feeders import is_missed, starved_by
 from sreagent.contracts.clock import short_duration
 
 _SCHEDULE_FAULTS = (
@@ -47,9 +48,8 @@ def jobs(view: View, namespace: str) -> Iterator[Finding]:
             schedule = dig(workload.controller, "spec", "schedule")
             last = dig(workload.controller, "status", "lastScheduleTime", default="never")
             summary = f"The CronJob {workload.name} starts no runs: {why}."
-            yield blame(
-                workload, "cronjob-not-running", summary, proof=[f"schedule: {schedule}, last run: {last}"]
-            )
+            proof, starved = f"schedule: {schedule}, last run: {last}", starved_by(view, workload.subject)
+            yield blame(workload, "cronjob-not-running", summary, proof=[proof], explains=starved)
     need(view.objects("jobs", namespace))
 
 
@@ -102,10 +102,11 @@ def _overlong(view: View, workload: Workload) -> tuple[KubeObject, str] | None:
 
 
 def _why_idle(view: View, workload: Workload) -> str:
-    """A suspended CronJob was stopped on purpose, so it is a fault only to an alert about it."""
+    """A suspended CronJob was stopped on purpose, so it is a fault only where it, or its output, is missed."""
     spec, named = dig(workload.controller, "spec", default={}), workload.subject in view.target.focus
     if spec.get("suspend"):
-        return "it is suspended" if named else ""
+        missed = named or starved_by(view, workload.subject) or is_missed(view, workload)
+        return "it is suspended" if missed else ""
     events = after(
         inventory(view, workload.namespace).events_about("CronJob", workload.controller), lately(view)
     )

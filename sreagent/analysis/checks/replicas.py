@@ -30,6 +30,7 @@ from sreagent.analysis.kube.routing import Selection, reachability, routes
 from sreagent.analysis.kube.selectors import selects
 from sreagent.analysis.kube.trouble import seconds_since
 from sreagent.analysis.logs.database_clients import calling, failed_calls
+from sreagent.analysis.logs.feeders import starved_by
 from sreagent.analysis.logs.origins import consumers
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import dependents
@@ -81,6 +82,7 @@ def _still_needed(
     ]
     # A consumer has no callers: only the queue shows that it is missed.
     consumes = workload.subject in consumers(view)
+    starved = starved_by(view, workload.subject)
     if called_by:
         need_shown = f"{listing(called_by)} still call{'s' if len(called_by) == 1 else ''} it"
     elif failing:
@@ -89,6 +91,8 @@ def _still_needed(
         need_shown = ""
     elif consumes:
         need_shown = "it uses the queue, where messages are piling up"
+    elif starved:
+        need_shown = f"{starved[0].name} lacks work or fresh data, which it may supply"
     elif public:
         need_shown = f"its Service {public[0]} is open to the outside"
     else:
@@ -100,7 +104,7 @@ def _still_needed(
         + (f", but {need_shown}." if need_shown else ", so nothing serves it."),
         proof=[f"{workload.kind} {workload.name}: spec.replicas: 0", *(hit.proof for hit in refused[:1])],
         explains=dependents(view, workload.subject) if refused else view.target.focus * consumes,
-        direct=bool(called_by or failing or (consumes and _ran_lately(view, workload)))
+        direct=bool(called_by or failing or ((consumes or starved) and _ran_lately(view, workload)))
         or workload.subject in view.target.focus,
         facts={"service": fronts[0].name if fronts else "", "replicas": "0"},
     )

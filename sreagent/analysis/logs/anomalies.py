@@ -12,15 +12,25 @@ from functools import cached_property
 
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.kube.pods import changed_at, condition
-from sreagent.analysis.logs.course import Course, Trend, course_of, has_clock, since_recovery, slow_course
+from sreagent.analysis.logs.course import (
+    TRAFFIC_ENTRIES,
+    Course,
+    Trend,
+    course_of,
+    has_clock,
+    since_recovery,
+    slow_course,
+)
 from sreagent.analysis.logs.hosts import Callees, callees_in
 from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.outcomes import Harmless, why_harmless
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
 from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.complaint import Complaint, complaint_of
 from sreagent.analysis.scope.page_words import SLOW, page_words, says_little, stems_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import MissingData, View, minutes
@@ -33,6 +43,13 @@ MESSAGES_JUDGED = 200
 COMMON_SHARE = 0.3
 
 _RETRY = re.compile(r"retry|attempt", re.IGNORECASE)
+_LOADS = re.compile(
+    r"\b(?:re)?load|refresh|\bpars(?:e|ed|ing)\b|\bconfig|\.(?:csv|json|ya?ml|toml|conf|txt)\b"
+)
+_NOTHING = re.compile(
+    r"\bempty\b|(?:loaded|found|read|with) (?:0|no|zero) (?!err|warn|fail|chang|new)|(?:using|to|with) (?:\S+ )?defaults?\b"
+    r"|\b(?:count|entries|rows|items|records|rules|keys|size|total)=0\b(?!\.)"
+)
 _WITH_A_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 
 
@@ -61,6 +78,8 @@ class Anomaly:
     # Over all the pods that log it.
     count: int
     pods: tuple[str, ...]
+    # Set where the outcome of the workload's requests shows that it is no fault.
+    excuse: Harmless | None = None
 
     @property
     def since(self) -> datetime:
@@ -159,7 +178,7 @@ def _namespace_anomalies(view: View, namespace: str) -> dict[str, list[Anomaly]]
             judged = [
                 anomaly
                 for log, scan in logs.scans.get(workload.name, ())
-                for anomaly in _with_companions(view, list(_judge(view, log, scan, logs.cut)))
+                for anomaly in _with_companions(view, _excused(view, list(_judge(view, log, scan, logs.cut))))
             ]
             if workload.name in servers and workload.subject not in view.target.focus:
                 judged = [
@@ -215,9 +234,57 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
             and not (course and (course.fresh or course.ended or explained))
         ):
             course = _slowness(view, message) or course
-        if course:
+        if _is_a_failed_load(view, message, cut):
+            found = _anomaly(view, log, message, replace(_course(view, message), trend=Trend.NEW))
+            yield replace(found, weight=Weight.FAIR)
+        elif course:
             found = _anomaly(view, log, message, course)
             yield replace(found, weight=_weight(view, found, cut))
+
+
+def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:
+    """Amid its work it loaded nothing, or garbage, and went on. That is said once, and lasts."""
+    scan, first = message.scan, message.entries[0]
+    if message.total > 2 or scan.positions[first] < TRAFFIC_ENTRIES or message.last < cut or message.pattern:
+        return False
+    text = message.text[:400].lower()
+    if complaint_of(view) is not Complaint.OTHER or not (_LOADS.search(text) and _NOTHING.search(text)):
+        return False
+    later = (
+        one for one in scan.messages if one.entries[-1] > message.entries[-1] and one.level is Level.INFO
+    )
+    put_right = any(_LOADS.search(one.text.lower()) and stems_of(one.text) & stems_of(text) for one in later)
+    return not (put_right or _RETRY.search(text))
+
+
+def _excused(view: View, judged: list[Anomaly]) -> list[Anomaly]:
+    """Beside a new error that nothing excuses, the retries and fallbacks are part of the fault."""
+    if page_words(view).about_slowness or page_words(view).about_a_queue:
+        return judged
+    # An alert about failed requests, where they are measured, is answered by the measure.
+    if (
+        judged
+        and complaint_of(view) is not Complaint.LINES
+        and failures_of(view.branch(), judged[0].log.workload)
+    ):
+        return judged
+    excuses = [
+        why_harmless(view, one.log, one.message, one.course, echo=_echoes(view, one)) for one in judged
+    ]
+    if any(one.weight is Weight.STRONG and not why for one, why in zip(judged, excuses, strict=True)):
+        return judged
+    return [
+        replace(one, weight=min(one.weight, Weight.WEAK), excuse=why) if why else one
+        for one, why in zip(judged, excuses, strict=True)
+    ]
+
+
+def _echoes(view: View, found: Anomaly) -> bool:
+    """A page that quotes a status from the log does not complain of the request that got it."""
+    shared = page_words(view).stems & stems_of(found.message.text[:400])
+    if complaint_of(view) is Complaint.LINES:
+        return any(not stem.isdigit() for stem in shared)
+    return bool(found.echo)
 
 
 def _anomaly(view: View, log: Log, message: LogMessage, course: Course) -> Anomaly:

@@ -8,9 +8,11 @@ from functools import cached_property
 
 from sreagent.analysis.kube.inventory import Workload, inventory
 from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of
-from sreagent.analysis.logs.course import Trend
+from sreagent.analysis.logs.course import Trend, slow_course
 from sreagent.analysis.logs.database_clients import locate, servers
-from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.feeders import feeders
+from sreagent.analysis.logs.lines import Level, duration_of
+from sreagent.analysis.logs.outcomes import goes_well, messages_of, outcomes
 from sreagent.analysis.logs.runs import has_failing_pod
 from sreagent.analysis.network.addresses import Destination
 from sreagent.analysis.network.call_graph import call_graph, callers, in_scope, reachable
@@ -29,6 +31,10 @@ _CALL_FAILED = re.compile(
     r"upstream|downstream|backend|gateway|tim(?:e|ed) ?out|deadline|unavailable|unreachable|refused"
     r"|reset by|\beof\b|\brpc\b|\b50[0-4]\b|internal server error|circuit|not respond|no response|hang up"
     r"|(?:call|request) failed"
+)
+_TIMES_OUT = re.compile(r"(?i)time(?:d )?out|deadline")
+_TIME_LIMIT = re.compile(
+    r"(?i)(?:time(?:d )?out|deadline)(?: of| after| exceeded after)?\W{1,2}(\d+(?:\.\d+)?) ?(ms|milli)?"
 )
 _BAD_REQUEST = (400, 413, 415, 422)
 _SAYS_BAD_REQUEST = re.compile(
@@ -101,7 +107,9 @@ def on_path(view: View) -> dict[Subject, int]:
 def _path(view: View, _namespaces: tuple[str, ...]) -> dict[Subject, int]:
     focus = view.target.focus_of(Scope.WORKLOAD)
     own = (subject for subject in log_reports(view) if subject.namespace in view.target.namespaces)
-    return distances(call_graph(view), [*focus, *consumers(view)] or own)
+    path = distances(call_graph(view), [*focus, *consumers(view)] or own)
+    supply = {one: path[fed] + 1 for fed in path for one in sorted(feeders(view).get(fed, ()))}
+    return path | {one: far for one, far in supply.items() if one not in path}
 
 
 def consumers(view: View) -> list[Subject]:
@@ -205,6 +213,17 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
     reports, line = log_reports(view), report.decisive
     if report.workload.subject in servers(view):
         return None
+    for feeder in (
+        reports[one]
+        for one in sorted(feeders(view).get(report.workload.subject, set()) - seen)
+        if one in reports
+    ):
+        if (
+            feeder.weight >= report.weight
+            and not feeder.decisive.course.ended
+            and feeder.earliest.since <= line.since
+        ):
+            return feeder, None
     if line.named and line.message.engine:
         server = locate(view, report.workload, line.message.engine, [line.message.text]).database
         return (reports[server.workload.subject], line) if server else None
@@ -239,6 +258,8 @@ def _at_named(
 ) -> tuple[LogReport, Anomaly | None] | None:
     if _only_turns_down(callee) or (is_bad_request(naming) and not callee.failing):
         return None
+    if usual_answer_ms(view, caller, callee) is not None:
+        return None
     named = callee.anomalies and callee.decisive.named
     server = callee.workload.subject in servers(view)
     least = Weight.WEAK if (caller.weight < Weight.STRONG or named) and not server else Weight.FAIR
@@ -256,6 +277,25 @@ def _at_named(
         reports[one] for one in sorted(below) if one in reports and _accounts_for(view, reports[one], caller)
     ]
     return (deeper[0], None) if deeper else (callee, naming)
+
+
+def usual_answer_ms(view: View, caller: LogReport, callee: LogReport) -> float | None:
+    """How long the callee has always taken, if it is well and the caller gives up sooner than that."""
+    line = caller.decisive
+    if callee.failing or callee.weight >= Weight.FAIR or not _TIMES_OUT.search(line.message.text):
+        return None
+    if stated := _TIME_LIMIT.search(line.message.text):
+        limit = float(stated[1]) * (1 if stated[2] else 1000)
+    else:
+        failed = (one for one in caller.leading if one.message.status >= 500)
+        limit = max((duration_of(one.message.statements[0]) or 0 for one in failed), default=0)
+    if not 0 < limit < view.thresholds["log_slow_ms"]:
+        return None
+    served = (one for one in messages_of(view, callee.workload) if 200 <= one.status < 400)
+    courses = [course for one in served if (course := slow_course(one, limit / 2, None))]
+    before = max((course.durations[0] for course in courses if course.durations), default=0)
+    steady = limit <= before < view.thresholds["log_slow_ms"] and not any(one.fresh for one in courses)
+    return before if steady and goes_well(view, outcomes(view, callee.workload, line.since)) else None
 
 
 def _only_turns_down(callee: LogReport) -> bool:

@@ -33,7 +33,7 @@ def is_routine(message: LogMessage, slow_ms: float) -> bool:
         return False
     if (duration_of(message.statements[0]) or 0) >= slow_ms:
         return False
-    if _is_start_up(message):
+    if is_start_up(message):
         return True
     # One template may hold lines that differ in a word or a number.
     entries = message.entries[:: -(len(message.entries) // TRAFFIC_ENTRIES + 1)]
@@ -41,12 +41,16 @@ def is_routine(message: LogMessage, slow_ms: float) -> bool:
     return all(_is_plain(text, message.status) for text in texts)
 
 
+def is_doubtful(message: LogMessage) -> bool:
+    return bool(message.template.line.signs or _DOUBTFUL.search(_PATH.sub("", message.text[:400].lower())))
+
+
 def _is_plain(text: str, status: int) -> bool:
     full = any(int(used) >= FULL_SHARE * int(limit) for used, limit in _SHARE.findall(text[:400]))
     return bool(status or _GOES_WELL.search(text)) and not full and not _DOUBTFUL.search(text)
 
 
-def _is_start_up(message: LogMessage) -> bool:
+def is_start_up(message: LogMessage) -> bool:
     """Programs say all sorts of things about their settings as they start."""
     scan = message.scan
     position = scan.positions[message.entries[-1]]

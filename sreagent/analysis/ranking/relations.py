@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sreagent.analysis.kube.inventory import inventory
 from sreagent.analysis.kube.pods import node_of
+from sreagent.analysis.logs.feeders import feeders
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.ranking.claims import Cited, Claim
 from sreagent.analysis.ranking.health import goes_on, has_passed
@@ -29,7 +30,11 @@ class Relations:
     def __init__(self, view: View, cited: Sequence[Cited]) -> None:
         self._view = view
         self._target = view.target
-        self._callees = call_graph(view)
+        self._callees = dict(call_graph(view))
+        for fed, supply in feeders(view).items():
+            # An edge back to its own caller would make each the other's cause.
+            writers = {one for one in supply if fed not in reachable(call_graph(view), [one])}
+            self._callees[fed] = self._callees.get(fed, frozenset()) | writers
         # An alert about a whole namespace singles nothing out.
         self.focus = frozenset(
             subject for subject in self._target.focus if subject.scope is not Scope.NAMESPACE
@@ -112,7 +117,8 @@ class Relations:
         if self._likely is not None:
             return reachable(self._callees, self._likely) | self._likely
         local = (caller for caller in self._callees if caller.namespace in self._target.namespaces)
-        return reachable(self._callees, self.focus or local) | self.focus
+        senders = (one for subject in self.focus for one in feeders(self._view).get(subject, ()))
+        return reachable(self._callees, self.focus or local) | self.focus | set(senders)
 
     @cached_property
     def _residents(self) -> dict[Subject, set[Subject]]:

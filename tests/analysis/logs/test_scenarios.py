@@ -8,11 +8,15 @@ from sreagent.analysis.logs.templates import TemplateMiner
 from tests.support.log_scenarios import said_by_first, triage_scenario
 
 SCENARIOS = yaml.safe_load(Path(__file__).with_name("scenarios.yaml").read_text())
+LOOKALIKES = yaml.safe_load(Path(__file__).with_name("lookalikes.yaml").read_text())
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
 def test_a_fault_is_found_with_its_line_and_a_lookalike_is_none(workspace, tmp_path, scenario):
-    result = triage_scenario(workspace, tmp_path, scenario)
+    _assert_blame(triage_scenario(workspace, tmp_path, scenario), scenario)
+
+
+def _assert_blame(result, scenario):
     judgement = result.judgement
     assert not [gap for gap in result.conclusion.gaps if gap.what.startswith("check ")]
     assert (judgement.verdict == "fault") is ("blames" in scenario), judgement.headline
@@ -22,6 +26,13 @@ def test_a_fault_is_found_with_its_line_and_a_lookalike_is_none(workspace, tmp_p
         assert (first.subject.name, first.cause) == expected, judgement.headline
         assert re.search(scenario["headline"], judgement.headline)
         assert re.search(scenario.get("cites", ""), said_by_first(result))
+
+
+@pytest.mark.parametrize("scenario", LOOKALIKES.values(), ids=LOOKALIKES)
+def test_an_all_clear_takes_proof_that_the_errors_cost_nothing(workspace, tmp_path, scenario):
+    result = triage_scenario(workspace, tmp_path, scenario)
+    _assert_blame(result, scenario)
+    assert (result.judgement.verdict == "no_fault") is ("clear" in scenario), result.judgement.headline
 
 
 SERVED = "*/100 GET /items/<n> 200"

@@ -1,0 +1,205 @@
+"""How a workload's requests or tasks have ended, by its log, and so whether an error line cost anything."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from itertools import pairwise
+
+from sreagent.analysis.kube.inventory import Workload
+from sreagent.analysis.kube.pods import created_at
+from sreagent.analysis.logs.course import MINUTE, Course, Trend
+from sreagent.analysis.logs.lines import Level, fields_of
+from sreagent.analysis.logs.runs import Log
+from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.workloads import optional_logs
+from sreagent.analysis.network.call_graph import callers
+from sreagent.analysis.network.services import services
+from sreagent.analysis.scope.complaint import Complaint, complaint_of
+from sreagent.analysis.view import View, minutes
+
+MESSAGES_COUNTED = 200
+SAMPLED = 20
+# The first few attempts of a retry. One that has got further is not about to succeed.
+EARLY_ATTEMPTS = 3
+
+_RETRIES = re.compile(
+    r"\bretr(?:y|ying|ied)\b|\b(?:try|trying) (?:again|later)|back(?:ing)?[ -]?off|\battempt\W{1,2}\d"
+)
+_REPEATED = re.compile(r"duplicate|uniqueviolation|already (?:exists|\w+ed|seen|sent|held)|idempoten|held by")
+_COPES = re.compile(
+    r"fall(?:ing|s|en)?[ -]?back|fell back|\b(?:using|serving|served|keeping) .{0,20}(?:cache|default|previous|last)"
+    r"|\bskipp|\bignor|manual review|\bdeclined\b|\boptional\b|continuing without"
+)
+_GIVES_UP = re.compile(
+    r"g[ai]v(?:e|ing) up|exhausted|max\w* retries|all (?:\d+ )?(?:attempts|retries)|not retry"
+)
+_ATTEMPT = re.compile(r"\b(?:attempts?|retry|retries|try)\W{1,3}(\d+)\b(?! ?m?s\b|\.\d)")
+_PROBE = re.compile(r"health|/(?:ready|live|ping|metrics|status\b)|kube-probe|heartbeat")
+
+
+class Harmless(Enum):
+    """Why a line that reads like a fault is none."""
+
+    OVER = auto()
+    HANDLED = auto()
+    CLIENTS_FAULT = auto()
+    # It has always been there, beside far more work that goes well. That is no proof that it costs nothing.
+    EVERYDAY = auto()
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    succeeded: int
+    failed: int
+    # The latest success.
+    last: datetime | None
+    # By their status. Otherwise they are the ordinary lines of a worker.
+    of_requests: bool
+    # Whose logs tell.
+    names: tuple[str, ...]
+
+
+def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
+    """A server that logs no requests, as a database does not, is judged by those of its callers."""
+    witnesses = [workload]
+    if not any(map(_is_request, messages_of(view, workload))):
+        known = services(view, workload.namespace).workloads
+        near = (
+            one
+            for one in sorted(callers(view).get(workload.subject, ()))
+            if one.namespace == workload.namespace
+        )
+        witnesses += [known[one.name] for one in near if one.name in known]
+    messages = [message for one in witnesses for message in messages_of(view, one)]
+    of_requests = any(map(_is_request, messages))
+    later = [one for one in messages if one.scan.timed and one.last > after]
+    good = {one: _work_after(one, after) for one in later if _is_success(one, of_requests)}
+    failed = sum(one.count_from(one.first_since(after)) for one in later if _is_failure(one))
+    last = max((one.last for one, times in good.items() if times), default=None)
+    names = (each.name for each in witnesses if not good.keys().isdisjoint(messages_of(view, each)))
+    return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names))
+
+
+def goes_well(view: View, found: Outcomes) -> bool:
+    current = found.last is not None and view.now - found.last <= minutes(view, "log_current_minutes")
+    return current and not found.failed and found.succeeded >= view.thresholds["log_successes"]
+
+
+def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, echo: bool) -> Harmless | None:
+    """`echo` says that the line holds words of the page."""
+    pattern, complaint = message.pattern, complaint_of(view)
+    lasts = pattern and (
+        pattern.lasting or pattern.cause == "oom-killed" or (pattern.own and not pattern.noise)
+    )
+    if log.failing or lasts or course.durations or not message.scan.timed:
+        return None
+    if complaint is not Complaint.OTHER and _has_stopped(view, message, course):
+        since = outcomes(view, log.workload, message.last + timedelta(seconds=5))
+        if goes_well(view, since):
+            return Harmless.OVER
+    if course.ended or (echo and complaint is Complaint.OTHER):
+        return None
+    usual = course.trend is Trend.STEADY and not _is_replacement(view, log)
+    if not (usual or (complaint is not Complaint.OTHER and says_it_copes(message))):
+        return None
+    found = outcomes(view, log.workload, min(course.since, view.now - MINUTE))
+    if not goes_well(view, found):
+        return None
+    few = 2 * course.count <= found.succeeded
+    # Where only the lines are complained of, it is enough that every request succeeds.
+    answered = found.of_requests and complaint is Complaint.LINES
+    if _is_turned_down(message, echo=echo):
+        return Harmless.CLIENTS_FAULT if usual and course.count <= 2 * found.succeeded else None
+    if says_it_copes(message):
+        text = message.text.lower()
+        # A fallback that has just begun may hide an outage behind answers that look fine.
+        if usual or _RETRIES.search(text) or _REPEATED.search(text):
+            shown = found.of_requests or complaint is Complaint.LINES or not echo
+            return Harmless.HANDLED if shown and (few or answered) else None
+        return Harmless.EVERYDAY if answered else None
+    if (pattern and pattern.cause) or message.level is Level.FATAL or message.status or not few:
+        return None
+    unasked = not echo and not view.target.focus
+    return Harmless.EVERYDAY if answered or unasked else None
+
+
+def says_it_copes(message: LogMessage) -> bool:
+    text = message.text[:400].lower()
+    attempt = _ATTEMPT.search(text)
+    if _GIVES_UP.search(text) or (attempt and int(attempt[1]) > EARLY_ATTEMPTS):
+        return False
+    return any(said.search(text) for said in (_RETRIES, _REPEATED, _COPES))
+
+
+def messages_of(view: View, workload: Workload) -> list[LogMessage]:
+    scans = optional_logs(view, workload.namespace).scans.get(workload.name, ())
+    return [message for _, scan in scans for message in scan.messages[:MESSAGES_COUNTED]]
+
+
+def _has_stopped(view: View, message: LogMessage, course: Course) -> bool:
+    """For far longer than it ever paused. A line or two with a known cause may tell of a lasting state."""
+    if course.trend is Trend.RARE and message.pattern and message.pattern.cause:
+        return False
+    quiet = view.now - message.last
+    if quiet < timedelta(seconds=view.thresholds["log_quiet_seconds"]):
+        return False
+    times = [message.scan.time(entry) for entry in message.entries[-MESSAGES_COUNTED:]]
+    pauses = [later - earlier for earlier, later in pairwise(times)] or [timedelta(0)]
+    return quiet >= max(2 * max(pauses), 6 * (times[-1] - times[0]) / len(pauses))
+
+
+def _is_replacement(view: View, log: Log) -> bool:
+    """What a pod has logged since its start is still new, if it has only just taken another's place."""
+    started, made = log.run.started, created_at(log.workload.controller)
+    young = started is not None and view.now - started <= minutes(view, "change_lead_minutes")
+    return young and not (started and made and started - made <= MINUTE)
+
+
+def _is_turned_down(message: LogMessage, *, echo: bool) -> bool:
+    """Its requests get a 4xx, and are for something that does not exist or that others do get."""
+    scan = message.scan
+    for entry in _sample(message.entries):
+        following = range(entry, min(entry + 3, len(scan.entries.starts)))
+        end = next((one for one in following if scan.message_at[one].status), None)
+        if end is None or not 400 <= scan.message_at[end].status < 429:
+            return False
+    if end is None or (scan.message_at[end].status == 404 and not echo):
+        return end is not None
+    served = (one for one in scan.messages[:MESSAGES_COUNTED] if 200 <= one.status < 400)
+    routes = {_route(one, entry) for one in served for entry in _sample(one.entries)}
+    return _route(message, end) in routes
+
+
+def _route(message: LogMessage, entry: int) -> str:
+    fields = fields_of(message.scan.statements(entry)[0])
+    return re.sub(r"\?.*|\d+", "", fields.get("path") or fields.get("route", ""))
+
+
+def _is_request(message: LogMessage) -> bool:
+    return 200 <= message.status < 400 or (bool(message.status) and not says_it_copes(message))
+
+
+def _is_success(message: LogMessage, of_requests: bool) -> bool:
+    if of_requests:
+        return 200 <= message.status < 400
+    plain = message.level is Level.INFO and not message.template.line.signs
+    return plain and message.total > 2 and not says_it_copes(message)
+
+
+def _is_failure(message: LogMessage) -> bool:
+    if message.status >= 500:
+        return not says_it_copes(message)
+    return message.level > Level.INFO and bool(_GIVES_UP.search(message.text[:400].lower()))
+
+
+def _work_after(message: LogMessage, after: datetime) -> int:
+    """Without the probes, which a broken service answers too."""
+    start = message.first_since(after)
+    sampled = _sample([entry for entry in message.entries if entry >= start])
+    real = sum(not _PROBE.search(message.scan.statements(entry)[0].lower()) for entry in sampled)
+    return message.count_from(start) * real // len(sampled)
+
+
+def _sample(entries: list[int]) -> list[int]:
+    return entries[:: len(entries) // SAMPLED + 1]

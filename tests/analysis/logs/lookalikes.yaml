@@ -1,0 +1,256 @@
+# Healthy applications whose logs look bad, and faults that resemble them, in the format of scenarios.yaml.
+# `clear` says that the verdict must be no fault. With neither that nor `blames`, there must be no verdict.
+
+retry-that-succeeds:
+  ticket: is address lookup ok? I keep seeing 503 in its logs
+  clear: true
+  apps:
+    lookup:
+      - &served '*/600 level=info msg=request method=GET path=/items/<n> status=200 duration_ms=<n:3-30>'
+      - '*/70 level=warn msg="geocoder call failed, retrying" attempt=1 error="HTTP Error 503: Service Unavailable"'
+new-retries-that-succeed:
+  alert: UpstreamErrorsLogged labels
+  clear: true
+  apps:
+    labels: [*served, '8-0/25 ERROR carrier answered status=502, attempt 1 of 4, trying again in 200ms']
+rate-limit-that-a-backoff-absorbs:
+  ticket: sync logs a lot of 429s. Should we worry?
+  clear: true
+  apps:
+    sync: ['*/500 INFO contact <n> synced', '*/60 WARN 429 Too Many Requests from crm.example.com, backing off 2s']
+deadlock-that-is-retried:
+  alert: DatabaseErrorsLogged db
+  clear: true
+  apps:
+    db: {image: "postgres:15", port: 5432, log: ['*/30 <t> UTC [<n>] ERROR:  deadlock detected']}
+    ledger:
+      env: &db {DATABASE_URL: "postgres://app@db:5432/app"}
+      log: [*served, '*/30 level=warn msg="transaction rolled back, retrying" attempt=1']
+duplicate-key-as-the-idempotency-check:
+  alert: PostgresErrorsLogged db
+  clear: true
+  apps:
+    db: &duplicates
+      image: postgres:15
+      port: 5432
+      log: ['*/90 <t> UTC [<n>] ERROR:  duplicate key value violates unique constraint "events_pkey"']
+    hooks: {env: *db, log: [*served, '*/90 level=info msg="repeated delivery acknowledged"']}
+duplicate-key-that-fails-requests:
+  alert: PostgresErrorsLogged db
+  blames: db
+  headline: duplicate key
+  apps:
+    db: *duplicates
+    hooks: {env: *db, log: [*served, '*/90 level=info msg=request method=POST path=/events status=500']}
+fallback-on-some-requests:
+  ticket: the warnings in the storefront log look scary, is anything broken?
+  clear: true
+  apps:
+    storefront: [*served, '*/150 WARN recommendations timed out, serving the default list']
+declined-cards:
+  alert: PaymentErrorsLogged till
+  clear: true
+  apps:
+    till:
+      - '*/400 info: POST /charges/<n> 201 <n:20-90>ms'
+      - '*/70 error: charge failed: card declined (do_not_honor)'
+      - '*/70 info: POST /charges/<n> 402 <n:20-90>ms'
+clients-send-bad-input:
+  ticket: lots of errors in the intake logs, is it broken?
+  clear: true
+  apps:
+    intake:
+      - '*/400 info: POST /forms/<n> 201 <n:20-90>ms'
+      - "*/90 error: bad payload SyntaxError: Unexpected token } in JSON at position <n:1-90>\ninfo: POST /forms/<n> 400 1ms"
+scanner:
+  ticket: the logs are full of errors, is the site broken?
+  clear: true
+  apps:
+    www:
+      - '*/300 10.0.0.1 - - [<t:%d/%b/%Y:%H:%M:%S> +0000] "GET /recipes/<n> HTTP/1.1" 200 22 "-" "Safari"'
+      - |-
+        */300 <t:%Y/%m/%d %H:%M:%S> [error] 7#7: *<n> open() "/www/old/<n>/db.bak" failed (2: No such file or directory), client: 10.0.0.1
+        10.0.0.1 - - [<t:%d/%b/%Y:%H:%M:%S> +0000] "GET /old/<n>/db.bak HTTP/1.1" 404 153 "-" "curl"
+blip-that-has-ended:
+  alert: HighErrorRate checkin
+  clear: true
+  apps:
+    sessions: &redis {image: "redis:7", port: 6379, log: ['10 1:M * Ready to accept connections']}
+    checkin:
+      env: &store {REDIS_URL: "redis://sessions:6379"}
+      log:
+        - '60-10.5/500 INFO POST /members/<n> 200'
+        - &refused "10.5-10/12 ERROR Error 111 connecting to sessions:6379. Connection refused.\nINFO POST /members/<n> 500"
+        - '10-0/100 INFO POST /members/<n> 200'
+blip-and-then-only-probes:
+  alert: HighErrorRate checkin
+  blames: sessions
+  headline: refused
+  apps:
+    sessions: *redis
+    checkin: {env: *store, log: ['60-10.5/500 INFO POST /members/<n> 200', *refused, '*/360 INFO GET /healthz 200']}
+blip-that-keeps-coming-back:
+  alert: HighErrorRate web
+  blames: web
+  headline: ledger is locked
+  apps:
+    web:
+      - *served
+      - "11-10.5/12 ERROR ledger is locked\nINFO POST /entries/<n> 500"
+      - "6.5-6/12 ERROR ledger is locked\nINFO POST /entries/<n> 500"
+      - "2.5-2/12 ERROR ledger is locked\nINFO POST /entries/<n> 500"
+database-restart-that-is-over:
+  ticket: we saw errors on loans a few minutes ago. Is it still broken?
+  clear: true
+  apps:
+    db:
+      image: postgres:15
+      port: 5432
+      log:
+        - '5 <t> UTC [31] FATAL:  the database system is shutting down'
+        - '4.7 <t> UTC [1] LOG:  database system is ready to accept connections'
+    loans:
+      env: *db
+      log:
+        - *served
+        - "5-4.7/7 ERROR connection to server at \"db\", port 5432 failed: Connection refused\nINFO POST /items/<n> 500"
+worker-skips-duplicates:
+  alert: ErrorLogRateHigh importer
+  clear: true
+  apps:
+    importer: ['*/500 INFO row <n> imported', '*/80 ERROR row <n> already exists, skipping']
+worker-with-everyday-rejects:
+  ticket: the toll totals look odd
+  apps:
+    reader: ['*/500 INFO plate read', '*/100 ERROR image too blurred for a match']
+lock-held-by-the-other-replica:
+  ticket: is the scheduler healthy? It logs errors all the time
+  clear: true
+  apps:
+    scheduler: ['*/300 INFO tick completed', '*/60 ERROR could not acquire lock: held by scheduler-1, will try later']
+retries-beside-another-complaint:
+  ticket: the totals are off, is billing ok?
+  apps:
+    billing: [*served, '*/40 WARN tax call failed, retrying attempt=1']
+background-error-that-nothing-handles:
+  ticket: is audit ok? There are errors in its logs
+  apps:
+    audit: [*served, '*/40 ERROR could not write the journal segment']
+retries-that-run-out:
+  ticket: is the mailer ok? There are errors in its logs
+  blames: mailer
+  headline: giving up|retrying
+  apps:
+    mailer: [*served, '9-0/60 WARN smtp send failed, retrying attempt=<n:1-3>', '9-0/20 ERROR giving up on message <n>']
+retry-that-never-ends:
+  ticket: is the indexer ok? There are errors in its logs
+  blames: indexer
+  headline: will retry
+  apps:
+    indexer: ['*/600 INFO document <n> indexed', '9-0/30 ERROR shard 3 write failed, will retry (attempt 27)']
+new-fallback-that-the-page-complains-of:
+  ticket: all customers see the same prices
+  blames: pricing
+  headline: default
+  apps:
+    pricing: [*served, '9-0/90 WARN segment lookup failed, falling back to default prices']
+steady-skip-that-the-page-complains-of:
+  ticket: some patients get no reminder
+  blames: notifier
+  headline: no reminder
+  apps:
+    notifier: ['*/400 INFO message queued', '*/60 ERROR bad phone number, skipping: no reminder for patient <n>']
+every-login-is-turned-down:
+  alert: HighErrorRate portal
+  blames: portal
+  headline: signature
+  apps:
+    portal: [*served, "9-0/60 ERROR token signature mismatch\nINFO POST /login 401"]
+reload-that-came-up-empty:
+  ticket: every vehicle is charged nothing
+  blames: rating
+  headline: empty table
+  apps:
+    rating: ['*/900 INFO passage rated amount=<n:0-9>', '4 WARN tariffs.csv not parsed, continuing with an empty table']
+    reader: &chronic ['*/500 INFO plate read', '*/100 ERROR plate unreadable, sent to manual review']
+reload-of-nothing-at-info-level:
+  ticket: spam gets through to everyone
+  blames: filter
+  headline: loaded 0 rules
+  apps:
+    filter: ['60 INFO loaded 412 rules', '*/900 INFO message <n> checked', '4 INFO loaded 0 rules']
+    reader: *chronic
+empty-reload-that-was-put-right:
+  ticket: spam gets through to everyone
+  apps:
+    filter: ['*/900 INFO message <n> checked', '9 INFO loaded 0 rules', '8 INFO loaded 412 rules']
+timeout-shorter-than-a-healthy-answer:
+  ticket: journey search is failing, is the timetable service down?
+  blames: journeys
+  headline: 30ms
+  apps:
+    timetable: &steady ['*/600 INFO GET /departures/<n> 200 <n:80-160>ms']
+    journeys:
+      age: 5
+      env: &timetable {TIMETABLE_URL: "http://timetable:8080"}
+      log: ['*/50 ERROR timeout of 30ms exceeded calling http://timetable:8080/departures']
+timeout-shown-only-by-the-failed-requests:
+  alert: HighErrorRate journeys
+  blames: journeys
+  headline: timed out
+  apps:
+    timetable: *steady
+    journeys:
+      env: *timetable
+      log: ['60-10/400 INFO GET /trips/<n> 200 130ms', "10-0/50 ERROR call to timetable timed out\nINFO GET /trips/<n> 504 52ms"]
+timeout-that-the-callee-has-outgrown:
+  alert: HighErrorRate journeys
+  blames: timetable
+  headline: 100ms
+  apps:
+    timetable: ['60-10/500 INFO GET /departures/<n> 200 <n:5-15>ms', '10-0/100 INFO GET /departures/<n> 200 <n:140-190>ms']
+    journeys: {env: *timetable, log: [*served, '10-0/50 ERROR timeout of 100ms exceeded calling http://timetable:8080/departures']}
+proxy-turns-away-what-the-page-misses:
+  alert: StudiesReceivedLow archive
+  blames: proxy
+  headline: too large
+  apps:
+    archive: [*served]
+    proxy:
+      env: {UPSTREAM: "http://archive:8080"}
+      log: [*served, '11-0/40 [error] 7#7: *<n> client intended to send too large body: 400000 bytes']
+callers-error-does-not-explain-a-callees-alert:
+  alert: HighLatency archive
+  apps:
+    archive: [*served]
+    proxy: {env: {UPSTREAM: "http://archive:8080"}, log: [*served, '11-0/40 ERROR template footer.html is missing']}
+suspended-job-starves-its-reader:
+  alert: QuotesRejected quotes
+  blames: rates-refresh
+  cause: cronjob-not-running
+  headline: suspended
+  suspended: [rates-refresh, archive-logs]
+  apps:
+    quotes: [*served, '11-0/40 ERROR refusing to quote on old rates age_seconds=<n:100-900>']
+suspended-job-that-the-page-misses:
+  ticket: the sales report has not arrived today
+  blames: nightly-report
+  cause: cronjob-not-running
+  headline: suspended
+  suspended: [nightly-report]
+  apps: {web: [*served]}
+suspended-job-beside-another-fault:
+  alert: HighErrorRate quotes
+  blames: quotes
+  headline: KeyError
+  suspended: [rates-refresh]
+  apps:
+    quotes: [*served, "11-0/40 ERROR KeyError: 'rates'"]
+failing-writer-starves-its-reader:
+  alert: HighErrorRate board
+  blames: poller
+  headline: feed answered
+  apps:
+    sessions: *redis
+    poller: {env: *store, log: ['60-14/200 INFO stored 40 arrivals', '14-0/50 ERROR feed answered with HTML, cannot parse it']}
+    board: {env: *store, log: [*served, '11-0/40 ERROR data is stale, last update <n:3-14> minutes ago']}
