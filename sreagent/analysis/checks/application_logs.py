@@ -211,7 +211,7 @@ def _impatience(view: View, origin: Origin, among: Collection[Subject]) -> str:
     reports = log_reports(view)
     for callee in (one for one in named_callees(view, origin.report) if one in among and one in reports):
         if usual := usual_answer_ms(view, origin.report, reports[callee]):
-            return f"Its timeout is too short: {callee.name} is healthy, and answers in its usual {millis(usual)}."
+            return f"Its timeout is too short: {callee.name} answers in its usual {millis(usual)}."
     return ""
 
 

@@ -102,7 +102,7 @@ def _overlong(view: View, workload: Workload) -> tuple[KubeObject, str] | None:
 
 
 def _why_idle(view: View, workload: Workload) -> str:
-    """A suspended CronJob was stopped on purpose, so it is a fault only where it, or its output, is missed."""
+    """A suspended CronJob was stopped on purpose, so it is a fault only if it is missed."""
     spec, named = dig(workload.controller, "spec", default={}), workload.subject in view.target.focus
     if spec.get("suspend"):
         missed = named or starved_by(view, workload.subject) or is_missed(view, workload)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
+from itertools import takewhile
 
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.kube.pods import changed_at, condition
@@ -22,7 +23,7 @@ from sreagent.analysis.logs.course import (
     slow_course,
 )
 from sreagent.analysis.logs.hosts import Callees, callees_in
-from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.lines import Level, message_of
 from sreagent.analysis.logs.outcomes import Harmless, why_harmless
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
@@ -47,8 +48,8 @@ _LOADS = re.compile(
     r"\b(?:re)?load|refresh|\bpars(?:e|ed|ing)\b|\bconfig|\.(?:csv|json|ya?ml|toml|conf|txt)\b"
 )
 _NOTHING = re.compile(
-    r"\bempty\b|(?:loaded|found|read|with) (?:0|no|zero) (?!err|warn|fail|chang|new)|(?:using|to|with) (?:\S+ )?defaults?\b"
-    r"|\b(?:count|entries|rows|items|records|rules|keys|size|total)=0\b(?!\.)"
+    r"\bempty\b|(?:loaded|found|read|with) (?:0|no|zero) (?!err|warn|fail|chang|new)"
+    r"|(?:using|to|with) (?:\S+ )?defaults?\b|\b(?:count|entries|rows|items|records|rules|keys|size|total)=0\b"
 )
 _WITH_A_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 
@@ -234,9 +235,10 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
             and not (course and (course.fresh or course.ended or explained))
         ):
             course = _slowness(view, message) or course
-        if _is_a_failed_load(view, message, cut):
-            found = _anomaly(view, log, message, replace(_course(view, message), trend=Trend.NEW))
-            yield replace(found, weight=Weight.FAIR)
+        if not (course and course.fresh) and _is_a_failed_load(view, message, cut):
+            start = _first_empty(message)
+            course = Course(Trend.NEW, start, scan.time(start), message.count_from(start), share=0)
+            yield replace(_anomaly(view, log, message, course), weight=Weight.FAIR)
         elif course:
             found = _anomaly(view, log, message, course)
             yield replace(found, weight=_weight(view, found, cut))
@@ -244,23 +246,31 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
 
 def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:
     """Amid its work it loaded nothing, or garbage, and went on. That is said once, and lasts."""
-    scan, first = message.scan, message.entries[0]
-    if message.total > 2 or scan.positions[first] < TRAFFIC_ENTRIES or message.last < cut or message.pattern:
+    scan, text = message.scan, message.text[:400].lower()
+    if not (_LOADS.search(text) and _NOTHING.search(text)) or message.pattern or _RETRY.search(text):
         return False
-    text = message.text[:400].lower()
-    if complaint_of(view) is not Complaint.OTHER or not (_LOADS.search(text) and _NOTHING.search(text)):
-        return False
+    amid_work = scan.positions[_first_empty(message)] >= TRAFFIC_ENTRIES and message.last >= cut
+    always = (
+        message.total > 2 and _first_empty(message) == message.entries[0] and not _course(view, message).fresh
+    )
     later = (
         one for one in scan.messages if one.entries[-1] > message.entries[-1] and one.level is Level.INFO
     )
     put_right = any(_LOADS.search(one.text.lower()) and stems_of(one.text) & stems_of(text) for one in later)
-    return not (put_right or _RETRY.search(text))
+    return amid_work and not (always or put_right) and complaint_of(view) is Complaint.OTHER
+
+
+def _first_empty(message: LogMessage) -> int:
+    """Of the run of such loads with which the message ends."""
+    latest = reversed(message.entries[-MESSAGES_JUDGED:])
+    empty = takewhile(
+        lambda entry: _NOTHING.search(message_of(message.scan.statements(entry)[0]).lower()), latest
+    )
+    return min(empty, default=message.entries[-1])
 
 
 def _excused(view: View, judged: list[Anomaly]) -> list[Anomaly]:
     """Beside a new error that nothing excuses, the retries and fallbacks are part of the fault."""
-    if page_words(view).about_slowness or page_words(view).about_a_queue:
-        return judged
     # An alert about failed requests, where they are measured, is answered by the measure.
     if (
         judged
@@ -268,8 +278,14 @@ def _excused(view: View, judged: list[Anomaly]) -> list[Anomaly]:
         and failures_of(view.branch(), judged[0].log.workload)
     ):
         return judged
+    # A retry that succeeds still costs time.
+    page = page_words(view)
+    late = complaint_of(view) is Complaint.OTHER and (page.about_slowness or page.about_a_queue)
     excuses = [
-        why_harmless(view, one.log, one.message, one.course, echo=_echoes(view, one)) for one in judged
+        None
+        if late and (one.slow or one.echo or _RETRY.search(one.message.text))
+        else why_harmless(view, one.log, one.message, one.course, echo=_echoes(view, one))
+        for one in judged
     ]
     if any(one.weight is Weight.STRONG and not why for one, why in zip(judged, excuses, strict=True)):
         return judged

@@ -1,7 +1,7 @@
 """The all-clear for logs that look bad: every error is accounted for, and the work goes on succeeding."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sreagent.analysis.api import Finding, Stance, View, count, listing
 from sreagent.analysis.logs.anomalies import Anomaly
@@ -9,7 +9,14 @@ from sreagent.analysis.logs.course import MINUTE, Trend, course_of
 from sreagent.analysis.logs.database_clients import servers
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import LogReport, log_reports, on_path
-from sreagent.analysis.logs.outcomes import Harmless, goes_well, messages_of, outcomes, says_it_copes
+from sreagent.analysis.logs.outcomes import (
+    IN_FLIGHT,
+    Harmless,
+    goes_well,
+    messages_of,
+    outcomes,
+    says_it_copes,
+)
 from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
@@ -25,7 +32,7 @@ _REASONS = {
 
 
 def false_alarm(view: View) -> Iterator[Finding]:
-    """What the page saw must be found in the logs, or else it may have seen something that they do not show."""
+    """What the page saw must be found in the logs, or else it saw something that they do not show."""
     reports, complaint = log_reports(view), complaint_of(view)
     near = [*on_path(view), *(one for subject in view.target.focus for one in dependents(view, subject))]
     if complaint is Complaint.OTHER or not all(subject in reports for subject in near):
@@ -43,7 +50,7 @@ def false_alarm(view: View) -> Iterator[Finding]:
         return
     line = max(seen, key=lambda one: (not one.is_bare_status, one.message.level >= Level.ERROR, one.count))
     over = line.excuse is Harmless.OVER
-    since = line.message.last + timedelta(seconds=5) if over else line.since
+    since = line.message.last + IN_FLIGHT if over else line.since
     found = outcomes(view, line.log.workload, since)
     if line.excuse is None or not goes_well(view, found):
         return

@@ -13,8 +13,8 @@ from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.target import Subject
 
 _STALE = re.compile(
-    r"\bstale|out.?(?:of.?date|dated)|\btoo old|\bold (?!revision|pod|version)|older than|\bage\w*[=:]|yesterday"
-    r"|last (?:updat|refresh|sync)|(?:not|n't) (?:been |being )?(?:updat|refresh)|freshness"
+    r"\bstale|out.?(?:of.?date|dated)|\btoo old|\bold (?!revision|pod|version)|older than"
+    r"|\bage(?:_\w+)?[=:]|yesterday|last (?:updat|refresh|sync)|(?:not|n't) (?:been |being )?(?:updat|refresh)|freshness"
 )
 _MISSING = re.compile(
     r"(?:receiv|ingest|traffic|throughput|incoming|volume|requests|orders|events)\w*\W?(?:rate\W?)?(?:low|drop|absent)"
@@ -36,7 +36,7 @@ def is_missed(view: View, job: Workload) -> bool:
     """The page says that something is old or has not come, in a word of the job's name."""
     text = _page_text(view)
     lacking = _STALE.search(text) or _MISSING.search(text)
-    return bool(lacking and page_words(view).stems & stems_of(job.name))
+    return bool(lacking and stems_of(text) & stems_of(job.name))
 
 
 def _feeders(view: View, namespaces: tuple[str, ...]) -> dict[Subject, set[Subject]]:

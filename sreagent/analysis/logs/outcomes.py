@@ -11,7 +11,7 @@ from sreagent.analysis.kube.pods import created_at
 from sreagent.analysis.logs.course import MINUTE, Course, Trend
 from sreagent.analysis.logs.lines import Level, fields_of
 from sreagent.analysis.logs.runs import Log
-from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.scan import LogMessage, Scan
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
@@ -20,6 +20,8 @@ from sreagent.analysis.view import View, minutes
 
 MESSAGES_COUNTED = 200
 SAMPLED = 20
+# Requests that were under way as an error was logged still fail this much later.
+IN_FLIGHT = timedelta(seconds=5)
 # The first few attempts of a retry. One that has got further is not about to succeed.
 EARLY_ATTEMPTS = 3
 
@@ -28,9 +30,11 @@ _RETRIES = re.compile(
 )
 _REPEATED = re.compile(r"duplicate|uniqueviolation|already (?:exists|\w+ed|seen|sent|held)|idempoten|held by")
 _COPES = re.compile(
-    r"fall(?:ing|s|en)?[ -]?back|fell back|\b(?:using|serving|served|keeping) .{0,20}(?:cache|default|previous|last)"
-    r"|\bskipp|\bignor|manual review|\bdeclined\b|\boptional\b|continuing without"
+    r"fall(?:ing|s|en)?[ -]?back|fell back|\bskipp|\bignor|manual review|\bdeclined\b|\boptional\b"
+    r"|\b(?:using|serving|served|keeping) .{0,20}(?:cache|default|previous|last)|continuing without"
 )
+# The work is put off, so the requests that succeed meanwhile say nothing of it.
+_DEFERS = re.compile(r"will (?:be )?(?:re)?tr[yi]|later|re-?queu|reschedul|next (?:run|tick|cycle)")
 _GIVES_UP = re.compile(
     r"g[ai]v(?:e|ing) up|exhausted|max\w* retries|all (?:\d+ )?(?:attempts|retries)|not retry"
 )
@@ -58,6 +62,8 @@ class Outcomes:
     of_requests: bool
     # Whose logs tell.
     names: tuple[str, ...]
+    # How often its callers say that they have dealt with an error.
+    coped_by_callers: int
 
 
 def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
@@ -78,7 +84,8 @@ def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
     failed = sum(one.count_from(one.first_since(after)) for one in later if _is_failure(one))
     last = max((one.last for one, times in good.items() if times), default=None)
     names = (each.name for each in witnesses if not good.keys().isdisjoint(messages_of(view, each)))
-    return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names))
+    coped = sum(one.total for each in witnesses[1:] for one in messages_of(view, each) if says_it_copes(one))
+    return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names), coped)
 
 
 def goes_well(view: View, found: Outcomes) -> bool:
@@ -89,16 +96,17 @@ def goes_well(view: View, found: Outcomes) -> bool:
 def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, echo: bool) -> Harmless | None:
     """`echo` says that the line holds words of the page."""
     pattern, complaint = message.pattern, complaint_of(view)
-    lasts = pattern and (
+    grave = pattern and (
         pattern.lasting or pattern.cause == "oom-killed" or (pattern.own and not pattern.noise)
     )
-    if log.failing or lasts or course.durations or not message.scan.timed:
+    if log.failing or grave or course.durations or not message.scan.timed:
         return None
     if complaint is not Complaint.OTHER and _has_stopped(view, message, course):
-        since = outcomes(view, log.workload, message.last + timedelta(seconds=5))
-        if goes_well(view, since):
-            return Harmless.OVER
-    if course.ended or (echo and complaint is Complaint.OTHER):
+        return (
+            Harmless.OVER if goes_well(view, outcomes(view, log.workload, message.last + IN_FLIGHT)) else None
+        )
+    # A person may well complain of what has always gone wrong. An alert fires on a change.
+    if course.ended or (echo and complaint is Complaint.OTHER and not view.page.began):
         return None
     usual = course.trend is Trend.STEADY and not _is_replacement(view, log)
     if not (usual or (complaint is not Complaint.OTHER and says_it_copes(message))):
@@ -106,22 +114,28 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
     found = outcomes(view, log.workload, min(course.since, view.now - MINUTE))
     if not goes_well(view, found):
         return None
+    if not usual:
+        return _of_a_new_line(view, message, course, found)
+    if _is_turned_down(message, echo=echo):
+        return Harmless.CLIENTS_FAULT if course.count <= 2 * found.succeeded else None
     few = 2 * course.count <= found.succeeded
     # Where only the lines are complained of, it is enough that every request succeeds.
     answered = found.of_requests and complaint is Complaint.LINES
-    if _is_turned_down(message, echo=echo):
-        return Harmless.CLIENTS_FAULT if usual and course.count <= 2 * found.succeeded else None
-    if says_it_copes(message):
-        text = message.text.lower()
-        # A fallback that has just begun may hide an outage behind answers that look fine.
-        if usual or _RETRIES.search(text) or _REPEATED.search(text):
-            shown = found.of_requests or complaint is Complaint.LINES or not echo
-            return Harmless.HANDLED if shown and (few or answered) else None
-        return Harmless.EVERYDAY if answered else None
+    if says_it_copes(message) or 0.8 * course.count <= found.coped_by_callers <= 1.25 * course.count:
+        return Harmless.HANDLED if few or answered else None
     if (pattern and pattern.cause) or message.level is Level.FATAL or message.status or not few:
         return None
-    unasked = not echo and not view.target.focus
-    return Harmless.EVERYDAY if answered or unasked else None
+    return Harmless.EVERYDAY if answered or not (echo or view.target.focus) else None
+
+
+def _of_a_new_line(view: View, message: LogMessage, course: Course, found: Outcomes) -> Harmless | None:
+    """A retry within a request is proved by its answer. A new fallback may hide an outage behind a 200."""
+    text = message.text.lower()
+    if not found.of_requests or _DEFERS.search(text):
+        return None
+    if (_RETRIES.search(text) or _REPEATED.search(text)) and course.count < found.succeeded:
+        return Harmless.HANDLED
+    return Harmless.EVERYDAY if complaint_of(view) is Complaint.LINES else None
 
 
 def says_it_copes(message: LogMessage) -> bool:
@@ -146,7 +160,8 @@ def _has_stopped(view: View, message: LogMessage, course: Course) -> bool:
         return False
     times = [message.scan.time(entry) for entry in message.entries[-MESSAGES_COUNTED:]]
     pauses = [later - earlier for earlier, later in pairwise(times)] or [timedelta(0)]
-    return quiet >= max(2 * max(pauses), 6 * (times[-1] - times[0]) / len(pauses))
+    usual = (times[-1] - times[0]) / len(pauses)
+    return quiet >= 2 * max(pauses) and (course.trend is Trend.RARE or quiet >= 6 * usual)
 
 
 def _is_replacement(view: View, log: Log) -> bool:
@@ -158,21 +173,27 @@ def _is_replacement(view: View, log: Log) -> bool:
 
 def _is_turned_down(message: LogMessage, *, echo: bool) -> bool:
     """Its requests get a 4xx, and are for something that does not exist or that others do get."""
-    scan = message.scan
-    for entry in _sample(message.entries):
-        following = range(entry, min(entry + 3, len(scan.entries.starts)))
-        end = next((one for one in following if scan.message_at[one].status), None)
-        if end is None or not 400 <= scan.message_at[end].status < 429:
-            return False
-    if end is None or (scan.message_at[end].status == 404 and not echo):
-        return end is not None
+    scan, sampled = message.scan, _sample(message.entries)
+    ends = (_answer_to(scan, entry) for entry in sampled)
+    refused = [end for end in ends if end is not None and 400 <= scan.message_at[end].status < 429]
+    if len(refused) < 0.8 * len(sampled):
+        return False
+    if scan.message_at[refused[-1]].status == 404 and not echo:
+        return True
     served = (one for one in scan.messages[:MESSAGES_COUNTED] if 200 <= one.status < 400)
-    routes = {_route(one, entry) for one in served for entry in _sample(one.entries)}
-    return _route(message, end) in routes
+    return _route(scan, refused[-1]) in {_route(scan, at) for one in served for at in _sample(one.entries)}
 
 
-def _route(message: LogMessage, entry: int) -> str:
-    fields = fields_of(message.scan.statements(entry)[0])
+def _answer_to(scan: Scan, entry: int) -> int | None:
+    """The access line of the entry's request. It may come first, as errors go to another stream."""
+    route = _route(scan, entry)
+    near = (entry, entry + 1, entry + 2, *((entry - 1, entry - 2) if route else ()))
+    answers = (one for one in near if one in scan.message_at and scan.message_at[one].status)
+    return next((one for one in answers if route in ("", _route(scan, one))), None)
+
+
+def _route(scan: Scan, entry: int) -> str:
+    fields = fields_of(scan.statements(entry)[0])
     return re.sub(r"\?.*|\d+", "", fields.get("path") or fields.get("route", ""))
 
 

@@ -28,7 +28,8 @@ _OF_HEALTH = (
 _QUESTION = re.compile(rf"^(?:is|are|should|do|does|has|any\w*|(?:can|could|please) .*check)\b.*{_OF_HEALTH}")
 _CLAUSES = re.compile(r"[.,;:?!](?:\s+|$)|\s(?:but|and|-+|—)\s")
 _OF_HARM = re.compile(
-    r"\b(?:not|no|nobody|nothing|never|cannot|missing|stuck|slow\w*|empty|late|lost|losing|twice|stale)\b|n't\b"
+    r"\b(?:not|no|nobody|nothing|never|cannot|missing|stuck|slow\w*|empty|late|lost|losing|twice|stale"
+    r"|takes|taking|delay\w*|lag\w*|backlog|piling|hang\w*)\b|n't\b"
 )
 _OF_THE_PAST = re.compile(
     r"\bwhat (?:happened|caused|went|was)|\bwhy (?:did|was|were)|root cause|post.?mortem"

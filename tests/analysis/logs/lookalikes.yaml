@@ -37,8 +37,6 @@ duplicate-key-as-the-idempotency-check:
     hooks: {env: *db, log: [*served, '*/90 level=info msg="repeated delivery acknowledged"']}
 duplicate-key-that-fails-requests:
   alert: PostgresErrorsLogged db
-  blames: db
-  headline: duplicate key
   apps:
     db: *duplicates
     hooks: {env: *db, log: [*served, '*/90 level=info msg=request method=POST path=/events status=500']}
