@@ -49,7 +49,8 @@ _LOADS = re.compile(
 )
 _NOTHING = re.compile(
     r"\bempty\b|(?:loaded|found|read|with) (?:0|no|zero) (?!err|warn|fail|chang|new)"
-    r"|(?:using|to|with) (?:\S+ )?defaults?\b|\b(?:count|entries|rows|items|records|rules|keys|size|total)=0\b"
+    r"|(?:using|to|with) (?:\S+ )?defaults?\b"
+    r"|\b(?:count|entries|rows|items|records|rules|keys|size|total)=0\b"
 )
 _WITH_A_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 

@@ -3,21 +3,22 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from sreagent.analysis.api import Finding, Stance, View, count, listing
+from sreagent.analysis.api import Finding, Stance, View, count, listing, minutes
 from sreagent.analysis.logs.anomalies import Anomaly
 from sreagent.analysis.logs.course import MINUTE, Trend, course_of
 from sreagent.analysis.logs.database_clients import servers
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import LogReport, log_reports, on_path
 from sreagent.analysis.logs.outcomes import (
-    IN_FLIGHT,
     Harmless,
+    after_the_burst,
     goes_well,
     messages_of,
     outcomes,
     says_it_copes,
 )
 from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
+from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, complaint_of
@@ -39,19 +40,16 @@ def false_alarm(view: View) -> Iterator[Finding]:
         return
     own = [reports[subject] for subject in dict.fromkeys(near)]
     excused = [line for report in own for line in report.anomalies if line.excuse in _REASONS]
+    bursts = [line for line in excused if line.excuse is Harmless.OVER and _was_in_time(view, line)]
     # Handled errors fail no request, so they are not what someone who saw requests fail has seen.
-    seen = [
-        line
-        for line in excused
-        if complaint is Complaint.LINES or (line.excuse is Harmless.OVER and _was_in_time(view, line))
-    ]
-    ended = max((line.message.last for line in excused if line.excuse is Harmless.OVER), default=None)
+    going_on = [line for line in excused if line.excuse is not Harmless.OVER and complaint is Complaint.LINES]
+    seen, ended = bursts or going_on, max((line.message.last for line in bursts), default=None)
     if not seen or not all(_is_accounted_for(view, report, ended) for report in own):
         return
     line = max(seen, key=lambda one: (not one.is_bare_status, one.message.level >= Level.ERROR, one.count))
     over = line.excuse is Harmless.OVER
-    since = line.message.last + IN_FLIGHT if over else line.since
-    found = outcomes(view, line.log.workload, since)
+    workload, since = line.log.workload, line.since
+    found = after_the_burst(view, workload, line.message) if over else outcomes(view, workload, since)
     if line.excuse is None or not goes_well(view, found):
         return
     when = (
@@ -72,23 +70,29 @@ def false_alarm(view: View) -> Iterator[Finding]:
 def _was_in_time(view: View, line: Anomaly) -> bool:
     """A burst that was over long before the page is not what the page is about."""
     lead = (view.page.began or view.now) - line.message.last
-    return line.message.level >= Level.ERROR and line.count > 2 and lead <= 10 * MINUTE
+    return (
+        line.message.level >= Level.ERROR and line.count > 2 and lead <= minutes(view, "log_ongoing_minutes")
+    )
 
 
 def _is_accounted_for(view: View, report: LogReport, ended: datetime | None) -> bool:
     """One line that is unexplained, or unusual, withholds the all-clear."""
     server = report.workload.subject in servers(view)
-    lines = {line.message: line for line in report.anomalies}
-    if report.failing or not all(
-        line.excuse in _REASONS or line.is_harmless or (server and is_start_up(message) and not line.named)
-        for message, line in lines.items()
-    ):
-        return False
+
+    def in_the_burst(message: LogMessage) -> bool:
+        return ended is not None and abs(message.last - ended) <= minutes(view, "log_current_minutes")
+
+    for line in report.anomalies:
+        # A line that was said once, apart from any burst, may tell of a state that lasts.
+        excused = in_the_burst(line.message) if line.excuse is Harmless.OVER else line.excuse in _REASONS
+        starting = server and is_start_up(line.message) and not line.named
+        if not (excused or line.is_harmless or starting):
+            return False
     ordinary = (one for one in messages_of(view, report.workload) if one.level is Level.INFO and not server)
-    return all(
+    return not report.failing and all(
         is_routine(message, view.thresholds["log_slow_ms"])
         or says_it_copes(message)
-        or (ended is not None and abs(message.last - ended) <= MINUTE)
+        or (in_the_burst(message) and not message.lasting)
         or (course_of(message, view.now, MINUTE).trend is Trend.STEADY and not is_doubtful(message))
         for message in ordinary
     )

@@ -14,7 +14,8 @@ from sreagent.contracts.target import Subject
 
 _STALE = re.compile(
     r"\bstale|out.?(?:of.?date|dated)|\btoo old|\bold (?!revision|pod|version)|older than"
-    r"|\bage(?:_\w+)?[=:]|yesterday|last (?:updat|refresh|sync)|(?:not|n't) (?:been |being )?(?:updat|refresh)|freshness"
+    r"|\bage(?:_\w+)?[=:]|yesterday|freshness"
+    r"|last (?:updat|refresh|sync)|(?:not|n't) (?:been |being )?(?:updat|refresh)"
 )
 _MISSING = re.compile(
     r"(?:receiv|ingest|traffic|throughput|incoming|volume|requests|orders|events)\w*\W?(?:rate\W?)?(?:low|drop|absent)"

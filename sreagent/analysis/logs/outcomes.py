@@ -20,8 +20,8 @@ from sreagent.analysis.view import View, minutes
 
 MESSAGES_COUNTED = 200
 SAMPLED = 20
-# Requests that were under way as an error was logged still fail this much later.
-IN_FLIGHT = timedelta(seconds=5)
+# The access line of a failed request follows its error by up to this much.
+IN_FLIGHT = timedelta(seconds=2)
 # The first few attempts of a retry. One that has got further is not about to succeed.
 EARLY_ATTEMPTS = 3
 
@@ -67,17 +67,7 @@ class Outcomes:
 
 
 def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
-    """A server that logs no requests, as a database does not, is judged by those of its callers."""
-    witnesses = [workload]
-    if not any(map(_is_request, messages_of(view, workload))):
-        known = services(view, workload.namespace).workloads
-        near = (
-            one
-            for one in sorted(callers(view).get(workload.subject, ()))
-            if one.namespace == workload.namespace
-        )
-        witnesses += [known[one.name] for one in near if one.name in known]
-    messages = [message for one in witnesses for message in messages_of(view, one)]
+    witnesses, messages = _witnesses(view, workload), _witnessed(view, workload)
     of_requests = any(map(_is_request, messages))
     later = [one for one in messages if one.scan.timed and one.last > after]
     good = {one: _work_after(one, after) for one in later if _is_success(one, of_requests)}
@@ -86,6 +76,14 @@ def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
     names = (each.name for each in witnesses if not good.keys().isdisjoint(messages_of(view, each)))
     coped = sum(one.total for each in witnesses[1:] for one in messages_of(view, each) if says_it_copes(one))
     return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names), coped)
+
+
+def after_the_burst(view: View, workload: Workload, message: LogMessage) -> Outcomes:
+    """One outage is worded in several ways, so requests may fail a little longer than this line shows."""
+    failures = [one.last for one in _witnessed(view, workload) if _is_failure(one) and one.scan.timed]
+    end = max([message.last, *(at for at in failures if at <= message.last + MINUTE)])
+    quiet = view.now - end >= timedelta(seconds=view.thresholds["log_quiet_seconds"])
+    return outcomes(view, workload, end + IN_FLIGHT if quiet else message.last)
 
 
 def goes_well(view: View, found: Outcomes) -> bool:
@@ -102,9 +100,7 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
     if log.failing or grave or course.durations or not message.scan.timed:
         return None
     if complaint is not Complaint.OTHER and _has_stopped(view, message, course):
-        return (
-            Harmless.OVER if goes_well(view, outcomes(view, log.workload, message.last + IN_FLIGHT)) else None
-        )
+        return Harmless.OVER if goes_well(view, after_the_burst(view, log.workload, message)) else None
     # A person may well complain of what has always gone wrong. An alert fires on a change.
     if course.ended or (echo and complaint is Complaint.OTHER and not view.page.began):
         return None
@@ -149,6 +145,21 @@ def says_it_copes(message: LogMessage) -> bool:
 def messages_of(view: View, workload: Workload) -> list[LogMessage]:
     scans = optional_logs(view, workload.namespace).scans.get(workload.name, ())
     return [message for _, scan in scans for message in scan.messages[:MESSAGES_COUNTED]]
+
+
+def _witnesses(view: View, workload: Workload) -> list[Workload]:
+    """A server that logs no requests, as a database does not, is judged by those of its callers."""
+    if any(map(_is_request, messages_of(view, workload))):
+        return [workload]
+    known = {one.subject: one for one in services(view, workload.namespace).workloads.values()}
+    return [
+        workload,
+        *(known[one] for one in sorted(callers(view).get(workload.subject, ())) if one in known),
+    ]
+
+
+def _witnessed(view: View, workload: Workload) -> list[LogMessage]:
+    return [message for one in _witnesses(view, workload) for message in messages_of(view, one)]
 
 
 def _has_stopped(view: View, message: LogMessage, course: Course) -> bool:

@@ -252,3 +252,31 @@ failing-writer-starves-its-reader:
     sessions: *redis
     poller: {env: *store, log: ['60-14/200 INFO stored 40 arrivals', '14-0/50 ERROR feed answered with HTML, cannot parse it']}
     board: {env: *store, log: [*served, '11-0/40 ERROR data is stale, last update <n:3-14> minutes ago']}
+declines-at-their-usual-rate:
+  alert: ChargeFailuresHigh till
+  apps:
+    till: ['*/400 INFO POST /charges/<n> 201', "*/120 ERROR charge refused by the issuer\nINFO POST /charges/<n> 402"]
+deliveries-put-off-behind-good-answers:
+  ticket: is hooks ok? Its log is full of errors
+  blames: hooks
+  headline: will retry
+  apps:
+    hooks: [*served, '9-0/40 ERROR delivery to partner failed, will retry']
+fallback-since-a-new-pod:
+  alert: HighLatency catalog
+  blames: catalog
+  headline: cache
+  age: 11
+  apps:
+    catalog: [*served, '*/600 ERROR cache unreachable, falling back to the database']
+cache-misses-beside-a-backlog-that-is-gone:
+  alert: QueueBacklogGrowing packer
+  apps:
+    packer: ['*/600 INFO parcel <n> packed', '*/200 WARN label <n> already printed, skipping']
+old-sessions-are-no-stale-data:
+  alert: HighErrorRate web
+  blames: web
+  headline: KeyError
+  suspended: [session-cleanup]
+  apps:
+    web: [*served, '*/30 WARN stale session dropped', "11-0/60 ERROR KeyError: 'basket'"]
