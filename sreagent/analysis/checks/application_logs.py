@@ -55,7 +55,7 @@ from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words
+from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words, works_with_the_named
 from sreagent.contracts.alert import NO_ALERT
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
@@ -190,7 +190,11 @@ def _blamed(view: View, found: list[Origin]) -> list[Origin]:
     firm = [origin for origin in near if (origin in alone or origin.is_marked) and _is_firm(view, origin)]
     firm = [origin for origin in firm if not is_unconfirmed(view, origin)]
     if not firm and names_loosely(view) and not _fails_on_path(view):
-        firm = [origin for origin in fair if origin.decisive.echo and _is_firm(view, origin)]
+        beside = [
+            one for one in fair if one.is_marked and works_with_the_named(view, one.report.workload.subject)
+        ]
+        meant = [origin for origin in fair if origin.decisive.echo] or beside
+        firm = [origin for origin in meant if _is_firm(view, origin)]
     if not firm and not _fails_on_path(view):
         firm = [
             origin

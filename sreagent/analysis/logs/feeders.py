@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from sreagent.analysis.kube.inventory import Workload, inventory
+from sreagent.analysis.logs.course import MINUTE, course_of
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
@@ -58,16 +59,19 @@ def _feeders(view: View, namespaces: tuple[str, ...]) -> dict[Subject, set[Subje
 
 
 def _stale_line(view: View, workload: Workload) -> str:
+    """It counts if it is new, or the gravest thing that the workload keeps saying."""
     logs = optional_logs(view.branch(), workload.namespace)
-    complaints = (
+    complaints = [
         message
         for _, scan in logs.scans.get(workload.name, ())
         for message in scan.messages
-        if message.level > Level.INFO and message.total >= view.thresholds["log_repeats"]
-    )
-    return next(
-        (one.text for one in complaints if _STALE.search(one.text.lower()) and one.last >= logs.cut), ""
-    )
+        if message.level > Level.INFO
+        and message.total >= view.thresholds["log_repeats"]
+        and not message.status
+    ]
+    gravest = max(complaints, key=lambda one: (one.level, one.total), default=None)
+    stale = (one for one in complaints if _STALE.search(one.text.lower()) and one.last >= logs.cut)
+    return next((one.text for one in stale if one is gravest or course_of(one, view.now, MINUTE).fresh), "")
 
 
 def _writers(view: View, reader: Workload, said: str) -> set[Subject]:

@@ -13,7 +13,7 @@ from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.ranking.claims import Cited, Claim
 from sreagent.analysis.ranking.health import goes_on, has_passed
 from sreagent.analysis.ranking.sweep import likely_subjects
-from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely
+from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, works_with_the_named
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.alert import NO_ALERT
 from sreagent.contracts.cause import Depth
@@ -43,7 +43,9 @@ class Relations:
         self._hinted: set[Subject] = set()
         wrong = [item.finding for item in cited if item.finding.stance in (Stance.FOR, Stance.SYMPTOM)]
         if names_loosely(view) and not any(self.ties(each.subject, each.explains) for each in wrong):
-            self._hinted = {each.subject for each in wrong if is_hinted_at(view, each.subject.name)}
+            ailing = {each.subject for each in wrong}
+            hinted = {one for one in ailing if is_hinted_at(view, one.name)}
+            self._hinted = hinted or {one for one in ailing if works_with_the_named(view, one)}
 
     def ties(self, subject: Subject, explains: Iterable[Subject] = ()) -> bool:
         """Whether trouble with the subject has a path to what the alert is about."""

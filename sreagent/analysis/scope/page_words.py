@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
 
-from sreagent.analysis.network.call_graph import in_scope
+from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
 from sreagent.analysis.view import View
+from sreagent.contracts.target import Subject
 
 SLOW = re.compile(r"slow|latenc|\btook\b|\btak(?:es|ing)\b|long.running|\blag|\bp9\d|duration|response time")
 _PAGE_SLOW = re.compile(rf"{SLOW.pattern}|tim(?:e|es|ed|ing).?outs?|\bhang|sluggish|apdex|forever|delay")
@@ -49,9 +50,16 @@ def names_loosely(view: View) -> bool:
     text = " ".join(alert.summary for alert in view.page.alerts).lower()
     names = [subject.name for subject in view.target.focus]
     return all(
-        name.isalpha() and not re.search(rf"{_BEFORE_A_NAME}{name}\b|\b{name}{_AFTER_A_NAME}", text)
+        name not in text
+        or (name.isalpha() and not re.search(rf"{_BEFORE_A_NAME}{name}\b|\b{name}{_AFTER_A_NAME}", text))
         for name in names
     )
+
+
+def works_with_the_named(view: View, subject: Subject) -> bool:
+    """A user's request passes through its callers too, and through the workers that share its stores."""
+    focus = view.target.focus
+    return any(subject in dependents(view, one) for one in {*focus, *reachable(call_graph(view), focus)})
 
 
 def is_hinted_at(view: View, name: str) -> bool:

@@ -280,3 +280,21 @@ old-sessions-are-no-stale-data:
   suspended: [session-cleanup]
   apps:
     web: [*served, '*/30 WARN stale session dropped', "11-0/60 ERROR KeyError: 'basket'"]
+proxy-before-what-a-person-seems-to-mean:
+  ticket: photos cannot be added to an album
+  blames: edge
+  headline: too large
+  apps:
+    album-api: [*served]
+    edge:
+      env: {UPSTREAM: "http://album-api:8080"}
+      log: [*served, '9-0/40 [error] 7#7: *<n> client intended to send too large body: 400000 bytes']
+worker-behind-what-a-person-seems-to-mean:
+  ticket: my video has been waiting for an hour
+  blames: encoder
+  cause: container-crashing
+  headline: codec
+  apps:
+    sessions: *redis
+    video-api: {env: *store, log: [*served]}
+    encoder: {env: *store, exit: 1, log: ['1 FATAL unknown codec av2']}
