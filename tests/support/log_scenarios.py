@@ -106,8 +106,8 @@ def triage_scenario(workspace, folder, scenario):
     """A page is plain words, the same as a `ticket`, or `AlertName SERVICE`, which fired ten minutes ago."""
     page = scenario.get("page")
     if page is None:
-        name, *service = scenario.get("alert", "SupportTicket").split()
-        labels = {"alertname": name, "namespace": "shop"} | {"service": one for one in service}
+        name, _, service = scenario.get("alert", "SupportTicket").partition(" ")
+        labels = {"alertname": name, "namespace": "shop"} | ({"service": service} if service else {})
         alert = {"status": "firing", "labels": labels, "startsAt": rfc3339(NOW - timedelta(minutes=10))}
         if "ticket" in scenario:
             alert |= {"annotations": {"summary": scenario["ticket"]}, "startsAt": rfc3339(NOW)}

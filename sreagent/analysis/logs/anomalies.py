@@ -25,6 +25,7 @@ from sreagent.analysis.logs.course import (
 from sreagent.analysis.logs.hosts import Callees, callees_in
 from sreagent.analysis.logs.lines import Level, message_of
 from sreagent.analysis.logs.outcomes import Harmless, why_harmless
+from sreagent.analysis.logs.routine import is_doubtful
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.workloads import optional_logs
@@ -228,6 +229,8 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
             if _came_with_the_pod(view, log, message, course):
                 course = replace(course, trend=Trend.NEW)
             course = replace(course, ended=True) if log.previous and not log.failing else course
+        elif _admits_the_complaint(view, message):
+            course = _course(view, message)
         # A taught line may be an everyday one whose times have risen.
         explained = message.pattern and not message.taught
         if (
@@ -243,6 +246,18 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
         elif course:
             found = _anomaly(view, log, message, course)
             yield replace(found, weight=_weight(view, found, cut))
+
+
+def _admits_the_complaint(view: View, message: LogMessage) -> bool:
+    """At info level, it has begun to say that it drops, skips or has disabled what the page misses."""
+    if message.status or message.total < view.thresholds["log_error_lines"] or not is_doubtful(message):
+        return False
+    if complaint_of(view) is not Complaint.OTHER or page_words(view).stems.isdisjoint(
+        stems_of(message.text[:400])
+    ):
+        return False
+    course = _course(view, message)
+    return course.fresh and not course.ended
 
 
 def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:
@@ -418,6 +433,15 @@ def _by_course(view: View, found: Anomaly) -> Weight:
     if error:
         return Weight.FAIR if found.echo or _stands_out(view, found) else Weight.WEAK
     suits = found.echo or (found.slow and page_words(view).about_slowness)
+    # A worker that warns once in each round takes a while to log many lines.
+    asked = found.log.workload.subject in view.target.focus or not page_words(view).began
+    if (
+        asked
+        and course.trend is Trend.NEW
+        and not (course.ended or found.slow)
+        and complaint_of(view) is Complaint.OTHER
+    ):
+        suits = suits or 2 * course.count >= limits["log_error_lines"]
     if course.trend is Trend.RARE:
         decisive = found.echo > 1 or (found.echo and _is_the_only_warning(view, found))
         return Weight.FAIR if decisive else Weight.WEAK if suits else Weight.BACKGROUND

@@ -32,6 +32,7 @@ _REPEATED = re.compile(r"duplicate|uniqueviolation|already (?:exists|\w+ed|seen|
 _COPES = re.compile(
     r"fall(?:ing|s|en)?[ -]?back|fell back|\bskipp|\bignor|manual review|\bdeclined\b|\boptional\b"
     r"|\b(?:using|serving|served|keeping) .{0,20}(?:cache|default|previous|last)|continuing without"
+    r"|\b(?:via|through|using|from) (?:the )?(?:backup|secondary|origin|database)|quarantin"
 )
 # The work is put off, so the requests that succeed meanwhile say nothing of it.
 _DEFERS = re.compile(r"will (?:be )?(?:re)?tr[yi]|later|re-?queu|reschedul|next (?:run|tick|cycle)")
@@ -127,7 +128,9 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
 def _of_a_new_line(view: View, message: LogMessage, course: Course, found: Outcomes) -> Harmless | None:
     """A retry within a request is proved by its answer. A new fallback may hide an outage behind a 200."""
     text = message.text.lower()
-    if not found.of_requests or _DEFERS.search(text):
+    answer = _answer_to(message.scan, message.entries[-1])
+    refused = answer is not None and 400 <= message.scan.message_at[answer].status < 429
+    if not found.of_requests or refused or _DEFERS.search(text):
         return None
     if (_RETRIES.search(text) or _REPEATED.search(text)) and course.count < found.succeeded:
         return Harmless.HANDLED

@@ -18,12 +18,13 @@ class Complaint(Enum):
 
 
 _OF_LOGS = (
-    r"\blog(?:s|ged|ging)?\b(?! ?(?:in|on|out)\b)|\bwarnings?\b|\bretr(?:y|ies|ying)\b|stack ?trace|\bnoisy"
+    r"\blog(?:s|ged|ging)?\b(?! ?(?:in|on|out)\b)|\bwarnings?\b|\bretr(?:y|ies|ying)\b|stack ?trace|traceback"
+    r"|\bnoisy|\bgrep\b|\bstd(?:out|err)\b"
 )
 _OF_ERRORS = r"error|exception|\b[45](?:xx|\d\d)s?\b|\bblip|hiccup"
 _OF_HEALTH = (
     r"\b(?:ok|okay|fine|healthy|alright|all right|broken|down|failing|wrong|real|normal|expected|harmless"
-    r"|serious|worr\w+|concern\w*|problems?|issues?|affected|over|recovered|happening|matter|working)\b"
+    r"|serious|worr\w+|concern\w*|problems?|issues?|affected|over|recovered|happening|matter|working|outage|incident)\b"
 )
 _QUESTION = re.compile(rf"^(?:is|are|should|do|does|has|any\w*|(?:can|could|please) .*check)\b.*{_OF_HEALTH}")
 _CLAUSES = re.compile(r"[.,;:?!](?:\s+|$)|\s(?:but|and|-+|—)\s")
@@ -59,12 +60,16 @@ def _of_alert(alert: Alert) -> Complaint:
             return Complaint.OTHER
         if re.search(_OF_LOGS, text) and re.search(rf"{_OF_ERRORS}|warn|retr", text):
             return Complaint.LINES
-        failing = topic is Topic.REQUESTS and re.search(_OF_ERRORS, text)
+        failing = topic is Topic.REQUESTS and re.search(
+            rf"{_OF_ERRORS}|requests? ?fail|fail\w* requests", text
+        )
         return Complaint.FAILED_REQUESTS if failing else Complaint.OTHER
     # Any clause that is neither a question nor about errors may be a complaint of its own.
     clauses = [one.strip() for one in _CLAUSES.split(text) if one.strip()]
     statements = [one for one in clauses if not _QUESTION.search(one)]
     seen = [one for one in statements if not re.search(_OF_LOGS, one)]
-    if _OF_HARM.search(text) or not all(re.search(_OF_ERRORS, one) for one in seen):
+    # "It was failing, is it OK now?" doubts the failure, and "it is failing" states it.
+    errors = rf"{_OF_ERRORS}|fail|\bdown\b|alert" if statements != clauses else _OF_ERRORS
+    if _OF_HARM.search(text) or not all(re.search(errors, one) for one in seen):
         return Complaint.OTHER
     return Complaint.FAILED_REQUESTS if seen and not re.search(_OF_LOGS, text) else Complaint.LINES

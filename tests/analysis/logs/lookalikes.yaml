@@ -298,3 +298,47 @@ worker-behind-what-a-person-seems-to-mean:
     sessions: *redis
     video-api: {env: *store, log: [*served]}
     encoder: {env: *store, exit: 1, log: ['1 FATAL unknown codec av2']}
+tracebacks-of-clients-that-hang-up:
+  ticket: video logs show tracebacks all day, do we have an outage?
+  apps:
+    video: [*served, "*/50 ERROR ConnectionResetError: [Errno 104] Connection reset by peer"]
+blip-that-a-person-asks-about:
+  ticket: checkout was failing a few minutes ago, is it ok now?
+  clear: true
+  apps:
+    checkout: [*served, "4-3.7/8 ERROR ledger refused the connection\nINFO POST /pay 500"]
+blip-at-a-proxy:
+  alert: IngressUpstreamErrors edge
+  clear: true
+  apps:
+    api: {age: 9, log: [*served]}
+    edge: {env: {U: "http://api:8080"}, log: [*served, "9.5-9/8 [error] 7#7: *<n> connect() failed (111: Connection refused) while connecting to upstream, upstream: \"http://api:8080/x\"\n10.0.0.1 - - [x] \"GET /x HTTP/1.1\" 502 150"]}
+error-words-in-the-data:
+  ticket: grep finds ERROR all over the collector's output. Is something wrong?
+  apps:
+    collector: [*served, "*/200 level=info msg=\"stored crash report\" title=\"TypeError: x is undefined\""]
+new-info-line-that-admits-the-complaint:
+  ticket: customers get no confirmation emails
+  blames: outbox
+  headline: dropping email
+  apps:
+    outbox: ["60-5/400 INFO email <n> sent", "5-0/40 INFO sending is disabled, dropping email <n>"]
+    reader: ["*/500 INFO plate read", "*/100 ERROR plate unreadable"]
+new-warning-in-each-round:
+  alert: ForecastMissing board
+  blames: board
+  headline: temp_c
+  apps:
+    board: [*served, "11-0/8 WARN feed has no field temp_c, skipping record"]
+every-row-is-skipped:
+  alert: ErrorLogsHigh importer
+  blames: importer
+  headline: skipping row
+  apps:
+    importer: ["60-11/400 INFO row <n> imported", "*/60 INFO batch finished", "11-0/90 ERROR bad date, skipping row <n>"]
+new-duplicates-that-are-refused:
+  alert: HighErrorRate orders
+  blames: orders
+  headline: duplicate key
+  apps:
+    orders: [*served, "11-0/40 ERROR duplicate key value violates unique constraint orders_pkey\nINFO POST /orders 409"]
