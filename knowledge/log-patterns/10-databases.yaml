@@ -1,5 +1,5 @@
 # How databases and their clients word a failure. The first pattern that fits a line decides, and the files
-# are read in the order of their names. docs/logs.md explains the fields.
+# are read in the order of their names. docs/knowledge.md explains the fields.
 
 - kind: no connection left
   engine: PostgreSQL
