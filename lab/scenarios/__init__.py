@@ -24,7 +24,7 @@ class Scenario:
     name: str
     split: str
     family: str
-    # The commands that cause the trouble, and the labels of the alert that then pages.
+    # The commands that cause the fault, and the labels of the alert that then pages.
     inject: str
     page: dict[str, str]
     # The workload at fault, its cause, and a regular expression for the line that gives it away.

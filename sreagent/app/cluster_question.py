@@ -16,7 +16,7 @@ from sreagent.workspace import Workspace
 
 _ASKS_FOR_A_FACT = re.compile(r"(?i)\s*(?:which|how many|how much|what|where)\s[^\n]*\?\s*")
 # "What is wrong with checkout?" asks for a triage.
-_TROUBLE = re.compile(
+_PROBLEM_WORDS = re.compile(
     r"(?i)\b(?:why|wrong|caus|happen|going on|matter|up with|problem|issue|br[eo]a?k|fail|crash|kill|restart"
     r"|slow|latenc|down|error|stuck|pending|unhealthy|alert|fir(?:e|ing)|incident|outage|chang"
     r"|tim\w* ?out|5\w\w\b)"
@@ -24,7 +24,7 @@ _TROUBLE = re.compile(
 
 
 def is_question(text: str) -> bool:
-    return bool(_ASKS_FOR_A_FACT.fullmatch(text)) and not _TROUBLE.search(text)
+    return bool(_ASKS_FOR_A_FACT.fullmatch(text)) and not _PROBLEM_WORDS.search(text)
 
 
 def ask_cluster(workspace: Workspace, request: TriageRequest, listener: Listener) -> str:

@@ -52,8 +52,8 @@ class IncidentRow:
     @property
     def may_be_ongoing(self) -> bool:
         """Whether there is a recovery to check before it is closed."""
-        trouble = self.listing["verdict"] in (Verdict.FAULT, Verdict.UNKNOWN)
-        return trouble and self.state is not IncidentState.CLOSED and not self.listing.get("snapshot")
+        unresolved = self.listing["verdict"] in (Verdict.FAULT, Verdict.UNKNOWN)
+        return unresolved and self.state is not IncidentState.CLOSED and not self.listing.get("snapshot")
 
 
 T = TypeVar("T", Incident, IncidentRow)

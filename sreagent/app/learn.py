@@ -67,7 +67,7 @@ def learn(workspace: Workspace, incident_id: str, note: str) -> tuple[Incident, 
 
 class _Lesson:
     def __init__(self, library: Library, view: IncidentView, confirmation: Confirmation) -> None:
-        self._library, self._story, self._confirmation = library, view, confirmation
+        self._library, self._view, self._confirmation = library, view, confirmation
         self._drafts = Drafts(library)
         self._incident = view.incident
         self._alerts = _union(one_line(alert.name, 200) for alert in view.incident.page.alerts)[:_MOST_NAMES]
@@ -95,7 +95,7 @@ class _Lesson:
             "alerts": _union(old.items("alerts"), self._alerts),
             "about": _union(old.items("about"), self._about),
             "checks": _union(old.items("checks"), self._checks()),
-            "fix": one_line(note or self._story.fix, 400) or old.text("fix"),
+            "fix": one_line(note or self._view.fix, 400) or old.text("fix"),
             "derived_from": _union(old.items("derived_from"), [self._incident.id]),
         }
         line = f"- {self._incident.id}: {markdown_text(note)}" if known else self._sighting(note)
@@ -131,7 +131,7 @@ class _Lesson:
 
     def _checks(self) -> list[str]:
         """With those for the symptoms, on which the cause's confidence rests."""
-        cited = (found.origin for found in self._story.proof if found.finding and self._deciding)
+        cited = (found.origin for found in self._view.proof if found.finding and self._deciding)
         return [check for check in _union(cited) if check in self._planned]
 
     @property
@@ -179,14 +179,14 @@ class _Lesson:
             "namespaces": _union(target.own_and_related),
         }
         shown = []
-        for found in self._story.proof[:4]:
+        for found in self._view.proof[:4]:
             shown.append(f"- {markdown_text(found.summary)}")
             if found.finding and found.finding.proof:
                 shown.append(markdown_block("\n".join(found.finding.proof[:4])))
         sections = {
             "What showed it": "\n\n".join(shown) or "No check did: this is a person's diagnosis.",
             "What changed, and what else was going on": "\n".join(
-                f"- {markdown_text(found.summary)}" for found in self._story.context[:3]
+                f"- {markdown_text(found.summary)}" for found in self._view.context[:3]
             ),
         }
         return Note(
@@ -198,7 +198,7 @@ class _Lesson:
         overruled = ", who overruled the diagnosis" if confirmation.overruled else ""
         when = f"{rfc3339(incident.target.window.end)} on {incident.target.context}"
         return "- " + markdown_text(
-            f"{incident.id}, {when}, confirmed by {confirmation.by}{overruled}. {note or self._story.fix}"
+            f"{incident.id}, {when}, confirmed by {confirmation.by}{overruled}. {note or self._view.fix}"
         )
 
 

@@ -59,9 +59,7 @@ def _changes(view: View, incident: Incident) -> tuple[LaterChange, ...]:
     # The cluster's times have no fractions of a second.
     began = incident.created_at.replace(microsecond=0)
     # The object at fault may lie off the path, as a queue's consumer does.
-    blamed = (
-        [one.subject for one in incident.conclusion.judgement.candidates[:1]] if incident.conclusion else []
-    )
+    blamed = [one.subject for one in incident.candidates[:1]]
     focus = view.target.focus and tuple(dict.fromkeys([*view.target.focus, *blamed]))
     with suppress(MissingData):
         for change in timeline(replace(view.branch(), target=replace(view.target, focus=focus))):

@@ -156,7 +156,7 @@ def _fail(message: str, status: int, arguments: list[str], error: Exception | No
 
 
 def _complain(text: str) -> None:
-    """The trouble may be that nothing can be written. Then the exit status has to say it."""
+    """The problem may be that nothing can be written. Then the exit status has to say it."""
     with suppress(OSError):
         print(text, file=sys.stderr)
 

@@ -38,7 +38,7 @@ class Spark:
 
 @dataclass(frozen=True)
 class Hop:
-    """One workload on the way from the alert to a suspect, before the trouble and since."""
+    """One workload on the way from the alert to a suspect, before the problem and since."""
 
     subject: Subject
     # Such as "p95" or "failed". Empty, with no values, where nothing is measured.
@@ -61,7 +61,7 @@ class Finding:
     # Real lines from the cluster: an event, a log line, a field and its value.
     proof: tuple[str, ...] = ()
     since: datetime | None = None
-    # Objects whose trouble follows from this cause, so that they rank below it.
+    # Objects whose problem follows from this cause, so that they rank below it.
     explains: tuple[Subject, ...] = ()
     # Values that a runbook or workflow needs: kind, container, port, revision.
     facts: dict[str, str] = field(default_factory=dict)

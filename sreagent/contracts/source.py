@@ -12,7 +12,7 @@ from sreagent.contracts.target import Window
 
 
 class Source(Protocol):
-    """Methods are called from several threads, and report trouble in the Reading instead of raising."""
+    """Methods are called from several threads, and report errors in the Reading instead of raising."""
 
     @property
     def name(self) -> str:

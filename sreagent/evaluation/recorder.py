@@ -113,7 +113,7 @@ def record_case(incident: Incident, locker: EvidenceLocker, folder: Path, until:
         "context": incident.target.context,
         "captured_at": rfc3339(captured),
         "window_seconds": round((captured - window.start).total_seconds()),
-        "gaps": [str(gap) for gap in condense(_trouble(readings), names=8)],
+        "gaps": [str(gap) for gap in condense(_failed_reads(readings), names=8)],
         **({"incomplete": incomplete} if incomplete else {}),
     }
     recording.write(folder / "snapshot")
@@ -143,7 +143,7 @@ def _by_identity(items: list[KubeObject]) -> dict[tuple[str, str], KubeObject]:
     return {(dig(item, "metadata", "namespace"), name_of(item)): item for item in items}
 
 
-def _trouble(readings: list[Evidence]) -> list[Gap]:
+def _failed_reads(readings: list[Evidence]) -> list[Gap]:
     """A list that fell short is left out, since the replay meets that gap itself."""
     others = (reading for reading in readings if not _is_whole_list(reading))
     incomplete = (reading for reading in others if reading.completeness is not Completeness.COMPLETE)

@@ -63,7 +63,7 @@ def delegate(
 def delegations(workspace: Workspace, incident_id: str) -> tuple[list[Delegation], list[str]]:
     """All of an incident's, after asking about those that no one waits for; and what went wrong in asking."""
     run = _run(workspace, pick_incident(workspace, incident_id))
-    store, troubles = Delegations(workspace.db, run.incident.id), []
+    store, problems = Delegations(workspace.db, run.incident.id), []
     for record in store.all():
         if record.settled or (record.state is DelegationState.WAITING and record.deadline > utc_now()):
             continue
@@ -72,8 +72,8 @@ def delegations(workspace: Workspace, incident_id: str) -> tuple[list[Delegation
             asked = {"question": record.question, "namespace": record.namespace}
             door.delegator(door.gateway.admit(record.action, asked, _grant(run))).poll(record)
         except SreagentError as error:
-            troubles.append(f"could not ask about {record.id}: {error}")
-    return store.all(), troubles
+            problems.append(f"could not ask about {record.id}: {error}")
+    return store.all(), problems
 
 
 def _consult(

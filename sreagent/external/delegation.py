@@ -41,14 +41,14 @@ class Delegator:
     def ask(self, question: str, namespace: str, seconds: float) -> str:
         """The answer. Raises SourceError if there is none in time."""
         self.agent.reach(seconds)
-        record, trouble = self._unfinished(scrub(question), namespace, seconds), None
+        record, last_error = self._unfinished(scrub(question), namespace, seconds), None
         pause = _FIRST_PAUSE
         try:
             while not (over := self._over(record)):
                 try:
-                    record, trouble = self._advance(record), None
+                    record, last_error = self._advance(record), None
                 except SourceError as failure:
-                    record, trouble = self._stored(record), failure
+                    record, last_error = self._stored(record), failure
                     if failure.completeness in _REFUSALS:
                         raise
                 if record.state is DelegationState.ANSWERED:
@@ -60,7 +60,7 @@ class Delegator:
         except BaseException as error:
             self._abandon(self._stored(record), str(error) or "it was interrupted")
             raise
-        why = f"{over}; {trouble}" if trouble else over
+        why = f"{over}; {last_error}" if last_error else over
         self._abandon(record, why)
         raise SourceError(
             f"{self.action.id}: {why}", Completeness.DENIED if self.halt() else Completeness.TIMEOUT

@@ -68,14 +68,14 @@ class McpServer:
     def call(self, tool: str, schema_digest: str, arguments: dict[str, Any], seconds: float) -> ToolResult:
         async def call_if_unchanged(client: Client) -> ToolResult:
             if change := change_in(await _offers(client), tool, schema_digest):
-                raise self._link.trouble(change)
+                raise self._link.error(change)
             result = await client.call_tool(tool, arguments)
             text = "\n".join(
                 part.text if isinstance(part, TextContent) else f"({part.type} left out)"
                 for part in result.content
             )
             if result.is_error:
-                raise self._link.trouble(f"failed: {text}")
+                raise self._link.error(f"failed: {text}")
             return ToolResult(self._link.scrub(text), self._link.scrub_data(result.structured_content))
 
         return self._in_session(call_if_unchanged, min(seconds, self._peer.timeout_seconds))
@@ -89,11 +89,11 @@ class McpServer:
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
             try:
                 return self._link.run(session(), seconds)
-            except SourceError as trouble:
+            except SourceError as error:
                 errors.seek(0)
                 said = errors.read(2**16).strip().rpartition("\n")[2]
-                if said and "Connection closed" in str(trouble):
-                    raise self._link.trouble(f"ended: {said}") from None
+                if said and "Connection closed" in str(error):
+                    raise self._link.error(f"ended: {said}") from None
                 raise
 
     @asynccontextmanager
@@ -111,7 +111,7 @@ class McpServer:
         words = shlex.split(command[0]) if len(command) == 1 and not shutil.which(command[0]) else command
         name, *arguments = map(os.path.expanduser, words)
         if not (executable := shutil.which(name)):
-            raise self._link.trouble(f"cannot start: {name} is not a program on PATH")
+            raise self._link.error(f"cannot start: {name} is not a program on PATH")
         argv = [*process.die_with_parent(), executable, *arguments]
         # Not in the working folder, where a model may have written what the program would load.
         return StdioServerParameters(

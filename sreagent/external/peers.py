@@ -66,10 +66,10 @@ class Link:
             if isinstance(cause, SourceError) or self._refusal:
                 raise self._refusal or cause from None
             if isinstance(cause, TimeoutError):
-                raise self.trouble(f"gave no answer within {seconds:.3g} s", Completeness.TIMEOUT) from None
-            raise self.trouble(f"cannot be used: {str(cause) or type(cause).__name__}") from cause
+                raise self.error(f"gave no answer within {seconds:.3g} s", Completeness.TIMEOUT) from None
+            raise self.error(f"cannot be used: {str(cause) or type(cause).__name__}") from cause
 
-    def trouble(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
+    def error(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
         return SourceError(self.scrub(f"{self._name} {what}"), completeness)
 
     def scrub(self, text: str) -> str:
@@ -80,7 +80,7 @@ class Link:
         return json.loads(self.scrub(json.dumps(data)))
 
     def refuse(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
-        self._refusal = self.trouble(what, completeness)
+        self._refusal = self.error(what, completeness)
         return self._refusal
 
     async def _check_request(self, request: httpx2.Request) -> None:

@@ -146,8 +146,8 @@ def _require_pinned(expression: str, action: Action, grant: Grant, authority: Au
 
     try:
         namespaces = pinned_namespaces(expression, promql=action.id != "logs.search")
-    except SourceError as trouble:
-        raise Refused(str(trouble)) from None
+    except SourceError as error:
+        raise Refused(str(error)) from None
     if namespaces is None:
         raise Refused('every selector must have namespace="NAME", so that the query stays in scope')
     for namespace in sorted(namespaces):

@@ -16,7 +16,7 @@ def is_expected(gap: Gap) -> bool:
 
 
 def condense(gaps: Iterable[Gap], names: int) -> list[Gap]:
-    """One gap for each reason, naming at most `names` things; trouble comes before absence."""
+    """One gap for each reason, naming at most `names` things; failures come before absence."""
     groups: dict[tuple[str, str], dict[str, Gap]] = {}
     for gap in sorted(gaps, key=lambda gap: (is_expected(gap), "logs of " in gap.what)):
         groups.setdefault((_REFUSED_KIND.sub("them", gap.why), gap.command), {})[gap.what] = gap

@@ -275,8 +275,8 @@ class Investigation:
         """While slower checks still read. It is no verdict, and no part of the incident's history."""
         focus = self.incident.target.focus
         for finding in result.findings:
-            is_trouble = finding.stance in (Stance.FOR, Stance.SYMPTOM)
-            if is_trouble and not self._has_shown_a_finding and (not focus or finding.subject in focus):
+            is_problem = finding.stance in (Stance.FOR, Stance.SYMPTOM)
+            if is_problem and not self._has_shown_a_finding and (not focus or finding.subject in focus):
                 self._has_shown_a_finding = True
                 self._listener(Event(utc_now(), "finding", scrub(finding.summary, self.secrets)))
 

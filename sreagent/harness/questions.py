@@ -15,7 +15,7 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import Workload, dig, inventory, name_of
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.pods import claim_names, is_live, is_ready, node_of
-from sreagent.analysis.kube.trouble import wanted_replicas
+from sreagent.analysis.kube.problems import wanted_replicas
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.clock import short_duration, short_time
 from sreagent.contracts.evidence import EvidenceKind

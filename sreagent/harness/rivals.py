@@ -11,7 +11,7 @@ from sreagent.harness.spec import HypothesisState, Plan
 from sreagent.library.skills import Skill
 
 
-class _Trouble(Enum):
+class _Symptom(Enum):
     NO_POD = auto()
     NOT_STARTING = auto()
     CRASHING = auto()
@@ -45,17 +45,17 @@ _NEGATIVES = {
     "network-policy": "No NetworkPolicy blocks a known call.",
     "dns": "DNS lookups are not failing.",
 }
-# What one suspects for each kind of trouble, likeliest first.
+# What one suspects for each kind of problem, likeliest first.
 _SUSPECTS = {
-    _Trouble.NO_POD: ("node-health", "quotas", "scheduling", "volume-claims", "admission", "recent-rollouts"),
-    _Trouble.NOT_STARTING: (
+    _Symptom.NO_POD: ("node-health", "quotas", "scheduling", "volume-claims", "admission", "recent-rollouts"),
+    _Symptom.NOT_STARTING: (
         "image-pulls",
         "config-references",
         "volume-mounts",
         "recent-rollouts",
         "node-health",
     ),
-    _Trouble.CRASHING: (
+    _Symptom.CRASHING: (
         "out-of-memory",
         "probes",
         "recent-rollouts",
@@ -63,30 +63,30 @@ _SUSPECTS = {
         "memory-leak",
         "node-pressure",
     ),
-    _Trouble.FAILING: (
+    _Symptom.FAILING: (
         *("symptoms", "recent-rollouts", "recent-config"),
         *("service-selectors", "addresses", "dns", "network-policy"),
     ),
-    _Trouble.SLOW: ("cpu-saturation", "recent-rollouts", "symptoms", "autoscalers", "node-network"),
-    _Trouble.NODE: ("node-health", "node-pressure", "node-network"),
-    _Trouble.OTHER: ("symptoms", "recent-rollouts", "recent-config"),
+    _Symptom.SLOW: ("cpu-saturation", "recent-rollouts", "symptoms", "autoscalers", "node-network"),
+    _Symptom.NODE: ("node-health", "node-pressure", "node-network"),
+    _Symptom.OTHER: ("symptoms", "recent-rollouts", "recent-config"),
 }
-# A cause's runbook says what kind of trouble it makes. Without a cause, the alert does.
+# A cause's runbook says what kind of problem it makes. Without a cause, the alert does.
 _BY_RUNBOOK = {
-    _Trouble.NO_POD: ("scheduling", "quota", "admission", "control-plane", "stuck-objects"),
-    _Trouble.NOT_STARTING: ("image-pull", "missing-reference"),
-    _Trouble.CRASHING: ("crash-loop", "oom", "probes", "jobs"),
-    _Trouble.FAILING: ("service-routing", "gateway-route", "dependency-address", "dns", "network-policy"),
-    _Trouble.SLOW: ("latency", "node-network"),
-    _Trouble.NODE: ("node",),
+    _Symptom.NO_POD: ("scheduling", "quota", "admission", "control-plane", "stuck-objects"),
+    _Symptom.NOT_STARTING: ("image-pull", "missing-reference"),
+    _Symptom.CRASHING: ("crash-loop", "oom", "probes", "jobs"),
+    _Symptom.FAILING: ("service-routing", "gateway-route", "dependency-address", "dns", "network-policy"),
+    _Symptom.SLOW: ("latency", "node-network"),
+    _Symptom.NODE: ("node",),
 }
 _BY_TOPIC = {
-    Topic.REQUESTS: _Trouble.FAILING,
-    Topic.THROTTLING: _Trouble.SLOW,
-    Topic.PODS: _Trouble.CRASHING,
-    Topic.JOB: _Trouble.CRASHING,
-    Topic.QUOTA: _Trouble.NO_POD,
-    Topic.NODE: _Trouble.NODE,
+    Topic.REQUESTS: _Symptom.FAILING,
+    Topic.THROTTLING: _Symptom.SLOW,
+    Topic.PODS: _Symptom.CRASHING,
+    Topic.JOB: _Symptom.CRASHING,
+    Topic.QUOTA: _Symptom.NO_POD,
+    Topic.NODE: _Symptom.NODE,
 }
 
 
@@ -99,18 +99,18 @@ def ruled_out(
         item for item in excluded.values() if not skills[item.skill].bundled and item.check not in _NEGATIVES
     ]
     first = causes.get(judgement.leading_cause.cause) if judgement.leading_cause else None
-    suspects = _SUSPECTS[_trouble(plan.incident.page, first)]
+    suspects = _SUSPECTS[_symptom_of(plan.incident.page, first)]
     return [
         *(f"No sign of this: {item.statement}" for item in own),
         *(_NEGATIVES[check] for check in suspects if check in excluded),
     ]
 
 
-def _trouble(page: Page, cause: Cause | None) -> _Trouble:
-    for trouble, runbooks in _BY_RUNBOOK.items():
+def _symptom_of(page: Page, cause: Cause | None) -> _Symptom:
+    for symptom, runbooks in _BY_RUNBOOK.items():
         if cause and cause.runbook in runbooks:
-            return trouble
+            return symptom
     words = f"{page.title} {page.alerts[0].summary}".lower()
     if "slow" in words or "latenc" in words:
-        return _Trouble.SLOW
-    return _BY_TOPIC.get(topic_of(page.alerts[0]), _Trouble.OTHER)
+        return _Symptom.SLOW
+    return _BY_TOPIC.get(topic_of(page.alerts[0]), _Symptom.OTHER)

@@ -132,9 +132,9 @@ def _recorded(site: OperationContext, kube: Kube, operation: Operation) -> Opera
     journal, needed = site.journal, operation.review.approvers_needed
     try:
         identity = site.person.name or kube.writer.whoami()
-    except SourceError as trouble:
+    except SourceError as error:
         if needed > 1:
-            raise Refused(f"the cluster must tell its two approvers apart, but: {trouble}") from None
+            raise Refused(f"the cluster must tell its two approvers apart, but: {error}") from None
         identity = journal.by
     life = timedelta(minutes=actions()[operation.workflow].limits["approval_minutes"])
     own = Approval(identity, journal.by, operation.review.digest, utc_now() + life)

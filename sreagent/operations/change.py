@@ -16,7 +16,7 @@ from sreagent.operations.run import Run
 from sreagent.operations.steps import Create, Effect, Fenced, Step
 from sreagent.operations.workflows import WORKFLOWS
 from sreagent.sources.errors import SourceError
-from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.kubectl import error_of
 from sreagent.sources.process import Result
 
 # A controller that writes a status makes a conflict too, and then nothing was applied.
@@ -87,8 +87,8 @@ class ChangeRun(Run):
                 current = step.read(self.kube)
                 held = self.lock.renew(step.ref)
                 self.lock.keep()
-            except SourceError as trouble:
-                return WriteResult(WriteStatus.LOST if sent else WriteStatus.NO_EFFECT, str(trouble))
+            except SourceError as error:
+                return WriteResult(WriteStatus.LOST if sent else WriteStatus.NO_EFFECT, str(error))
             effect = step.effect(current)
             if effect is Effect.APPLIED and sent and held:
                 # kubectl or a proxy may send a request twice, and tell only how the second fared.
@@ -109,13 +109,13 @@ class ChangeRun(Run):
             if result.ok:
                 return WriteResult(WriteStatus.ACCEPTED)
             if not (isinstance(step, Fenced | Create) and was_turned_down(result)):
-                return WriteResult(WriteStatus.LOST, f"no clear answer came: {trouble_of(result)}")
+                return WriteResult(WriteStatus.LOST, f"no clear answer came: {error_of(result)}")
             sent, conflicts = True, conflicts + says(result, "Conflict")
             if says(result, "TooManyRequests"):
                 again = self._wait_to_retry(step, result, back_off, deadline)
             else:
                 again = says(result, "Conflict") and conflicts <= _CONFLICTS
-            refusal = "" if again else f"the API server refused it: {trouble_of(result)}"
+            refusal = "" if again else f"the API server refused it: {error_of(result)}"
 
     def _wait_to_retry(self, step: Step, result: Result, back_off: Iterator[int], deadline: float) -> bool:
         """After a 429. False if it is time to give up."""
@@ -177,8 +177,8 @@ class ChangeRun(Run):
             try:
                 progress = self.look()
                 self.lock.keep()
-            except SourceError as trouble:
-                progress = Progress(GoalState.WAITING, f"the cluster cannot be read ({trouble})")
+            except SourceError as error:
+                progress = Progress(GoalState.WAITING, f"the cluster cannot be read ({error})")
             now = time.monotonic()
             if seen[-1:] != [progress]:
                 since, progressed = now, progressed if progress in seen else now

@@ -11,7 +11,7 @@ from sreagent.operations.run import Run
 from sreagent.operations.steps import Exec
 from sreagent.operations.workflows import DIAGNOSTICS
 from sreagent.sources.errors import SourceError
-from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.kubectl import error_of
 from sreagent.sources.process import Result
 
 OUTPUT = "output"
@@ -98,4 +98,4 @@ def _has_ended(result: Result) -> bool:
 def _failure(result: Result) -> str:
     # What the command itself wrote is raw output too, so only kubectl's own last line is told.
     last = Result(result.ending, result.status, stderr=result.stderr.rpartition("\n")[2])
-    return str(trouble_of(last))
+    return str(error_of(last))

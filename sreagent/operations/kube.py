@@ -16,7 +16,7 @@ from sreagent.contracts.session import Environment
 from sreagent.operations.logins import token_login
 from sreagent.sources import process
 from sreagent.sources.errors import SourceError
-from sreagent.sources.kubectl import Kubectl, checked_name, read_kubeconfig, trouble_of
+from sreagent.sources.kubectl import Kubectl, checked_name, error_of, read_kubeconfig
 from sreagent.sources.process import Result
 
 WRITE_SECONDS = 30
@@ -156,7 +156,7 @@ def compact(data: object) -> str:
 
 def answer(result: Result) -> Any:
     if not result.ok:
-        raise trouble_of(result)
+        raise error_of(result)
     try:
         return json.loads(result.stdout)
     except ValueError:

@@ -38,7 +38,7 @@ from sreagent.operations.kube import (
 from sreagent.operations.plan import Domain, lease_namespace
 from sreagent.operations.steps import fingerprint, spec_of
 from sreagent.sources.errors import SourceError
-from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.kubectl import error_of
 
 # Longer than any one write or diagnostic, so that an expired holder has none still running.
 LEASE_SECONDS = 60
@@ -176,12 +176,12 @@ class Lock:
             # Stamping comes first: a holder that renews meanwhile makes the deletion fail.
             try:
                 stamped = self._stamp(self._exposed(ref_of(lease).namespace, claim), epoch)
-            except SourceError as trouble:
-                raise Busy(f"{holder} has not ended, and cannot be fenced off: {trouble}") from None
+            except SourceError as error:
+                raise Busy(f"{holder} has not ended, and cannot be fenced off: {error}") from None
             guard = {"preconditions": {"uid": uid_of(lease), "resourceVersion": version_of(lease)}}
             result = self.kube.run(delete_command(ref_of(lease), guard))
             if not (result.ok or says(result, "Conflict") or says(result, "NotFound")):
-                raise trouble_of(result)
+                raise error_of(result)
             if result.ok and claim.operation != self.claim.operation:
                 self.notes.append(f"took over from {holder}{_left_behind(claim, stamped)}")
         elif claim.diagnostic and not self.claim.diagnostic:

@@ -24,7 +24,7 @@ from sreagent.operations.steps import Create, Delete, HelmRollback, Patch, finge
 from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
 from sreagent.policy.registry import Caller
 from sreagent.policy.secret_names import MASK
-from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.kubectl import error_of
 from sreagent.store.config_versions import place_of
 
 
@@ -157,7 +157,7 @@ def _dry_run(kube: Kube, plan: ChangePlan, possible: bool) -> tuple[ChangePlan, 
         else:
             result = kube.run(first.command(), "--dry-run=server", "-o", "json")
         if was_turned_down(result):
-            raise Refused(f"the API server would refuse it: {trouble_of(result)}")
+            raise Refused(f"the API server would refuse it: {error_of(result)}")
         returned = answer(result)
         if isinstance(first, Patch):
             first = structs.replace(first, expected=spec_of(returned, first.ignored))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sreagent.operations.kube import GROUPS, Command, Kube, compact
 from sreagent.operations.plan import ChangePlan
 from sreagent.operations.steps import Create, Delete, Exec, Patch
-from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.kubectl import error_of
 
 
 class Right(NamedTuple):
@@ -33,7 +33,7 @@ def missing_rights(kube: Kube, plan: ChangePlan, with_lock: bool) -> list[str]:
     argv = ("create", "--validate=false", "-f", "-", "-o", "jsonpath={.status.allowed} ")
     result = kube.run(Command(argv, compact({"apiVersion": "v1", "kind": "List", "items": reviews})))
     if not result.ok:
-        raise trouble_of(result)
+        raise error_of(result)
     verbs = defaultdict(list)
     for right, allowed in zip(rights, result.stdout.split(), strict=True):
         if allowed != "true":

@@ -80,5 +80,5 @@ def _expression_faults(query: QueryTemplate) -> Iterator[str]:
             yield "logql must select lines, starting with a stream selector; the lines are then counted"
         if pinned_namespaces(expression, promql=bool(query.promql)) != {_SAMPLE}:
             yield "every selector needs namespace=$namespace"
-    except SourceError as trouble:
-        yield one_line(str(trouble), 200)
+    except SourceError as error:
+        yield one_line(str(error), 200)

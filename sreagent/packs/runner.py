@@ -30,7 +30,7 @@ CALLS_AT_ONCE = 3
 _TIME_SHARE = 0.1
 _OUT_OF_TIME = "the pack used up its time"
 # How a gap's reason starts when the pack may be to blame.
-_TROUBLES = (
+_FAILURES = (
     *(Completeness.TIMEOUT, Completeness.FAILED, "it failed"),
     *(f"{Completeness.DENIED}: {why}" for why in ("the limit", "the query", "the deadline")),
 )
@@ -42,7 +42,7 @@ class PackRunner:
         self.pack = pack
         self.measured: dict[str, Measurement] = {}
         # What went wrong in this run that is the pack's own doing, or may be.
-        self.troubles: list[Gap] = []
+        self.failures: list[Gap] = []
         self._run = run
         self._meter = Meter(pack.manifest.limits.calls)
         self._places = threading.Semaphore(CALLS_AT_ONCE)
@@ -82,7 +82,7 @@ class PackRunner:
             outcome = CheckResult(name, (), (outcome,), conclusive=False)
         if outcome.gaps and not self._seconds_left:
             outcome = replace(outcome, gaps=(Gap(name, f"{Completeness.TIMEOUT}: {_OUT_OF_TIME}"),))
-        self.troubles += [gap for gap in outcome.gaps if gap.why.startswith(_TROUBLES)]
+        self.failures += [gap for gap in outcome.gaps if gap.why.startswith(_FAILURES)]
         return replace(outcome, gaps=tuple(_named(gap, name) for gap in outcome.gaps))
 
     def _measure(self, name: str, view: View) -> CheckResult:

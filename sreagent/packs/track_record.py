@@ -88,7 +88,7 @@ def _own_failure(run: Investigation, pack: PackRunner) -> str:
     """A source that failed for the built-in checks too is no pack's fault."""
     shared = {gap.why for name, result in run.results.items() if "/" not in name for gap in result.gaps}
     slow = any(why.startswith(Completeness.TIMEOUT) for why in shared)
-    own = (gap.why for gap in pack.troubles if gap.why not in shared)
+    own = (gap.why for gap in pack.failures if gap.why not in shared)
     return next((why for why in own if not (slow and why.startswith(Completeness.TIMEOUT))), "")
 
 

@@ -33,7 +33,7 @@ def compare(earlier: Sequence[Problem], sweeps: Mapping[str, Sweep], absent_is_d
         if old.found_in in sweeps:
             witnesses = [sweeps[old.found_in]]
         elif absent_is_deleted:
-            # A node outlives the namespace from which its trouble was noticed.
+            # A node outlives the namespace from which its problem was noticed.
             witnesses = [] if old.subject.namespace == old.found_in else list(sweeps.values())
         else:
             continue
@@ -75,7 +75,7 @@ def _is_absorbed(old: Problem, current: Sequence[Problem], witnesses: Sequence[S
     if old.outlook is Outlook.BROKEN:
         # A Certificate's own failing condition is filed under its name.
         renewing = ("certificates", old.subject.name)
-        return any(old.subject in sweep.troubled or renewing in sweep.running_out for sweep in witnesses)
+        return any(old.subject in sweep.unhealthy or renewing in sweep.running_out for sweep in witnesses)
     return bool(old.resource) and any(
         (old.checks[0], old.resource) in sweep.running_out for sweep in witnesses
     )

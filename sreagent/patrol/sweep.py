@@ -32,7 +32,7 @@ _STANDING_LIMITS = (Completeness.FORBIDDEN, Completeness.DENIED, Completeness.PA
 class Sweep:
     problems: tuple[Problem, ...]
     # Every object with something wrong, those that merely suffer from another's fault included.
-    troubled: frozenset[Subject]
+    unhealthy: frozenset[Subject]
     results: Mapping[str, CheckResult]
     gaps: tuple[Gap, ...]
     # Claims that exist and have no series, which no check counts as a gap.
@@ -93,12 +93,12 @@ def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
     gaps += [Gap(namespace, notice) for notice in conclusion.notices if notice.startswith("Stopped")]
     unmeasured = _unmeasured(run.view.branch(), namespace) if watches_volumes else frozenset()
     broken = [*_broken(conclusion.judgement, findings)]
-    troubled = {
+    unhealthy = {
         subject
         for item in (*broken, *filter(_is_symptom, findings.values()))
         for subject in (_finding(item).subject, *_finding(item).explains)
     }
-    sweep = Sweep((), frozenset(troubled), run.results, tuple(gaps), unmeasured)
+    sweep = Sweep((), frozenset(unhealthy), run.results, tuple(gaps), unmeasured)
     problems = [
         *(_problem(sweep, namespace, found, Outlook.BROKEN) for found in broken),
         *(_problem(sweep, namespace, found, Outlook.AHEAD) for found in filter(_is_ahead, findings.values())),

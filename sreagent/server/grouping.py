@@ -23,7 +23,7 @@ def continues(incident: Incident, heard_at: datetime, alerts: Sequence[Alert], n
     if not fresh:
         return True
     if len(fresh) < len(firing):
-        # The same trouble goes on. Once a person has closed it, only another subject is news.
+        # The same problem goes on. Once a person has closed it, only another subject is news.
         return incident.state is not IncidentState.CLOSED or not news(incident.page.alerts, alerts)
     ends = [alert.resolved_at for alert in held.values() if alert.resolved_at]
     # A sender need not tell of resolved alerts, so silence has to stand for an end.

@@ -137,7 +137,7 @@ def _triage_sample_case(home: Path) -> None:
 
 
 def _warm_up(home: Path) -> None:
-    # A job meets the same trouble, and reports it.
+    # A job meets the same problem, and reports it.
     with suppress(SreagentError, OSError):
         read_kubeconfig(load_config(home).pass_env)
         _triage_sample_case(home)

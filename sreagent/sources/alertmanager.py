@@ -106,8 +106,8 @@ def find_alerts(
         http = Http("Alertmanager", endpoint, config.pass_env, api)
         try:
             alerts = _firing(http)
-        except SourceError as trouble:
-            return trouble
+        except SourceError as error:
+            return error
         if context or owner:
             alerts = Alertmanager(http, config, context or owner).own(alerts)[0]
         # A cluster's own Alertmanager has no need to say which cluster it is, but the triage has.
@@ -130,9 +130,9 @@ def find_alerts(
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(search, endpoints, endpoints.values()))
     found = [alert for answer in answers if isinstance(answer, list) for alert in answer]
-    troubles = [answer for answer in answers if isinstance(answer, SourceError)]
-    if not found and troubles and _FINGERPRINT.fullmatch(word):
-        raise troubles[0]
+    errors = [answer for answer in answers if isinstance(answer, SourceError)]
+    if not found and errors and _FINGERPRINT.fullmatch(word):
+        raise errors[0]
     unique = {tuple(sorted(alert.labels.items())): alert for alert in found}
     return Page(tuple(unique.values())[:MAX_ALERTS], "alertmanager") if found else None
 

@@ -34,8 +34,8 @@ def reported(read: Callable[P, Reading[T]]) -> Callable[P, Reading[T]]:
     def reporting(*arguments: P.args, **options: P.kwargs) -> Reading[T]:
         try:
             return read(*arguments, **options)
-        except SourceError as trouble:
-            return missing(trouble.completeness, str(trouble))
+        except SourceError as error:
+            return missing(error.completeness, str(error))
         except UsageError as error:
             return missing(Completeness.FAILED, one_line(str(error), MAX_REASON))
 
@@ -56,10 +56,10 @@ class Breaker:
 
     def check(self) -> None:
         if self._outage:
-            since, trouble = self._outage
+            since, error = self._outage
             if time.monotonic() - since < OUTAGE_SECONDS:
-                raise SourceError(str(trouble), trouble.completeness)
+                raise SourceError(str(error), error.completeness)
 
-    def trip(self, trouble: SourceError) -> SourceError:
-        self._outage = (time.monotonic(), trouble)
-        return trouble
+    def trip(self, error: SourceError) -> SourceError:
+        self._outage = (time.monotonic(), error)
+        return error

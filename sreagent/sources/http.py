@@ -106,7 +106,7 @@ class Http:
                 return self._client, self._credentials.authorization(refused)
             except (SourceError, ImportError, ValueError, OSError) as error:
                 # All but SourceError come from the proxy and certificate variables.
-                raise self._breaker.trip(self._trouble(f"is not usable: {error}")) from None
+                raise self._breaker.trip(self._error(f"is not usable: {error}")) from None
 
     def _through(self, api: "ApiServer") -> httpx2.Client:
         """After an outage, another kubectl listens on another socket."""
@@ -129,7 +129,7 @@ class Http:
         try:
             return client.build_request(method, self._url + path, headers=headers, **content)
         except (httpx2.InvalidURL, UnicodeError) as error:
-            raise self._trouble(f"cannot be asked this: {error}") from None
+            raise self._error(f"cannot be asked this: {error}") from None
 
     def _within(self, end: float, client: httpx2.Client, request: httpx2.Request) -> _Answer:
         """The client's own time-outs cover neither a name lookup nor a server that drips its answer."""
@@ -145,17 +145,17 @@ class Http:
         try:
             answer = outcome.result(max(end - time.monotonic(), 0))
         except (TimeoutError, httpx2.TimeoutException):
-            trouble = self._trouble(f"gave no answer within {self.timeout:g} s", Completeness.TIMEOUT)
+            failure = self._error(f"gave no answer within {self.timeout:g} s", Completeness.TIMEOUT)
             # A server that has just answered may have met one heavy query, so it gets one more chance.
             spared, self._answered_last = self._answered_last, False
-            raise trouble if spared else self._breaker.trip(trouble) from None
+            raise failure if spared else self._breaker.trip(failure) from None
         except (httpx2.HTTPError, OSError) as error:
             hint = next((f"; {fix}" for sign, fix in _TLS_FIXES.items() if sign in str(error)), "")
             if isinstance(error, httpx2.RemoteProtocolError | httpx2.ReadError) and not hint:
                 return _Answer(_HUNG_UP, {}, str(error).encode())
             cause = re.sub(r"\[Errno -?\d+\] ", "", str(error))
-            trouble = self._trouble(f"at {self._place} is unreachable: {cause}{hint}")
-            raise self._breaker.trip(trouble) if isinstance(error, httpx2.ConnectError) else trouble from None
+            failure = self._error(f"at {self._place} is unreachable: {cause}{hint}")
+            raise self._breaker.trip(failure) if isinstance(error, httpx2.ConnectError) else failure from None
         self._answered_last = True
         return answer
 
@@ -166,7 +166,7 @@ class Http:
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > MAX_BODY_BYTES:
-                    raise self._trouble(f"sent more than {MAX_BODY_BYTES >> 20} MiB; narrow the query")
+                    raise self._error(f"sent more than {MAX_BODY_BYTES >> 20} MiB; narrow the query")
                 if time.monotonic() > end:
                     raise TimeoutError
         finally:
@@ -182,33 +182,33 @@ class Http:
             # Some proxies pass an error on with status 200.
             said = _detail(answer.body) if answer.body.startswith(b"{") else ""
             what = f"says: {said}" if said else "did not answer in the form of its API; check its url"
-            raise self._trouble(what) from None
+            raise self._error(what) from None
 
     def _refusal(self, answer: _Answer) -> SourceError:
         status, detail = answer.status, _detail(answer.body)
         if status == _HUNG_UP:
-            return self._trouble(f"at {self._place} hung up: {detail}")
+            return self._error(f"at {self._place} hung up: {detail}")
         if 300 <= status < 400:
             host = urlsplit(answer.headers.get("location", "")).hostname or "another path"
-            return self._trouble(f"redirects to {host}; check its url, or give it credentials")
+            return self._error(f"redirects to {host}; check its url, or give it credentials")
         if self._api and status == 403 and "services/proxy" in detail:
             namespace = self._place.partition("/")[0]
             needs = f"cannot be reached: this login may not get services/proxy in {namespace}"
-            return self._breaker.trip(self._trouble(needs, Completeness.FORBIDDEN))
+            return self._breaker.trip(self._error(needs, Completeness.FORBIDDEN))
         if self._api and status == 404 and detail.startswith("services "):
-            return self._trouble(f"cannot be reached: the cluster has no Service {self._place}")
+            return self._error(f"cannot be reached: the cluster has no Service {self._place}")
         if status in (401, 403):
-            return self._trouble(f"refused the credentials ({status}) {detail}", Completeness.FORBIDDEN)
+            return self._error(f"refused the credentials ({status}) {detail}", Completeness.FORBIDDEN)
         if status == 429:
             wait = f"is rate limiting; try again in {_retry_after(answer):g} s {detail}"
-            return self._breaker.trip(self._trouble(wait))
+            return self._breaker.trip(self._error(wait))
         if status == 404:
-            return NotFound(str(self._trouble("has no such API (404); check its url")))
-        return self._trouble(
+            return NotFound(str(self._error("has no such API (404); check its url")))
+        return self._error(
             f"answered {status} {detail}", Completeness.TIMEOUT if _gave_up(answer) else Completeness.FAILED
         )
 
-    def _trouble(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
+    def _error(self, what: str, completeness: Completeness = Completeness.FAILED) -> SourceError:
         return SourceError(self._credentials.scrub(f"{self.name} {what}"), completeness)
 
 

@@ -82,7 +82,7 @@ def _viewed(environment: tuple[tuple[str, str], ...], _contents: tuple[bytes, ..
     if result.ending is Ending.NOT_INSTALLED:
         raise UsageError("kubectl is not on PATH; install it, or triage a recording with --snapshot DIR")
     if not result.ok:
-        raise UsageError(f"kubectl cannot read the kubeconfig: {trouble_of(result)}")
+        raise UsageError(f"kubectl cannot read the kubeconfig: {error_of(result)}")
     try:
         view = json.loads(result.stdout)
     except ValueError:
@@ -128,7 +128,7 @@ class Kubectl:
         timeout: float = TIMEOUT_SECONDS,
         max_bytes: int = process.MAX_OUTPUT_BYTES,
     ) -> Result:
-        """A failure is in the Result, where `trouble_of` explains it. Pass names through `checked_name`."""
+        """A failure is in the Result, where `error_of` explains it. Pass names through `checked_name`."""
         return process.run(
             self._argv(argv), environment=self.environment, timeout=timeout, stdin=stdin, max_bytes=max_bytes
         )
@@ -140,7 +140,7 @@ class Kubectl:
         """The user's name according to the cluster. Raises SourceError if it will not say."""
         result = self.run(["auth", "whoami", "-o", "jsonpath={.status.userInfo.username}"], timeout=timeout)
         if not result.ok:
-            raise trouble_of(result)
+            raise error_of(result)
         return result.stdout.strip()
 
     def _argv(self, argv: Sequence[str]) -> list[str]:
@@ -168,7 +168,7 @@ def error_lines(stderr: str) -> list[str]:
     return list(dict.fromkeys(line for line in stderr.splitlines() if line and not _LOG_LINE.match(line)))
 
 
-def trouble_of(result: Result) -> SourceError:
+def error_of(result: Result) -> SourceError:
     """Why kubectl, or Helm, failed."""
     message = "; ".join(error_lines(result.stderr)) or f"exit status {result.status}"
     if result.ending is Ending.TIMED_OUT:

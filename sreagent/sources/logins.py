@@ -13,7 +13,7 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.operation import Person
 from sreagent.sources import process
 from sreagent.sources.errors import SourceError
-from sreagent.sources.kubectl import Kubectl, read_kubeconfig, trouble_of
+from sreagent.sources.kubectl import Kubectl, error_of, read_kubeconfig
 
 REVIEW_SECONDS = 5.0
 LOGIN_SECONDS = 60.0
@@ -40,7 +40,7 @@ def own_token(context: str, pass_env: Iterable[str]) -> str:
     name = kubeconfig.context(context or kubeconfig.current).name
     result = Kubectl(name, pass_env).run(["config", "view", "--minify", "--raw", "-o", "json"])
     if not result.ok:
-        raise trouble_of(result)
+        raise error_of(result)
     login: dict[str, Any] = next((item["user"] for item in json.loads(result.stdout)["users"] or []), {})
     token = login.get("token") or ((login.get("auth-provider") or {}).get("config") or {}).get("id-token")
     if login.get("tokenFile"):
@@ -75,7 +75,7 @@ def review_token(kubectl: Kubectl, token: str) -> Person | None:
     argv = ["create", "--raw", "/apis/authentication.k8s.io/v1/tokenreviews", "-f", "-"]
     result = kubectl.run(argv, stdin=json.dumps(review), timeout=REVIEW_SECONDS)
     if not result.ok:
-        raise trouble_of(result)
+        raise error_of(result)
     status = json.loads(result.stdout).get("status") or {}
     user = status.get("user") or {}
     if not (status.get("authenticated") and user.get("username")):
@@ -90,7 +90,7 @@ def review_rights(kubectl: Kubectl, person: Person, rights: Sequence[AccessQuest
     result = kubectl.run(argv, stdin=json.dumps(reviews), timeout=REVIEW_SECONDS + len(rights) / 4)
     answers = result.stdout.split()
     if not result.ok or len(answers) != len(rights):
-        raise trouble_of(result)
+        raise error_of(result)
     return [answer == "true" for answer in answers]
 
 

@@ -107,10 +107,10 @@ class Loki:
             limit = min(PAGE_LINES, wanted + 1 - len(entries) + overlap)
             try:
                 page, warnings = self._page(query, start, end, limit)
-            except SourceError as trouble:
+            except SourceError as error:
                 if not entries:
                     raise
-                return entries, [*shortfalls, f"only the newest {len(entries)} lines, then: {trouble}"]
+                return entries, [*shortfalls, f"only the newest {len(entries)} lines, then: {error}"]
             shortfalls += warnings
             stuck = entries.issuperset(page)
             entries.update(page)

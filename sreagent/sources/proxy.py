@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sreagent.contracts.reading import Completeness
 from sreagent.sources.errors import SourceError
-from sreagent.sources.kubectl import Kubectl, error_lines, trouble_of
+from sreagent.sources.kubectl import Kubectl, error_lines, error_of
 from sreagent.sources.process import Ending, Result
 
 # Its input closes when we drop it or die, by SIGKILL too. Then it ends kubectl and any login plugin.
@@ -76,7 +76,7 @@ class KubectlProxy:
                 return self.connect(seconds).close()
             except OSError:
                 if output.poll(_POLL_SECONDS * 1000) and not self._keeper.stdout.read(4096):
-                    raise trouble_of(Result(Ending.EXITED, 1, stderr=self._errors())) from None
+                    raise error_of(Result(Ending.EXITED, 1, stderr=self._errors())) from None
         raise self.silence(seconds)
 
     def connect(self, seconds: float) -> socket.socket:

@@ -108,7 +108,7 @@ def _checked(answer: dict[str, Any]) -> dict[str, Any]:
 
 
 def _messages(http: Http, link: _Link) -> tuple[list[dict[str, Any]], str]:
-    """The first page holds the alert, so trouble after it only shortens the thread."""
+    """The first page holds the alert, so an error after it only shortens the thread."""
     messages: dict[str, dict[str, Any]] = {}
     query = {"channel": link.channel, "ts": link.thread, "limit": PAGE_MESSAGES}
     for _ in range(MAX_PAGES):
@@ -117,10 +117,10 @@ def _messages(http: Http, link: _Link) -> tuple[list[dict[str, Any]], str]:
             if page.get("error") in _NOT_FOR_BOTS and not messages:
                 return _root_alone(http, link), "(the replies were not read: that takes a user token)"
             _checked(page)
-        except SourceError as trouble:
+        except SourceError as error:
             if not messages:
                 raise
-            return list(messages.values()), f"(later replies were not read: {trouble})"
+            return list(messages.values()), f"(later replies were not read: {error})"
         messages |= {message.get("ts"): message for message in page.get("messages") or []}
         query["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
         if not query["cursor"]:

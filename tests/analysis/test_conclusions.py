@@ -34,7 +34,7 @@ def test_the_release_behind_a_cause_is_shown_and_likely_rivals_come_first(worksp
     assert not any("DaemonSet" in line for line in story.conclusion.ruled_out[:2])
 
 
-def test_only_rivals_of_this_kind_of_trouble_are_ruled_out_and_as_negatives(story):
+def test_only_rivals_of_this_kind_of_problem_are_ruled_out_and_as_negatives(story):
     assert story.diagnosis.cause == "oom-killed"
     assert story.conclusion.ruled_out[0] == "No probe is killing a container or keeping it unready."
     assert not any("Service" in line or "run out of memory" in line for line in story.conclusion.ruled_out)

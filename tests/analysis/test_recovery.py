@@ -27,7 +27,7 @@ def over(left):
     return 40 if 12 >= left >= 3 else 0
 
 
-def test_trouble_that_has_ended_is_told_as_such_with_its_cause_as_history():
+def test_a_problem_that_has_ended_is_told_as_such_with_its_cause_as_history():
     found = after_a_burst(over)
     assert (found.judgement.verdict, found.causes) == ("no_fault", [])
     assert "has recovered" in found.judgement.headline

@@ -49,7 +49,7 @@ def test_a_broken_store_is_no_mere_gap():
         run_forks({"any": fail}, seconds=5)
 
 
-def test_gaps_are_merged_by_reason_with_trouble_first():
+def test_gaps_are_merged_by_reason_with_failures_first():
     gaps = [
         *(Gap(kind, "not recorded") for kind in ("jobs", "cronjobs", "ingresses")),
         Gap("nodes", "forbidden"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sreagent.analysis.api import Finding, View, blame, check, inventory, quote
-from sreagent.analysis.kube.trouble import lacks_pods, refusal, refused_since
+from sreagent.analysis.kube.problems import lacks_pods, refusal, refused_since
 
 _WEBHOOK, _POLICY = "admission-webhook-blocking", "admission-policy-blocking"
 # The API server's wording, the cause, and who does the refusing. The first that matches counts.

@@ -35,7 +35,7 @@ from sreagent.analysis.changes.diff import differences
 from sreagent.analysis.changes.releases import helm_release
 from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.changes.timeline import timeline
-from sreagent.analysis.kube import trouble
+from sreagent.analysis.kube import problems
 from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of, unusual_errors
 from sreagent.analysis.logs.database_clients import calling, locate
@@ -69,7 +69,7 @@ _BOOKKEEPING = re.compile(r"^metadata\.(labels|annotations)")
 class Onset:
     # The end of the sentence "... before NAME".
     what: str
-    # When the trouble began by its own evidence; None if only the alert dates it.
+    # When the problem began by its own evidence; None if only the alert dates it.
     at: datetime | None
     # The pods that are unhealthy, if it shows in pods.
     pods: tuple[KubeObject, ...] = ()
@@ -82,8 +82,8 @@ class Onset:
 
 
 def onset_of(view: View, workload: Workload) -> Onset | None:
-    """None if nothing ties the workload to the trouble."""
-    unhealthy = [each for each in trouble.suspects(view, workload.namespace) if each.workload is workload]
+    """None if nothing ties the workload to the problem."""
+    unhealthy = [each for each in problems.suspects(view, workload.namespace) if each.workload is workload]
     unhealthy = [each for each in unhealthy if each.overdue or not each.containers[0].running]
     if unhealthy:
         since = min(filter(None, (each.since for each in unhealthy)), default=None)
@@ -98,7 +98,7 @@ def onset_of(view: View, workload: Workload) -> Onset | None:
                 return Onset("it slowed down", rise.since, ended=rise.has_ended)
     if errors := unusual_errors(view, workload):
         return Onset("it began to log errors", min(error.since for error in errors))
-    if trouble.lacks_pods(view, workload):
+    if problems.lacks_pods(view, workload):
         return Onset("it lost pods", None)
     focus = set(view.target.focus)
     if workload.subject in focus or not focus.isdisjoint(callers(view).get(workload.subject, ())):
@@ -164,11 +164,11 @@ def recent_rollouts(view: View, namespace: str) -> Output:
         named = rollout.workload.subject in view.target.focus
         if rollout.at > view.now or (not named and not _is_recent(view, rollout.at)):
             continue
-        trouble = onset_of(view, rollout.workload)
-        if not (trouble and (trouble.at or trouble.pods)):
-            trouble = _onset_at_callers(view, rollout) or trouble or _onset_of_backlog(view, rollout)
-        finding = _judge_rollout(view, rollout, trouble)
-        if trouble:
+        problem = onset_of(view, rollout.workload)
+        if not (problem and (problem.at or problem.pods)):
+            problem = _onset_at_callers(view, rollout) or problem or _onset_of_backlog(view, rollout)
+        finding = _judge_rollout(view, rollout, problem)
+        if problem:
             yield finding
         else:
             bystanders.append(finding)
@@ -179,8 +179,8 @@ def recent_rollouts(view: View, namespace: str) -> Output:
 def recent_config(view: View, namespace: str) -> Output:
     for workload in inventory(view, namespace).workloads:
         for edit in edits_of(view, workload):
-            if _is_recent(view, edit.at) and (trouble := onset_of(view, workload)):
-                yield _judge_edit(view, workload, edit, trouble)
+            if _is_recent(view, edit.at) and (problem := onset_of(view, workload)):
+                yield _judge_edit(view, workload, edit, problem)
     need(view.history("configmaps", namespace))
 
 
@@ -204,15 +204,15 @@ def _is_recent(view: View, at: datetime) -> bool:
     return onset(view) - at <= timedelta(hours=view.thresholds["change_recent_hours"])
 
 
-def _lines_up(view: View, at: datetime, trouble: Onset | None) -> bool:
-    lead = moment_of(view, trouble) - at
+def _lines_up(view: View, at: datetime, problem: Onset | None) -> bool:
+    lead = moment_of(view, problem) - at
     return -minutes(view, "change_lag_minutes") <= lead <= minutes(view, "change_lead_minutes")
 
 
-def _timing(view: View, at: datetime, trouble: Onset | None) -> str:
-    lead = moment_of(view, trouble) - at
-    what = trouble.what if trouble and trouble.at else "the alert fired"
-    if not view.page.began and not (trouble and trouble.at):
+def _timing(view: View, at: datetime, problem: Onset | None) -> str:
+    lead = moment_of(view, problem) - at
+    what = problem.what if problem and problem.at else "the alert fired"
+    if not view.page.began and not (problem and problem.at):
         return f"at {short_time(at, view.now)}, {short_duration(lead)} ago"
     if abs(lead) < timedelta(minutes=1):
         return f"at {short_time(at, view.now)}, just as {what}"
@@ -220,19 +220,19 @@ def _timing(view: View, at: datetime, trouble: Onset | None) -> str:
     return f"at {short_time(at, view.now)}, {short_duration(lead)} {side} {what}"
 
 
-def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Finding:
+def _judge_rollout(view: View, rollout: Rollout, problem: Onset | None) -> Finding:
     workload = rollout.workload
     changed = sorted(rollout.changed, key=lambda each: bool(_BOOKKEEPING.match(each.path)))
     telling = [
         each for each in changed if _CONFIG_PATH.search(each.path) or not _BOOKKEEPING.match(each.path)
     ]
     new = {name_of(pod) for pod in rollout.pods}
-    unhealthy = {name_of(pod) for pod in trouble.pods} if trouble else set()
+    unhealthy = {name_of(pod) for pod in problem.pods} if problem else set()
     only_new = bool(unhealthy) and unhealthy <= new
     # Old pods that still work beside failing new ones are a controlled experiment, however long ago it began.
     compared = only_new and any(is_ready(pod) for pod in workload.pods if name_of(pod) not in new)
     release = _helm_revision(view, workload, rollout.at)
-    event = f"{rollout.event} {_timing(view, rollout.at, trouble)}"
+    event = f"{rollout.event} {_timing(view, rollout.at, problem)}"
     known = (
         facts(
             workload,
@@ -245,7 +245,7 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
     proof = tuple(map(str, changed[:SHOWN_DIFFERENCES]))
     if "chart" in release:
         proof += ("Helm release {release}, revision {release_revision}: {chart}".format_map(release),)
-    if doubt := _doubt(view, rollout, trouble, compared, bool(telling), bool(unhealthy - new)):
+    if doubt := _doubt(view, rollout, problem, compared, bool(telling), bool(unhealthy - new)):
         return Finding(
             workload.subject, Stance.CONTEXT, f"{event}; {doubt}.", proof=proof, since=rollout.at, facts=known
         )
@@ -258,43 +258,43 @@ def _judge_rollout(view: View, rollout: Rollout, trouble: Onset | None) -> Findi
         + ("; the old pods are still ready." if compared else ".")
         + _decisive_line(view, workload, rollout.at),
         "bad-config-change" if config else "bad-rollout",
-        strength(only_new or bool(trouble and trouble.at and not unhealthy)),
+        strength(only_new or bool(problem and problem.at and not unhealthy)),
         (
             *proof,
             *(_config_differences(view, rollout) if config else ()),
-            *(trouble.proof if trouble else ()),
+            *(problem.proof if problem else ()),
         ),
         rollout.at,
-        (*dependents(view, workload.subject), *(trouble.explains if trouble else ())),
+        (*dependents(view, workload.subject), *(problem.explains if problem else ())),
         known,
     )
 
 
 def _doubt(
-    view: View, rollout: Rollout, trouble: Onset | None, compared: bool, real: bool, old_too: bool
+    view: View, rollout: Rollout, problem: Onset | None, compared: bool, real: bool, old_too: bool
 ) -> str:
-    if not compared and not _lines_up(view, rollout.at, trouble):
+    if not compared and not _lines_up(view, rollout.at, problem):
         return "the timing does not match"
-    if trouble is None:
+    if problem is None:
         return "it looks healthy itself"
-    if rollout.rollback and not (trouble.at or trouble.pods):
+    if rollout.rollback and not (problem.at or problem.pods):
         return "it has been healthy since"
-    if rollout.rollback and trouble.at and not trouble.pods and trouble.at < rollout.at - CLOCK_SLACK:
+    if rollout.rollback and problem.at and not problem.pods and problem.at < rollout.at - CLOCK_SLACK:
         return "it may be someone's fix"
     if not real:
         return "it was a restart, and changed nothing that the pods run with"
     if earlier := _same_errors_before(view, rollout):
         return earlier
-    if not trouble.pods and (downstream := _failing_callees(view, rollout, trouble)):
+    if not problem.pods and (downstream := _failing_callees(view, rollout, problem)):
         return f"its pods are healthy, and the problem also shows downstream, at {listing(downstream)}"
     return "pods of the old revision fail too" if old_too else ""
 
 
-def _failing_callees(view: View, rollout: Rollout, trouble: Onset) -> list[str]:
+def _failing_callees(view: View, rollout: Rollout, problem: Onset) -> list[str]:
     """A release can make a callee's requests fail, but then it does so at once."""
     workload = rollout.workload
     called = reachable(call_graph(view), [workload.subject]) - {workload.subject}
-    at_once = abs(moment_of(view, trouble) - rollout.at) <= minutes(view, "change_lag_minutes")
+    at_once = abs(moment_of(view, problem) - rollout.at) <= minutes(view, "change_lag_minutes")
     onsets = (
         (callee, onset_of(view, callee))
         for callee in inventory(view, workload.namespace).workloads
@@ -304,7 +304,7 @@ def _failing_callees(view: View, rollout: Rollout, trouble: Onset) -> list[str]:
         callee.name
         for callee, found in onsets
         if found
-        and (trouble.ended or not found.ended or unusual_errors(view, callee))
+        and (problem.ended or not found.ended or unusual_errors(view, callee))
         and (
             not any(map(is_ready, callee.pods))
             if found.pods
@@ -359,13 +359,13 @@ def _helm_revision(view: View, workload: Workload, at: datetime) -> dict[str, st
     return {"release": release}
 
 
-def _judge_edit(view: View, workload: Workload, edit: Edit, trouble: Onset) -> Finding:
+def _judge_edit(view: View, workload: Workload, edit: Edit, problem: Onset) -> Finding:
     """The environment is read at start, so an old edit takes hold when a pod is next created."""
-    first_pod = min(filter(None, map(created_at, trouble.pods)), default=None)
+    first_pod = min(filter(None, map(created_at, problem.pods)), default=None)
     delayed = first_pod is not None and first_pod >= edit.at and any(map(is_ready, workload.pods))
     secret = edit.kind == "Secret"
     event = f"{edit.kind} {edit.name}, which {workload.name} reads, was edited{edit.by} "
-    event += _timing(view, edit.at, trouble)
+    event += _timing(view, edit.at, problem)
     if edit.changed:
         more = f" and {count(len(edit.changed) - 1, 'other setting')}" if len(edit.changed) > 1 else ""
         event += f", changing {edit.changed[0]}{more}"
@@ -378,14 +378,14 @@ def _judge_edit(view: View, workload: Workload, edit: Edit, trouble: Onset) -> F
     errors = [error.message.text for error in unusual_errors(view, workload)]
     tie = next((line for line in errors if _is_about(line, edit)), "")
     reached, cause = has_reached(workload, edit), "bad-config-change"
-    if not delayed and not _lines_up(view, edit.at, trouble):
+    if not delayed and not _lines_up(view, edit.at, problem):
         doubt = "the timing does not match"
     elif not reached and secret and tie:
         doubt, cause = "", "secret-stale"
         event += "; its pods started before that and still use the old value, which is now refused"
     elif not reached:
         doubt = "its pods started before that, and still run with the old values"
-    elif not (tie or trouble.at) or (secret and not (tie or trouble.pods)):
+    elif not (tie or problem.at) or (secret and not (tie or problem.pods)):
         doubt = "nothing links that to this incident"
     else:
         doubt = ""

@@ -23,8 +23,8 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.pending import unscheduled, was_considered
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_ready, node_of
+from sreagent.analysis.kube.problems import has_unread_change, seconds_since
 from sreagent.analysis.kube.scheduler import is_control_plane
-from sreagent.analysis.kube.trouble import has_unread_change, seconds_since
 from sreagent.analysis.metrics.exporters import unit_states
 from sreagent.contracts.clock import parse_time
 

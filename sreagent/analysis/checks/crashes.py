@@ -10,14 +10,14 @@ from sreagent.analysis.kube.exits import exit_line, last_words, start_error, who
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.pods import is_finished, node_of
 from sreagent.analysis.kube.probes import probes_of
-from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
-from sreagent.analysis.kube.trouble import (
+from sreagent.analysis.kube.problems import (
     Suspect,
     diagnose_each,
     is_looping,
     seconds_since,
     was_oom_killed,
 )
+from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
 from sreagent.analysis.logs.crash import last_line, last_matching, log_lines, telling_line
 from sreagent.analysis.logs.runs import patterns_for
 from sreagent.analysis.logs.scan import excerpt_of, meaning_of

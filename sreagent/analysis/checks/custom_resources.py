@@ -18,7 +18,7 @@ from sreagent.analysis.api import (
     quote,
 )
 from sreagent.analysis.kube.pods import changed_at
-from sreagent.analysis.kube.trouble import seconds_since
+from sreagent.analysis.kube.problems import seconds_since
 
 _SHOULD_BE_TRUE = re.compile(
     r"Ready|Available|Healthy|Synced|Reconciled|Programmed|Accepted|Succeeded|Released"

@@ -57,7 +57,7 @@ _ASK = {
 class _Refusal:
     """Something that a database does to all its clients, so that it is the database's fault."""
 
-    trouble: ErrorKind
+    error_kind: ErrorKind
     cause: str
     does: str
 
@@ -201,8 +201,8 @@ def _name(located: Located) -> str:
     return located.database.workload.name if located.database else located.outside
 
 
-def _server_hits(view: View, database: DatabaseServer, trouble: ErrorKind) -> list[LogMatch]:
-    return optional_logs(view, database.workload.namespace).of(database.workload, trouble)
+def _server_hits(view: View, database: DatabaseServer, error_kind: ErrorKind) -> list[LogMatch]:
+    return optional_logs(view, database.workload.namespace).of(database.workload, error_kind)
 
 
 def _refused_by_servers(view: View, namespace: str) -> dict[str, list[LogMatch]]:
@@ -224,10 +224,10 @@ def _refusals(view: View, namespace: str, refusal: _Refusal) -> Output:
     logged = {
         subject: hits
         for subject, database in servers(view).items()
-        if (hits := _server_hits(view, database, refusal.trouble))
+        if (hits := _server_hits(view, database, refusal.error_kind))
     }
     turned_away: dict[Subject, list[tuple[Located, list[LogMatch]]]] = defaultdict(list)
-    for client, hits in complaining_clients(view, namespace, refusal.trouble):
+    for client, hits in complaining_clients(view, namespace, refusal.error_kind):
         engine = _engine(hits[0])
         located = locate(view, client, engine, [hit.line for hit in hits])
         admitting = [subject for subject in logged if servers(view)[subject].engine is engine]
@@ -249,8 +249,8 @@ def _refusals(view: View, namespace: str, refusal: _Refusal) -> Output:
 
 def _cannot_save(view: View, database: DatabaseServer) -> bool:
     """Then its volume is the cause, and other checks say so."""
-    troubles = (ErrorKind.DISK_FULL, ErrorKind.NO_PERMISSION)
-    return any(persistent(view, _server_hits(view, database, trouble)) for trouble in troubles)
+    error_kinds = (ErrorKind.DISK_FULL, ErrorKind.NO_PERMISSION)
+    return any(persistent(view, _server_hits(view, database, error_kind)) for error_kind in error_kinds)
 
 
 def _turning_away(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sreagent.analysis.api import Finding, View, blame, check, dig, inventory, listing
 from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.events import last_message, message_of, with_reason
-from sreagent.analysis.kube.trouble import Suspect, diagnose_each
+from sreagent.analysis.kube.problems import Suspect, diagnose_each
 
 _NOT_FOUND, _UNRESOLVABLE = "image-not-found", "image-registry-unresolvable"
 _UNAUTHORIZED, _FAILED = "image-pull-unauthorized", "image-pull-failed"

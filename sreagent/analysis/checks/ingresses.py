@@ -16,7 +16,7 @@ from sreagent.analysis.api import (
     need,
 )
 from sreagent.analysis.kube.pods import created_at
-from sreagent.analysis.kube.trouble import seconds_since
+from sreagent.analysis.kube.problems import seconds_since
 from sreagent.analysis.logs.anomalies import unusual_errors
 from sreagent.analysis.network.addresses import service_at
 from sreagent.analysis.network.routes import ingress_routes

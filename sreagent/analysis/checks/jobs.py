@@ -21,7 +21,7 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import after, last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS, is_running, pods_of
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
-from sreagent.analysis.kube.trouble import current_failure, lately, seconds_since
+from sreagent.analysis.kube.problems import current_failure, lately, seconds_since
 from sreagent.analysis.logs.crash import log_lines, telling_line
 from sreagent.analysis.logs.feeders import is_missed, starved_by
 from sreagent.contracts.clock import short_duration

@@ -25,7 +25,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.kube.ports import declared_ports, resolve
-from sreagent.analysis.kube.trouble import lately
+from sreagent.analysis.kube.problems import lately
 from sreagent.analysis.logs.database_clients import failed_calls
 from sreagent.analysis.logs.workloads import LogMatch, optional_logs
 from sreagent.analysis.metrics.exporters import probes

@@ -42,7 +42,7 @@ from sreagent.analysis.kube.pods import (
     is_finished,
     node_of,
 )
-from sreagent.analysis.kube.trouble import lately
+from sreagent.analysis.kube.problems import lately
 from sreagent.analysis.metrics.exporters import Unit, unit_states
 from sreagent.analysis.network.call_graph import in_scope
 

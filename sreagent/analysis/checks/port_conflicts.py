@@ -18,8 +18,8 @@ from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.exits import exit_line, last_words, start_error, who
 from sreagent.analysis.kube.pods import created_at, is_ready, lasting_containers, node_of
 from sreagent.analysis.kube.ports import PORT_IN_USE, mentioned_ports, shared_port
+from sreagent.analysis.kube.problems import Suspect, diagnose_each, is_looping, suspects, was_oom_killed
 from sreagent.analysis.kube.routing import reachability, routes
-from sreagent.analysis.kube.trouble import Suspect, diagnose_each, is_looping, suspects, was_oom_killed
 from sreagent.analysis.logs.crash import last_matching, log_lines, telling_line
 
 CAUSE = "container-port-conflict"

@@ -27,9 +27,9 @@ from sreagent.analysis.kube.events import last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.pods import claim_names, created_at, node_of
 from sreagent.analysis.kube.ports import declared_ports, is_auxiliary
+from sreagent.analysis.kube.problems import lacks_pods, lately, refusal, refused_since, suspects
 from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quantity
 from sreagent.analysis.kube.quotas import QuotaLimit, cause_of, claim_charge, covers, limits_of, pod_charge
-from sreagent.analysis.kube.trouble import lacks_pods, lately, refusal, refused_since, suspects
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
 
@@ -138,7 +138,7 @@ def _blocked_claims(view: View, namespace: str, limits: list[QuotaLimit]) -> Ite
         )
         for limit in limits:
             certain = limit.left <= 0 or f"exceeded quota: {name_of(limit.quota)}," in event
-            # A quota that came in with the trouble is suspect however much it has left.
+            # A quota that came in with the problem is suspect however much it has left.
             new = (created_at(limit.quota) or lately(view)) > lately(view)
             if certain or (limit.resource.endswith("storage") and (limit.left < usual or new)):
                 verb = "cannot be created" if certain else "was probably refused"

@@ -18,7 +18,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.containers import Container
 from sreagent.analysis.kube.events import last_message, message_of, with_reason
-from sreagent.analysis.kube.trouble import (
+from sreagent.analysis.kube.problems import (
     Suspect,
     diagnose_each,
     lacks_pods,

@@ -26,9 +26,9 @@ from sreagent.analysis.api import (
 from sreagent.analysis.kube.events import with_reason
 from sreagent.analysis.kube.inventory import owner_names
 from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, node_of
+from sreagent.analysis.kube.problems import seconds_since
 from sreagent.analysis.kube.routing import Selection, reachability, routes
 from sreagent.analysis.kube.selectors import selects
-from sreagent.analysis.kube.trouble import seconds_since
 from sreagent.analysis.logs.database_clients import calling, failed_calls
 from sreagent.analysis.logs.feeders import starved_by
 from sreagent.analysis.logs.origins import consumers

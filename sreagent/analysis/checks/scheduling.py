@@ -26,9 +26,9 @@ from sreagent.analysis.kube.events import first_seen, message_of, with_reason
 from sreagent.analysis.kube.node_filters import Filter, Obstacle, fixed_obstacles
 from sreagent.analysis.kube.pending import placements, scheduler_message, was_considered
 from sreagent.analysis.kube.pods import node_of, resources_of
+from sreagent.analysis.kube.problems import Suspect, seconds_since
 from sreagent.analysis.kube.quantity import show_quantity
 from sreagent.analysis.kube.scheduler import Placement
-from sreagent.analysis.kube.trouble import Suspect, seconds_since
 from sreagent.contracts.clock import short_time
 
 NODES_SHOWN = 3

@@ -24,9 +24,9 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import last_message
 from sreagent.analysis.kube.pods import command_line, created_at, is_live, is_ready, lasting_containers
 from sreagent.analysis.kube.ports import PROBES, declared_ports, probed_ports, resolve
+from sreagent.analysis.kube.problems import seconds_since
 from sreagent.analysis.kube.routing import target_of
 from sreagent.analysis.kube.selectors import show_labels
-from sreagent.analysis.kube.trouble import seconds_since
 from sreagent.analysis.logs.crash import log_lines
 from sreagent.analysis.logs.database_clients import calling, failed_calls
 from sreagent.analysis.logs.workloads import LogMatch, optional_logs

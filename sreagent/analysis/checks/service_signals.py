@@ -1,4 +1,4 @@
-"""Signs of trouble, and of health, in request metrics and probes. None of them names a cause."""
+"""Signs of failure, and of health, in request metrics and probes. None of them names a cause."""
 
 import re
 from collections.abc import Iterator

@@ -17,8 +17,8 @@ from sreagent.analysis.api import (
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.node_filters import Filter, fixed_obstacles
 from sreagent.analysis.kube.pods import is_live, is_ready, is_true
+from sreagent.analysis.kube.problems import Suspect, suspects, wanted_replicas
 from sreagent.analysis.kube.statefulsets import is_superseded, outdated_fields, revision_of
-from sreagent.analysis.kube.trouble import Suspect, suspects, wanted_replicas
 from sreagent.analysis.scope.words import is_asked_about
 
 _ABOUT_A_ROLLOUT = r"roll|deploy|releas|updat|upgrad|version|new pod|old pod|image|stuck"

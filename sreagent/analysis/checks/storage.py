@@ -24,8 +24,8 @@ from sreagent.analysis.api import (
 from sreagent.analysis.kube.events import after, last_message, message_of, with_reason
 from sreagent.analysis.kube.pending import scheduler_message
 from sreagent.analysis.kube.pods import claim_names, created_at, node_of
+from sreagent.analysis.kube.problems import Suspect, diagnose_each, lately, seconds_since, suspects
 from sreagent.analysis.kube.quotas import unless_refused
-from sreagent.analysis.kube.trouble import Suspect, diagnose_each, lately, seconds_since, suspects
 from sreagent.analysis.kube.volumes import TAKEN, WRONG_CLASS, class_of, closest_volume
 from sreagent.analysis.scope.words import is_asked_about, is_open_question
 

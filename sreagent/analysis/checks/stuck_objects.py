@@ -32,7 +32,7 @@ from sreagent.analysis.kube.pods import (
     is_true,
     node_of,
 )
-from sreagent.analysis.kube.trouble import lately, suspects, wanted_replicas
+from sreagent.analysis.kube.problems import lately, suspects, wanted_replicas
 from sreagent.analysis.scope.words import is_asked_about, is_open_question
 from sreagent.contracts.clock import parse_time, short_duration
 

@@ -36,7 +36,7 @@ from sreagent.analysis.kube.pods import (
     is_true,
     node_of,
 )
-from sreagent.analysis.kube.trouble import (
+from sreagent.analysis.kube.problems import (
     Suspect,
     current_failure,
     has_unread_change,
@@ -109,14 +109,14 @@ def _symptom(view: View, workload: Workload, unhealthy: list[Suspect]) -> Findin
     since: datetime | None
     if job := current_failure(view, workload):
         failure = condition(job, "Failed")
-        trouble, proof, since = f"its run {name_of(job)} failed", condition_line(failure), changed_at(failure)
+        problem, proof, since = f"its run {name_of(job)} failed", condition_line(failure), changed_at(failure)
     elif overdue and (workload.kind not in BATCH_KINDS or not _is_working(overdue[0])):
-        (trouble, proof), since = _pod_trouble(view, overdue[0]), overdue[0].since
+        (problem, proof), since = _pod_problem(view, overdue[0]), overdue[0].since
     elif lacks_pods(view, workload) and _is_settled(view, workload):
-        trouble, proof = "its pods are not being created", refusal(view, workload)
+        problem, proof = "its pods are not being created", refusal(view, workload)
         since = refused_since(workload)
     elif progress.get("reason") == "ProgressDeadlineExceeded":
-        trouble, proof, since = "its rollout is stuck", condition_line(progress), changed_at(progress)
+        problem, proof, since = "its rollout is stuck", condition_line(progress), changed_at(progress)
     else:
         return None
     wanted, ready = wanted_replicas(workload), sum(is_live(pod) and is_ready(pod) for pod in workload.pods)
@@ -127,7 +127,7 @@ def _symptom(view: View, workload: Workload, unhealthy: list[Suspect]) -> Findin
     return Finding(
         workload.subject,
         Stance.SYMPTOM,
-        f"{workload.name} {state}{joint} {trouble}.",
+        f"{workload.name} {state}{joint} {problem}.",
         proof=proof_lines([proof]),
         since=since,
         facts={"kind": workload.kind, "replicas": str(wanted), "ready": str(ready)},
@@ -148,7 +148,7 @@ def _only_older_are_ready(workload: Workload, failing: KubeObject) -> bool:
     )
 
 
-def _pod_trouble(view: View, suspect: Suspect) -> tuple[str, str]:
+def _pod_problem(view: View, suspect: Suspect) -> tuple[str, str]:
     """A phrase and its proof."""
     pod = name_of(suspect.pod)
     if not node_of(suspect.pod):
@@ -156,10 +156,10 @@ def _pod_trouble(view: View, suspect: Suspect) -> tuple[str, str]:
     for container in suspect.containers:
         if is_looping(view, container):
             state = container.waiting or container.last_exit.get("reason", "restarting")
-            trouble = f"{pod} has restarted {count(container.restarts, 'time')}"
+            problem = f"{pod} has restarted {count(container.restarts, 'time')}"
             if container.terminated and not container.restarts:
-                trouble = f"{pod} has exited with code {container.exit_code}"
-            return trouble, f"container {container.name}: {state}, last exit code {container.exit_code}"
+                problem = f"{pod} has exited with code {container.exit_code}"
+            return problem, f"container {container.name}: {state}, last exit code {container.exit_code}"
         if container.stuck:
             return f"{pod} is in {container.waiting}", container.waiting_message
     if suspect.unstarted:

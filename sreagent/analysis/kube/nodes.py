@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sreagent.analysis.kube.inventory import dig, inventory
 from sreagent.analysis.kube.pods import condition, created_at, is_live, is_true, node_of
-from sreagent.analysis.kube.trouble import seconds_since
+from sreagent.analysis.kube.problems import seconds_since
 from sreagent.analysis.network.call_graph import in_scope
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.reading import KubeObject

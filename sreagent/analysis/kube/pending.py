@@ -4,9 +4,9 @@ from sreagent.analysis.kube.events import last_message
 from sreagent.analysis.kube.inventory import by_name, dig
 from sreagent.analysis.kube.neighbours import Occupancy
 from sreagent.analysis.kube.pods import claim_names, condition, is_live, node_of
+from sreagent.analysis.kube.problems import Suspect, suspects
 from sreagent.analysis.kube.scheduler import Placement, place
 from sreagent.analysis.kube.statefulsets import is_superseded
-from sreagent.analysis.kube.trouble import Suspect, suspects
 from sreagent.analysis.view import View
 from sreagent.contracts.outlines import Outline
 from sreagent.contracts.reading import KubeObject

@@ -14,7 +14,7 @@ from sreagent.contracts.log_pattern import LogPattern
 TAIL_LINES = 400
 # An error that this many entries have followed did not end the run.
 LAST_ENTRIES = 30
-# A line that is no error, but speaks of trouble, counts only this near the end.
+# A line that is no error, but speaks of a problem, counts only this near the end.
 LAST_DOUBTS = 3
 
 # A line of these words alone, such as "Fatal error, exiting", only points at the line before it.

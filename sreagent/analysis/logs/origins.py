@@ -1,4 +1,4 @@
-"""Follows the trouble in the logs along the calls, to the workload where it starts."""
+"""Follows the problem in the logs along the calls, to the workload where it starts."""
 
 import re
 from contextlib import suppress
@@ -71,7 +71,7 @@ class LogReport:
 
     @cached_property
     def earliest(self) -> Anomaly:
-        """Where the trouble shows an onset, the first to show it."""
+        """Where the problem shows an onset, the first to show it."""
         return min(self.leading, key=lambda found: (not found.course.fresh, found.since, found.course.start))
 
 
@@ -81,7 +81,7 @@ class Origin:
     # The line to quote. It is a caller's when the workload itself logs nothing of it.
     decisive: Anomaly
     weight: Weight
-    # The workloads whose trouble leads here, the origin's own included.
+    # The workloads whose problem leads here, the origin's own included.
     affected: list[LogReport] = field(default_factory=list)
 
     @property
@@ -209,7 +209,7 @@ def _follow(view: View, report: LogReport) -> tuple[LogReport, Anomaly]:
 
 
 def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport, Anomaly | None] | None:
-    """The callee that the trouble comes from; with the caller's line, if the callee itself says nothing."""
+    """The callee that the problem comes from; with the caller's line, if the callee itself says nothing."""
     reports, line = log_reports(view), report.decisive
     if report.workload.subject in servers(view):
         return None

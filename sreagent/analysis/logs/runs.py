@@ -7,7 +7,7 @@ from datetime import datetime
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import Workload, dig, name_of, owner_names
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.kube.trouble import is_looping, seconds_since
+from sreagent.analysis.kube.problems import is_looping, seconds_since
 from sreagent.analysis.logs.scan import ContainerRun, Scan
 from sreagent.analysis.metrics.signals import MESH_PROXIES
 from sreagent.analysis.view import View

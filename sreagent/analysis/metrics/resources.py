@@ -44,7 +44,7 @@ class Cpu:
     seconds: Rise | None
     # The measure that shows it at its limit, if one does.
     saturation: Rise | None
-    # And it was not there before the trouble.
+    # And it was not there before the problem.
     newly_saturated: bool
 
 

@@ -43,12 +43,12 @@ class Relations:
         self._hinted: set[Subject] = set()
         wrong = [item.finding for item in cited if item.finding.stance in (Stance.FOR, Stance.SYMPTOM)]
         if names_loosely(view) and not any(self.ties(each.subject, each.explains) for each in wrong):
-            ailing = {each.subject for each in wrong}
-            hinted = {one for one in ailing if is_hinted_at(view, one.name)}
-            self._hinted = hinted or {one for one in ailing if works_with_the_named(view, one)}
+            unhealthy = {each.subject for each in wrong}
+            hinted = {one for one in unhealthy if is_hinted_at(view, one.name)}
+            self._hinted = hinted or {one for one in unhealthy if works_with_the_named(view, one)}
 
     def ties(self, subject: Subject, explains: Iterable[Subject] = ()) -> bool:
-        """Whether trouble with the subject has a path to what the alert is about."""
+        """Whether a problem with the subject has a path to what the alert is about."""
         affected = set(explains)
         if any(self._matters(other) for other in (subject, *affected)):
             return True

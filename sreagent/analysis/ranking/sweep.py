@@ -9,7 +9,7 @@ from sreagent.analysis.view import View, minutes
 from sreagent.contracts.finding import Finding, Stance
 from sreagent.contracts.target import Scope, Subject
 
-# The checks whose findings show the trouble that an alert of each topic complains of.
+# The checks whose findings show the problem that an alert of each topic complains of.
 _SHOWN_BY = {
     Topic.VOLUME: ("volume-space",),
     Topic.CERTIFICATE: ("certificates",),

@@ -19,7 +19,7 @@ _OUTCOMES = ("status", "error", "exception", "response")
 
 @dataclass(frozen=True)
 class Shares:
-    """How many of the requests before the trouble, and of those since, something is true of."""
+    """How many of the requests before the problem, and of those since, something is true of."""
 
     hits_before: int
     before: int

@@ -60,9 +60,9 @@ def delegations(incident: IncidentId = "", output: OutputFormat = Format.TEXT) -
     from sreagent.external import commands
     from sreagent.workspace import open_workspace
 
-    records, troubles = commands.delegations(open_workspace(), incident)
-    for trouble in troubles:
-        terminal.warn(trouble)
+    records, problems = commands.delegations(open_workspace(), incident)
+    for problem in problems:
+        terminal.warn(problem)
     if output is not Format.TEXT:
         terminal.print_json(records)
         return

@@ -183,18 +183,18 @@ def list_incidents(
     workspace = open_workspace()
     rows = [row_of(item) for item in workspace.incidents.newest_first()]
     server = sharing.server_of(workspace)
-    shared, troubles = server.listed_if_possible() if server else ([], [])
+    shared, problems = server.listed_if_possible() if server else ([], [])
     rows = sorted([*rows, *shared], key=lambda row: row.created_at, reverse=True)
     rows = [row for row in rows if not (only_open and row.state is IncidentState.CLOSED)]
     if output is not Format.TEXT:
         terminal.print_json([row.listing for row in rows])
     elif rows:
         terminal.table(["INCIDENT", "AGE", "STATE", "WHAT"], map(_cells, rows))
-    elif not troubles:
+    elif not problems:
         terminal.say("No incidents. `sreagent triage ALERT` starts one.")
-    for trouble in troubles:
-        terminal.warn(f"sreagent: {trouble}")
-    raise typer.Exit(1 if troubles else 0)
+    for problem in problems:
+        terminal.warn(f"sreagent: {problem}")
+    raise typer.Exit(1 if problems else 0)
 
 
 def _cells(row: "IncidentRow") -> list[str]:

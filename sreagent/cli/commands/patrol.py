@@ -1,4 +1,4 @@
-"""Looking for trouble before it pages."""
+"""Looking for problems before it pages."""
 
 import os
 from contextlib import suppress

@@ -113,8 +113,8 @@ def _peers(kube: Kube, claim: KubeObject) -> tuple[str, ...]:
 def _fate(kube: Kube, volume: str) -> str:
     try:
         policy = dig(kube.get(Ref("PersistentVolume", volume)), "spec", "persistentVolumeReclaimPolicy")
-    except SourceError as trouble:
-        return f"The data in {volume} may be destroyed; {trouble}."
+    except SourceError as error:
+        return f"The data in {volume} may be destroyed; {error}."
     if policy == "Retain":
         return f"{volume} keeps its data, but no claim can use it until a person releases it."
     return f"The data in {volume} is destroyed for good. Take a snapshot first."

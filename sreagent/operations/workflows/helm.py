@@ -16,7 +16,7 @@ from sreagent.operations.kube import GROUPS, Command, Kube, answer
 from sreagent.operations.plan import ChangePlan, Domain, Request
 from sreagent.operations.steps import HelmRollback, helm_history
 from sreagent.operations.workflows.workload import KINDS, LiveWorkload
-from sreagent.sources.kubectl import trouble_of
+from sreagent.sources.kubectl import error_of
 
 _WORKED = ("superseded", "deployed")
 _ROLLBACK_HOOK = re.compile(r"helm\.sh/hook\W.*-rollback")
@@ -88,7 +88,7 @@ def _chosen(release: Ref, earlier: list[dict[str, Any]], number: int) -> int:
 def _get(kube: Kube, release: Ref, what: str, revision: int) -> str:
     result = kube.helm("-n", release.namespace, "get", what, release.name, f"--revision={revision}")
     if not result.ok:
-        raise trouble_of(result)
+        raise error_of(result)
     return result.stdout
 
 
@@ -111,7 +111,7 @@ def _require_changeable(kube: Kube, release: Ref, revision: int, manifest: str) 
 
 
 def _objects(release: Ref, manifest: str) -> dict[Ref, KubeObject]:
-    # Every scalar stays text, so that a date or an odd tag in a chart is no trouble.
+    # Every scalar stays text, so that a date or an odd tag in a chart is no problem.
     try:
         documents = list(yaml.load_all(bounded_yaml(manifest), Loader=yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:

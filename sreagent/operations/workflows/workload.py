@@ -141,10 +141,10 @@ def _neighbours(
     ref = workload.ref
     try:
         found = kube.items("horizontalpodautoscalers,services", ref.namespace)
-    except SourceError as trouble:
+    except SourceError as error:
         if rescales:
             raise
-        return [], [], [f"What else it touches is not known: {trouble}."]
+        return [], [], [f"What else it touches is not known: {error}."]
     labels = labels_of(workload.item["spec"]["template"])
     scalers, services = [], []
     for one in found:

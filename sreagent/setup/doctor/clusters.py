@@ -10,7 +10,7 @@ from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.session import Environment
 from sreagent.operations.parameters import actions, plain_name
 from sreagent.setup.doctor.result import DoctorResult, Health
-from sreagent.sources.kubectl import Kubeconfig, Kubectl, read_kubeconfig, trouble_of
+from sreagent.sources.kubectl import Kubeconfig, Kubectl, error_of, read_kubeconfig
 
 PROBE_SECONDS = 8
 
@@ -87,7 +87,7 @@ def _examine(config: Config, kubeconfig: Kubeconfig, name: str, only: str) -> It
 def _may(kubectl: Kubectl, action: str) -> bool:
     result = kubectl.run(["auth", "can-i", *action.split()], timeout=PROBE_SECONDS)
     if not result.stdout.startswith(("yes", "no")):
-        raise trouble_of(result)
+        raise error_of(result)
     return result.stdout.startswith("yes")
 
 

@@ -98,7 +98,7 @@ def test_json_logs_are_short_and_timed_and_an_empty_log_says_so(tools_for, tmp_p
     note, short = tools.call("logs.read", CHECKOUT | {"words": ["EMFILE"]}).result.splitlines()
     assert short == f"{at:%H:%M:%S} ERROR no err=EMFILE"
     quote = find_quote(tools.run, note.split()[0], short)
-    assert (quote.at, quote.shows_trouble, quote.is_in(json.dumps(record))) == (at, True, True)
+    assert (quote.at, quote.shows_problem, quote.is_in(json.dumps(record))) == (at, True, True)
     assert '"trace_id": "abc123"' in tools.call("logs.read", CHECKOUT | {"words": ["abc123"]}).result
     assert tools.call("logs.read", CHECKOUT | {"workload": "catalog"}).result.endswith("the log is empty")
 

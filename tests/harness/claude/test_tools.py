@@ -37,7 +37,7 @@ def concluded(tools, verdict, *candidates):
     return tools.call("plan.conclude", {"verdict": verdict, "candidates": list(candidates)})
 
 
-def test_a_long_list_shows_trouble_first_and_is_evidence_only_about_what_it_names(tools_for, tmp_path):
+def test_a_long_list_shows_the_unhealthy_first_and_is_evidence_only_about_what_it_names(tools_for, tmp_path):
     crowd = [item for number in range(150) for item in workload(f"app{number}")]
     note = noted(tools_for(write_case(tmp_path / "case", extra=crowd)), "k8s.list", PODS)
 
@@ -61,7 +61,7 @@ def test_logs_events_and_single_objects_count_as_their_controller(tools_for, tmp
     assert noted(tools, "k8s.list", {**PODS, "name": "invented"}).subjects == ()
 
 
-def test_a_secret_is_evidence_about_its_users_and_empty_endpoints_are_trouble(tools_for, tmp_path):
+def test_a_secret_is_evidence_about_its_users_and_empty_endpoints_are_unhealthy(tools_for, tmp_path):
     billing = workload("billing")
     billing[0]["spec"]["template"]["spec"]["volumes"] = [{"name": "keys", "secret": {"secretName": "db"}}]
     endpoints = {"kind": "Endpoints", "metadata": {"name": "checkout", "namespace": "shop"}}

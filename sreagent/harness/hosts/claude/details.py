@@ -23,7 +23,7 @@ from sreagent.contracts.text import one_line
 from sreagent.contracts.tokens import clip_tokens
 from sreagent.gateway.grant import Grant
 from sreagent.harness.excerpts import field_at, matching, moment_of, readable, with_short_stamp, without_noise
-from sreagent.harness.hosts.claude.quotes import is_trouble
+from sreagent.harness.hosts.claude.quotes import is_problem
 from sreagent.harness.hosts.claude.readings import Digest, fetch, paged
 from sreagent.harness.hosts.claude.subjects import owner_of, owners_in, subjects_named
 from sreagent.harness.investigation import Investigation
@@ -146,7 +146,7 @@ def _kinds(run: Investigation, texts: list[str]) -> list[str]:
         # A database reports a lock wait or a slow query at its ordinary level.
         if one.pattern and not one.pattern.noise:
             return Level.ERROR
-        return max(min(one.level, Level.ERROR), Level.WARNING if is_trouble(run, one.text) else Level.INFO)
+        return max(min(one.level, Level.ERROR), Level.WARNING if is_problem(run, one.text) else Level.INFO)
 
     def order(one: LogMessage) -> tuple[object, ...]:
         began = one.scan.time(one.entries[0])

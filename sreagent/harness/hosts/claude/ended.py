@@ -26,7 +26,7 @@ from sreagent.harness.investigation import Investigation
 CHECK = "has-ended"
 
 
-def signs_of_trouble(run: Investigation, computed: Judgement) -> Iterator[str]:
+def remaining_problems(run: Investigation, computed: Judgement) -> Iterator[str]:
     """What stands against an all-clear whichever lines the model quotes."""
     view = run.view.branch()
     cited = cite(run.findings, view.now - minutes(view, "evidence_stale_minutes"))

@@ -1,4 +1,4 @@
-"""Kubernetes objects much as kubectl lists them, one line each, those in trouble first."""
+"""Kubernetes objects much as kubectl lists them, one line each, the unhealthy first."""
 
 import json
 import re
@@ -59,9 +59,9 @@ def describe_objects(items: list[KubeObject]) -> tuple[str, list[str]]:
     lines = list(dict.fromkeys(one_line(line, _LINE_CHARACTERS) for _, line in rows[:_LINES]))
     if len(items) == 1 and "involvedObject" not in items[0]:
         lines += (one_line(line, _LINE_CHARACTERS) for line in islice(_fields(items[0]), _LINES))
-    # Not every kind shows its trouble, so a count of none would claim too much.
-    troubled = sum(bad for bad, _ in rows)
-    return f"{len(items)} found" + (f", {troubled} in trouble" if troubled else ""), lines
+    # Not every kind shows its health, so a count of none would claim too much.
+    unhealthy = sum(bad for bad, _ in rows)
+    return f"{len(items)} found" + (f", {unhealthy} in trouble" if unhealthy else ""), lines
 
 
 def _age(item: KubeObject) -> str:
@@ -74,8 +74,8 @@ def _row(item: KubeObject) -> tuple[bool, str]:
         what = f"{item.get('reason')} x{occurrences([item])} {about.get('kind')}/{about.get('name')}"
         return item.get("type") == "Warning", f"{_age(item)} {what}: {message_of(item)}"
     describers = {"Pod": _pod, "Endpoints": _endpoints, "EndpointSlice": _endpoint_slice}
-    troubled, words = describers.get(item.get("kind", ""), _other)(item)
-    return troubled, " ".join(filter(None, [name_of(item), *words]))
+    unhealthy, words = describers.get(item.get("kind", ""), _other)(item)
+    return unhealthy, " ".join(filter(None, [name_of(item), *words]))
 
 
 def _pod(pod: KubeObject) -> tuple[bool, list[str]]:

@@ -1,4 +1,4 @@
-"""Finds a model's quotes in the evidence, and says what each is about, when, and whether it shows trouble."""
+"""Finds a model's quotes in the evidence: their subject, their time, and whether they show a problem."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ from sreagent.library.knowledge.words import is_filler, stem, words_of
 
 FORK = "fork.ask"
 SHORTEST = 8
-# An alert waits out its `for` clause, so the trouble began before it did.
+# An alert waits out its `for` clause, so the problem began before it did.
 LEAD_TIME = timedelta(minutes=30)
 _SLOW_MILLISECONDS = 1000
 _LINE_CHARACTERS = 320
@@ -35,7 +35,7 @@ _MAKES_TEXT = re.compile(r"label_replace|label_join|line_format|label_format|cou
 _OUR_PREFIX = re.compile(r"^(?:- |\d\d:\d\d:\d\d )")
 _WELL_POD = re.compile(r"^\S+ (?:(\d+)/\1 Running|\d+/\d+ Succeeded) ")
 # How our own summaries of objects, series and spans say that something is wrong.
-_TROUBLE = re.compile(
+_PROBLEM_WORDS = re.compile(
     r"\b(?:stepped to|peak \d|low \d|slower|cordoned|Pending|Warning|OOMKilled|restarts=|\w*BackOff|0/[1-9])"
 )
 _TIMES_THE_BASELINE = re.compile(r"\(([\d.]+)x the baseline")
@@ -50,7 +50,7 @@ class Quote:
     subjects: tuple[Subject, ...]
     # None for a state or a line with no time, which count as now.
     at: datetime | None
-    shows_trouble: bool
+    shows_problem: bool
     # The words that the model gave.
     parts: tuple[str, ...] = ()
     # The workloads whose pods the line mentions, by name or by address.
@@ -62,7 +62,7 @@ class Quote:
             return finding.stance is Stance.HEALTHY
         if self.source.origin == "k8s.list":
             return bool(_WELL_POD.match(self.line))
-        return self.at is not None and not self.shows_trouble
+        return self.at is not None and not self.shows_problem
 
     def is_in(self, line: str) -> bool:
         """In any form in which a model is shown that line of a log."""
@@ -115,14 +115,14 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
     # A server may say nothing while its clients fail, and a client that holds a lock says nothing either.
     peers = {*callers(run.view.branch()).get(subject, ()), *servers_of(run, subject, quotes)}
     near = [quote for quote in quotes if quote.is_about(subject) or not peers.isdisjoint(quote.subjects)]
-    troubled = [quote for quote in near if quote.shows_trouble and not _is_a_blip(quote)]
-    if not troubled:
+    problems = [quote for quote in near if quote.shows_problem and not _is_a_blip(quote)]
+    if not problems:
         return (
             f"no quote from {subject}, its caller or its server shows an error, a delay or a changed metric, "
             "nor do they show a change to it just before the alert and a later symptom on the alert's path"
         )
     earliest = onset(run.view) - LEAD_TIME
-    current = [quote for quote in troubled if (quote.at or earliest) >= earliest]
+    current = [quote for quote in problems if (quote.at or earliest) >= earliest]
     if not current:
         return f"the quoted trouble was last seen before {short_time(earliest, run.view.now)}, too early"
     if not any(_speaks_of(run, claim, quote) for quote in current):
@@ -151,7 +151,7 @@ def _follows_a_change(run: Investigation, claim: Candidate, quotes: Sequence[Quo
         (quote.at or (found and found.since) or view.now) >= earliest
         for quote in quotes
         if not (found := quote.source.finding) or "change" not in found.facts
-        if quote.shows_trouble and not _is_a_blip(quote) and _speaks_of(run, claim, quote)
+        if quote.shows_problem and not _is_a_blip(quote) and _speaks_of(run, claim, quote)
         if not path.isdisjoint(quote.subjects)
     )
 
@@ -211,7 +211,7 @@ def _in_logs(run: Investigation, source: Evidence, parts: list[str]) -> Iterator
             lines = reversed(msgspec.json.decode(payload).splitlines())
             if line := next((line for line in lines if _holds(line, parts)), ""):
                 owner = owner_of(run.view, reading.query["namespace"], reading.query["pod"])
-                yield Quote(source, _shown(line, parts), (owner,), _time(run, line), is_trouble(run, line))
+                yield Quote(source, _shown(line, parts), (owner,), _time(run, line), is_problem(run, line))
 
 
 def _in_summary(run: Investigation, source: Evidence, parts: list[str]) -> Iterator[Quote]:
@@ -219,18 +219,18 @@ def _in_summary(run: Investigation, source: Evidence, parts: list[str]) -> Itera
         if not _holds(line, parts):
             continue
         if finding := source.finding:
-            trouble = finding.stance in (Stance.FOR, Stance.SYMPTOM)
-            yield Quote(source, _shown(line, parts), source.subjects, None, trouble)
+            problem = finding.stance in (Stance.FOR, Stance.SYMPTOM)
+            yield Quote(source, _shown(line, parts), source.subjects, None, problem)
             continue
         named = tuple(one for one in source.subjects if re.search(rf"\b{re.escape(one.name)}\b", line))
-        # A field's name is no trouble, and neither is a time in a field the time of one.
-        is_setting = source.origin == "k8s.get" and not _TROUBLE.search(line)
-        trouble = not is_setting and (bool(_TROUBLE.search(line)) or is_trouble(run, line))
+        # A field's name shows no problem, and a time in a field does not date one.
+        is_setting = source.origin == "k8s.get" and not _PROBLEM_WORDS.search(line)
+        problem = not is_setting and (bool(_PROBLEM_WORDS.search(line)) or is_problem(run, line))
         at = None if is_setting else _time(run, line)
-        yield Quote(source, _shown(line, parts), named or source.subjects, at, trouble)
+        yield Quote(source, _shown(line, parts), named or source.subjects, at, problem)
 
 
-def is_trouble(run: Investigation, line: str) -> bool:
+def is_problem(run: Investigation, line: str) -> bool:
     text = without_stamp(line)
     parsed, (pattern, _) = parse_line(text), meaning_of(text, run.view.log_patterns)
     if pattern:

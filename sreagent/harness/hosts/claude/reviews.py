@@ -32,7 +32,7 @@ def model_objections(
 
 
 def review_diagnosis(run: Investigation) -> list[str]:
-    candidates = run.incident.conclusion.judgement.candidates if run.incident.conclusion else ()
+    candidates = run.incident.candidates
     if not candidates:
         return []
     cited = [one for candidate in candidates for one in (*candidate.contradicting, *candidate.evidence)]

@@ -185,21 +185,21 @@ class Toolbox:
         with self._turn:
             run.tell("fork", f"Asking: {one_line(question, 200)}")
         try:
-            answer, trouble = self.forker(question, fork), ""
+            answer, failure = self.forker(question, fork), ""
         except (Unanswered, HostUnavailable) as error:
-            answer, trouble = "", str(error)
+            answer, failure = "", str(error)
         call = replace(call, calls=tuple(fork.calls))
         if not grant.seconds_left:
             run.workspace.audit.append("fork.late", incident=run.incident.id, run=grant.run_id)
-            trouble = LATE
-        if not trouble:
+            failure = LATE
+        if not failure:
             return replace(call, answer=answer, result=self._note(FORK, _fork_digest(answer, fork.notes)))
-        gap = Gap(f"the question {one_line(redact_text(question), 120)!r}", trouble)
+        gap = Gap(f"the question {one_line(redact_text(question), 120)!r}", failure)
         with self._turn:
             run.gaps.append(gap)
             run.tell("fork", f"No answer to {gap}")
         read = "".join(f"\n{note.id} {note.summary.partition(chr(10))[0]}" for note in fork.notes)
-        return replace(call, result=f"No answer: {trouble}. It had read:{read or ' nothing'}", failed=True)
+        return replace(call, result=f"No answer: {failure}. It had read:{read or ' nothing'}", failed=True)
 
     def _finish(self, call: ToolCall) -> ToolCall:
         result = clip_tokens(redact_text(printable(call.result), self.run.secrets), self.room)

@@ -13,7 +13,7 @@ from sreagent.contracts.finding import Stance, Strength
 from sreagent.contracts.target import Scope, Subject
 from sreagent.contracts.text import one_line
 from sreagent.harness.citations import EVIDENCE_ID, citation_faults, overclaim, unknown_ids
-from sreagent.harness.hosts.claude.ended import ended, missing_recovery, signs_of_trouble
+from sreagent.harness.hosts.claude.ended import ended, missing_recovery, remaining_problems
 from sreagent.harness.hosts.claude.quotes import (
     Quote,
     find_quote,
@@ -104,7 +104,7 @@ def _ended(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
     if run.disclosure.restricted:
         # Each reason to send it back would tell what a restricted log holds.
         raise Refused("with a restricted application only the checks can show that it has ended")
-    if left := list(dict.fromkeys(signs_of_trouble(run, computed))):
+    if left := list(dict.fromkeys(remaining_problems(run, computed))):
         raise Refused(
             f"no quote can show that it has ended, as {'; '.join(left[:3])}. If it goes on, conclude fault; "
             "if not, unknown, with your reasons and a refutation of any cause of the checks"

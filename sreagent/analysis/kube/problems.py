@@ -1,4 +1,4 @@
-"""Which workloads are in trouble now, as against starting up or having had trouble once.
+"""Which workloads are unhealthy now, as against starting up or having failed once.
 
 Checks look at one pod for each way in which a workload fails, so their cost does not grow with replicas.
 """
