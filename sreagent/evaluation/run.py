@@ -19,7 +19,13 @@ from sreagent.evaluation.thresholds import Threshold, read_thresholds
 THRESHOLDS_FILE = "thresholds.yaml"
 BASELINE_FILE = "baseline.json"
 # What in a home can change an answer. The second kind describes its clusters, which no bundled case is from.
-_LIBRARY = ("skills", "knowledge/thresholds", "knowledge/routes", "knowledge/causes")
+_LIBRARY = (
+    "skills",
+    "knowledge/thresholds",
+    "knowledge/routes",
+    "knowledge/causes",
+    "knowledge/log-patterns",
+)
 _SITE = ("catalog.yaml", "policy.yaml", "packs")
 
 
