@@ -63,8 +63,6 @@ class Outcomes:
     of_requests: bool
     # Whose logs tell.
     names: tuple[str, ...]
-    # How often its callers say that they have dealt with an error.
-    coped_by_callers: int
 
 
 def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
@@ -75,8 +73,7 @@ def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
     failed = sum(one.count_from(one.first_since(after)) for one in later if _is_failure(one))
     last = max((one.last for one, times in good.items() if times), default=None)
     names = (each.name for each in witnesses if not good.keys().isdisjoint(messages_of(view, each)))
-    coped = sum(one.total for each in witnesses[1:] for one in messages_of(view, each) if says_it_copes(one))
-    return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names), coped)
+    return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names))
 
 
 def after_the_burst(view: View, workload: Workload, message: LogMessage) -> Outcomes:
@@ -118,11 +115,17 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
     few = 2 * course.count <= found.succeeded
     # Where only the lines are complained of, it is enough that every request succeeds.
     answered = found.of_requests and complaint is Complaint.LINES
-    if says_it_copes(message) or 0.8 * course.count <= found.coped_by_callers <= 1.25 * course.count:
+    if says_it_copes(message) or 0.8 <= _coped_by_callers(view, log.workload) / max(course.count, 1) <= 1.25:
         return Harmless.HANDLED if few or answered else None
     if (pattern and pattern.cause) or message.level is Level.FATAL or message.status or not few:
         return None
     return Harmless.EVERYDAY if answered or not (echo or view.target.focus) else None
+
+
+def _coped_by_callers(view: View, workload: Workload) -> int:
+    """How often its callers say that they have dealt with an error."""
+    messages = (one for caller in _witnesses(view, workload)[1:] for one in messages_of(view, caller))
+    return sum(one.total for one in messages if says_it_copes(one))
 
 
 def _of_a_new_line(view: View, message: LogMessage, course: Course, found: Outcomes) -> Harmless | None:
