@@ -1,6 +1,6 @@
 """What running applications say in their own logs: where errors or slowness start, and in which words."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -22,7 +22,6 @@ from sreagent.analysis.api import (
     strength,
 )
 from sreagent.analysis.findings import millis
-from sreagent.analysis.logs.anomalies import Anomaly, Weight
 from sreagent.analysis.logs.circumstances import (
     change_before,
     just_before,
@@ -43,29 +42,25 @@ from sreagent.analysis.logs.origins import (
     named_callees,
     on_path,
     origins,
-    usual_answer_ms,
 )
 from sreagent.analysis.logs.quiet_signs import quiet_signs
 from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.suspects import blamed_origins, fails_on_path, impatience, is_about_the_platform
+from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
-from sreagent.analysis.metrics.rise import Rise
-from sreagent.analysis.metrics.signals import failures_of
-from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
+from sreagent.analysis.network.call_graph import in_scope
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words, works_with_the_named
+from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words
 from sreagent.contracts.alert import NO_ALERT
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
-from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.target import Subject
 
 OTHER_LINES = 2
 LEADS = 2
-
-_OF_APPLICATIONS = (Topic.REQUESTS, Topic.HEALTH, Topic.OTHER)
 
 
 @cluster_check("error-logs")
@@ -77,7 +72,7 @@ def error_logs(view: View) -> Output:
         except MissingData:
             unread = unread or namespace in view.target.namespaces
     found = origins(view)
-    blamed = _blamed(view, found)
+    blamed = blamed_origins(view, found)
     told: set[Subject] = set()
     for origin in blamed:
         if not origin.report.failing:
@@ -138,7 +133,7 @@ def _quiet_signs(view: View) -> Iterator[Finding]:
     """For plain words or a backlog, once no error accounts for the page."""
     reports, page = log_reports(view), page_words(view)
     asked = not any(alert.name or alert.summary == NO_ALERT for alert in view.page.alerts)
-    if not (asked or page.about_a_queue) or _fails_on_path(view):
+    if not (asked or page.about_a_queue) or fails_on_path(view):
         return
     meant = [
         report.workload
@@ -172,134 +167,15 @@ def _quiet_signs(view: View) -> Iterator[Finding]:
             yield observed(workload, Stance.SYMPTOM, summary, since=sign.since)
 
 
-def _fails_on_path(view: View) -> bool:
-    return any(report.failing for subject, report in log_reports(view).items() if subject in on_path(view))
-
-
 def _home(report: LogReport) -> Subject:
     return Subject.of_namespace(report.workload.namespace)
-
-
-def _blamed(view: View, found: list[Origin]) -> list[Origin]:
-    """The likeliest origin. For a page that names no workload, also any other that is as plain."""
-    near = [origin for origin in found if origin.report.workload.subject in on_path(view)]
-    # Errors that nothing sets apart are an answer only in what was asked about, or if there are no others.
-    fair = [origin for origin in found if origin.weight >= Weight.FAIR]
-    paged = [origin for origin in fair if _accounts_for_the_paged(view, origin)]
-    alone = fair if len(fair) == 1 else paged
-    firm = [origin for origin in near if (origin in alone or origin.is_marked) and _is_firm(view, origin)]
-    firm = [origin for origin in firm if not is_unconfirmed(view, origin)]
-    if not firm and names_loosely(view) and not _fails_on_path(view):
-        beside = [
-            one for one in fair if one.is_marked and works_with_the_named(view, one.report.workload.subject)
-        ]
-        meant = [origin for origin in fair if origin.decisive.echo] or beside
-        firm = [origin for origin in meant if _is_firm(view, origin)]
-    if not firm and not _fails_on_path(view):
-        firm = [
-            origin
-            for origin in fair
-            if _impatience(view, origin, view.target.focus) and _is_firm(view, origin)
-        ]
-    if view.target.focus or not firm:
-        return firm[:1]
-    first, below = firm[0], reachable(call_graph(view), [firm[0].report.workload.subject])
-    rivals = (
-        one for one in firm[1:] if one.weight is Weight.STRONG and one.report.workload.subject not in below
-    )
-    return [first, *(one for one in rivals if one.decisive.echo >= first.decisive.echo)]
-
-
-def _impatience(view: View, origin: Origin, among: Collection[Subject]) -> str:
-    """A sentence, if it gives up on one of these callees sooner than that has ever answered."""
-    reports = log_reports(view)
-    for callee in (one for one in named_callees(view, origin.report) if one in among and one in reports):
-        if usual := usual_answer_ms(view, origin.report, reports[callee]):
-            return f"Its timeout is too short: {callee.name} answers in its usual {millis(usual)}."
-    return ""
-
-
-def _accounts_for_the_paged(view: View, origin: Origin) -> bool:
-    """The errors are those of the workload that was asked about, or a good part of its log leads to them."""
-    least = 2 * view.thresholds["log_error_share"]
-    return any(
-        report.workload.subject in view.target.focus
-        and (report is origin.report or report.decisive.course.share >= least)
-        for report in origin.affected
-    )
-
-
-def _is_firm(view: View, origin: Origin) -> bool:
-    """Errors with no onset, or that have stopped, count only while nothing speaks for another answer."""
-    reports, subject = log_reports(view), origin.report.workload.subject
-    limit = view.thresholds["failed_request_share"]
-    failing = [reports[one] for one in on_path(view) if one in reports and reports[one].failing]
-    for report in failing:
-        # Blaming a callee would explain its caller's crash away, so the crash must point at it.
-        calls_it = subject in reachable(call_graph(view), [report.workload.subject])
-        if calls_it and report is not origin.report and report not in origin.affected:
-            return False
-    if origin.decisive.message.kind is ErrorKind.LOOKUP_FAILED and origin.decisive.callees.inside:
-        # The address and DNS checks know more about a name in the cluster.
-        return False
-    failures = view.derived(_failure_ratios)
-    slow_page = page_words(view).about_slowness
-    succeeding = bool(failures) and not slow_page and all(rise.points[-1][1] < limit for rise in failures)
-    if origin.weight is not Weight.FAIR:
-        recovered = succeeding and any(rise.peak >= limit for rise in failures)
-        return origin.weight is Weight.STRONG and not recovered
-    pattern = origin.decisive.message.pattern
-    if origin.report.failing or (pattern and pattern.own and not origin.decisive.course.ended):
-        return True
-    if _is_about_the_platform(view):
-        # What it said before a restart is why it restarted.
-        return origin.decisive.log.previous and origin.is_marked and subject in view.target.focus
-    # Where requests are measured, that says better than a line that has stopped whether the alert holds.
-    if succeeding or (failures and origin.decisive.course.ended):
-        return False
-    line = origin.decisive
-    if _is_everyday(view, origin):
-        return False
-    if page_words(view).began and not view.target.focus and not (line.named or line.echo):
-        # An alert on a whole namespace says only when, so the line must have begun then, or fill the log.
-        fills = line.message.level >= Level.ERROR and line.course.share >= view.thresholds["log_most_share"]
-        return not failing and not line.course.ended and (line.course.fresh or fills)
-    asked = any(one.decisive.echo or one.workload.subject in view.target.focus for one in origin.affected)
-    return asked or not failing
-
-
-def _is_everyday(view: View, origin: Origin) -> bool:
-    """A handful of lines with no onset and no known meaning are in any log, and set off no alert."""
-    line = origin.decisive
-    few = sum(one.count for one in origin.affected) < view.thresholds["log_error_lines"]
-    chronic = line.course.trend is Trend.STEADY and not line.named and not line.course.durations
-    chronic = chronic and line.course.share < view.thresholds["log_warning_share"]
-    return bool(page_words(view).began) and few and (chronic or not origin.is_marked)
-
-
-def _is_about_the_platform(view: View) -> bool:
-    """Old or passing errors do not answer an alert about pods, nodes or volumes."""
-    return all(alert.name and topic_of(alert) not in _OF_APPLICATIONS for alert in view.page.alerts)
-
-
-def _failure_ratios(view: View) -> list[Rise]:
-    """Those of the paged workloads, if the page is a firing alert about requests."""
-    alerts = view.page.alerts
-    firing = all(
-        alert.name and topic_of(alert) is Topic.REQUESTS and not alert.resolved_at for alert in alerts
-    )
-    if not firing:
-        return []
-    reports, aside = log_reports(view), view.branch()
-    paged = [reports[one].workload for one, far in on_path(view).items() if not far and one in reports]
-    return [rise for workload in paged if (rise := failures_of(aside, workload))]
 
 
 def _is_symptom(view: View, report: LogReport) -> bool:
     """Something new, or a complaint on a good part of all its lines."""
     if report.weight is Weight.STRONG:
         return True
-    if _is_about_the_platform(view) and report.workload.subject not in view.target.focus:
+    if is_about_the_platform(view) and report.workload.subject not in view.target.focus:
         return False
     limits, cut = view.thresholds, optional_logs(view, report.workload.namespace).cut
     return any(
@@ -335,7 +211,7 @@ def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Fin
     limit = _memory_limit(line) if cause == "oom-killed" else ""
     notes = [
         pattern.means if pattern and (line.named or pattern.own) else "",
-        _impatience(view, origin, log_reports(view)),
+        impatience(view, origin, log_reports(view)),
         f"Its memory limit is {limit}." if limit else "",
         f"{line.callees.outside[0]} is outside the cluster." if line.callees.outside else "",
         _callees_reason(view, origin.report) if is_bad_request(line) and not origin.silent else "",

@@ -37,11 +37,12 @@ from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.changes.timeline import timeline
 from sreagent.analysis.kube import problems
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of, unusual_errors
+from sreagent.analysis.logs.anomalies import anomalies_of, unusual_errors
 from sreagent.analysis.logs.database_clients import calling, locate
 from sreagent.analysis.logs.hosts import mentions
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.origins import consumers, is_broker
+from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, reachable
 from sreagent.analysis.network.configured_calls import subjects_at

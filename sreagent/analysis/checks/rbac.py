@@ -18,7 +18,8 @@ from sreagent.analysis.api import (
     minutes,
     name_of,
 )
-from sreagent.analysis.logs.anomalies import Anomaly, anomalies_of
+from sreagent.analysis.logs.anomalies import anomalies_of
+from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.logs.workloads import namespace_logs
 from sreagent.analysis.network.call_graph import dependents
 

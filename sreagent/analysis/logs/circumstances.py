@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from sreagent.analysis.kube.inventory import labels_of, name_of
 from sreagent.analysis.kube.pods import node_of
-from sreagent.analysis.logs.anomalies import Anomaly
 from sreagent.analysis.logs.course import MINUTE, has_clock
 from sreagent.analysis.logs.lines import Level, fields_of, without_stamp
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
+from sreagent.analysis.logs.weights import Anomaly
 
 ENTRIES_BEFORE = 8
 ENTRIES_BEFORE_A_CHANGE = 300

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from sreagent.analysis.api import Finding, Stance, View, count, listing, minutes
-from sreagent.analysis.logs.anomalies import Anomaly
 from sreagent.analysis.logs.course import MINUTE, Trend, course_of
 from sreagent.analysis.logs.database_clients import servers
 from sreagent.analysis.logs.lines import Level
@@ -19,6 +18,7 @@ from sreagent.analysis.logs.outcomes import (
 )
 from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
 from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, complaint_of

@@ -7,13 +7,14 @@ from datetime import timedelta
 from functools import cached_property
 
 from sreagent.analysis.kube.inventory import Workload, inventory
-from sreagent.analysis.logs.anomalies import Anomaly, Weight, anomalies_of
+from sreagent.analysis.logs.anomalies import anomalies_of
 from sreagent.analysis.logs.course import Trend, slow_course
 from sreagent.analysis.logs.database_clients import locate, servers
 from sreagent.analysis.logs.feeders import feeders
 from sreagent.analysis.logs.lines import Level, duration_of
 from sreagent.analysis.logs.outcomes import goes_well, messages_of, outcomes
 from sreagent.analysis.logs.runs import has_failing_pod
+from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.network.addresses import Destination
 from sreagent.analysis.network.call_graph import call_graph, callers, in_scope, reachable
 from sreagent.analysis.network.configured_calls import answering, distances, subjects_at
