@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sreagent.contracts.change import ConfigVersion
 from sreagent.contracts.clock import rfc3339, utc_now
@@ -26,18 +26,25 @@ class ConfigVersions:
 
     def record(self, place: str, namespace: str, maps: Mapping[str, Mapping[str, str]], at: datetime) -> None:
         """`maps` is the redacted data of each ConfigMap, by name."""
+        # The time is a version's key, and two versions can be seen within one second.
+        moment = at.astimezone(UTC).isoformat(timespec="microseconds")
         with self._db.transaction(checkpoint=False):
             for name, data in maps.items():
                 if len(text := json.dumps(data, sort_keys=True)) <= MAX_CHARACTERS:
-                    self._record((place, namespace, name), text, rfc3339(at))
+                    self._record((place, namespace, name), text, moment)
 
     def of(self, place: str, namespace: str, name: str) -> list[ConfigVersion]:
-        """Oldest first. Each differs from the one before it."""
+        """Oldest first. Each differs from the one before it. Times are whole seconds, as in Kubernetes."""
         rows = self._db.query(
             f"select data, first_seen, last_seen from config_versions where {_ONE} order by first_seen",
             (place, namespace, name),
         )
-        return [ConfigVersion(json.loads(data), *map(datetime.fromisoformat, times)) for data, *times in rows]
+        return [
+            ConfigVersion(
+                json.loads(data), *(datetime.fromisoformat(at).replace(microsecond=0) for at in times)
+            )
+            for data, *times in rows
+        ]
 
     def mask(self, since: datetime, mask: Callable[[str], str]) -> None:
         """In what has been recorded since then."""

@@ -176,6 +176,14 @@ def test_only_the_last_versions_are_kept_and_each_once(workspace):
     assert kept[-1].last_seen - kept[-1].first_seen == timedelta(minutes=1)
 
 
+def test_two_versions_that_are_seen_within_one_second_are_both_kept(workspace):
+    for milliseconds, size in ((0, "30"), (400, "2"), (800, "30")):
+        at = NOW + timedelta(milliseconds=milliseconds)
+        workspace.config_versions.record("live a", "shop", {"web": {"pool": size}}, at)
+    kept = workspace.config_versions.of("live a", "shop", "web")
+    assert [(one.data["pool"], one.first_seen) for one in kept] == [("30", NOW), ("2", NOW), ("30", NOW)]
+
+
 def test_a_new_workload_behind_a_called_service_is_on_the_path():
     web, stock = app("web", env={"STOCK_ADDR": "stock:8080"}), app("stock")
     canary, other = app("stock-canary")[:2], app("mail")
