@@ -5,13 +5,13 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.finding import CheckResult, Finding
 from sreagent.contracts.reading import Gap
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
 
@@ -23,7 +23,7 @@ NamespaceCheck = Callable[[View, str], Output]
 ClusterCheck = Callable[[View], Output]
 
 
-@dataclass(frozen=True)
+@record
 class Check:
     name: str
     # Called with a namespace; a cluster check is called once, with an empty one.

@@ -23,6 +23,7 @@ from sreagent.contracts.reading import (
     Series,
     Silence,
 )
+from sreagent.contracts.record import record
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Target
 
@@ -84,7 +85,7 @@ class _Memo:
         return result.result()
 
 
-@dataclass(frozen=True)
+@record
 class View:
     """A read gives None, and notes a gap, when the data could not be had. Empty means there are none."""
 

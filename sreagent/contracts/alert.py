@@ -1,8 +1,10 @@
 """Alerts, whatever system sent them. All their text is untrusted."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
+
+from sreagent.contracts.record import record
 
 # An annotation: how many more alerts the sender had than it passed on.
 OMITTED = "omitted_alerts"
@@ -17,7 +19,7 @@ _RELAYED = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Alert:
     name: str
     labels: dict[str, str] = field(default_factory=dict)
@@ -41,7 +43,7 @@ class Alert:
         return named and (not namespace or not places or namespace in places)
 
 
-@dataclass(frozen=True)
+@record
 class Page:
     """What woke the engineer: one alert, or a group that makes one incident."""
 

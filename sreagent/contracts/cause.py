@@ -1,8 +1,8 @@
 """One way in which a system fails: everything that ranking, reports and fixes know about it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Scope
 
 
@@ -28,7 +28,7 @@ class Depth(StrEnum):
 _RANKS = {depth: rank for rank, depth in enumerate(Depth)}
 
 
-@dataclass(frozen=True)
+@record
 class Cause:
     # The kind of object that a diagnosis names.
     scope: Scope

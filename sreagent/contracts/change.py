@@ -1,8 +1,9 @@
 """What changed around an incident."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+
+from sreagent.contracts.record import record
 
 
 class ChangeKind(StrEnum):
@@ -19,7 +20,7 @@ class ChangeKind(StrEnum):
     NODE = "node"
 
 
-@dataclass(frozen=True)
+@record
 class ConfigVersion:
     """A ConfigMap's data as triages and patrols saw it. Secrets in it are masked."""
 

@@ -1,9 +1,9 @@
 """What an investigation concludes."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from sreagent.contracts.reading import Gap
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 
@@ -49,7 +49,7 @@ class Role(StrEnum):
     SEPARATE = "separate"
 
 
-@dataclass(frozen=True)
+@record
 class Candidate:
     cause: str
     subject: Subject
@@ -68,7 +68,7 @@ class Candidate:
         return f"{self.outside} (called by {self.subject})" if self.outside else str(self.subject)
 
 
-@dataclass(frozen=True)
+@record
 class Reasoning:
     """A model's own words. Only the evidence ids in them are checked."""
 
@@ -81,7 +81,7 @@ class Reasoning:
     objection: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Judgement:
     """What the findings add up to."""
 
@@ -100,7 +100,7 @@ class Judgement:
         return next((one for one in self.candidates[:1] if one.role is Role.CAUSE), None)
 
 
-@dataclass(frozen=True)
+@record
 class Conclusion:
     outcome: Outcome
     judgement: Judgement
@@ -113,7 +113,7 @@ class Conclusion:
     notices: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Usage:
     raw_tokens: int = 0
     main_context_tokens: int = 0

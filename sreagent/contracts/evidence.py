@@ -1,12 +1,13 @@
 """What is kept of every read and every finding, so that a claim can be followed to its data."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import Completeness
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Subject
 
@@ -23,7 +24,7 @@ class EvidenceKind(StrEnum):
     DERIVED = "ev"
 
 
-@dataclass(frozen=True)
+@record
 class ObjectVersion:
     """A Kubernetes object as it was read."""
 
@@ -39,7 +40,7 @@ class ObjectVersion:
         return f"{self.resource} {place} uid={self.uid} resourceVersion={self.resource_version}"
 
 
-@dataclass(frozen=True)
+@record
 class Evidence:
     kind: EvidenceKind
     # The action, check or fork that produced it.

@@ -1,10 +1,11 @@
 """What a check says about one object."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from enum import StrEnum
 
 from sreagent.contracts.reading import Gap
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 
@@ -26,7 +27,7 @@ class Strength(StrEnum):
     CORROBORATING = "corroborating"
 
 
-@dataclass(frozen=True)
+@record
 class Spark:
     """A series thinned out for a sparkline."""
 
@@ -36,7 +37,7 @@ class Spark:
     end: datetime
 
 
-@dataclass(frozen=True)
+@record
 class Hop:
     """One workload on the way from the alert to a suspect, before the problem and since."""
 
@@ -49,7 +50,7 @@ class Hop:
     after: float | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     subject: Subject
     stance: Stance
@@ -72,7 +73,7 @@ class Finding:
     log_counts: tuple[Spark, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class CheckResult:
     check: str
     findings: tuple[Finding, ...]

@@ -1,12 +1,13 @@
 """One incident, as the store keeps it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from enum import StrEnum
 
 from sreagent.contracts.alert import Page
 from sreagent.contracts.conclusion import Candidate, Conclusion, Usage
 from sreagent.contracts.reading import Gap
+from sreagent.contracts.record import record
 from sreagent.contracts.recovery import Recovery
 from sreagent.contracts.session import Environment, HostName, Phase
 from sreagent.contracts.target import Subject, Target
@@ -32,7 +33,7 @@ class IncidentState(StrEnum):
     CLOSED = "closed"
 
 
-@dataclass(frozen=True)
+@record
 class Confirmation:
     """A person's word on the cause. Only this opens phase C."""
 
@@ -43,7 +44,7 @@ class Confirmation:
     overruled: bool
 
 
-@dataclass(frozen=True)
+@record
 class Draft:
     """A command for a person to run. The harness never executes one."""
 
@@ -56,7 +57,7 @@ class Draft:
     workflow: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Incident:
     id: str
     created_at: datetime
@@ -120,7 +121,7 @@ class Incident:
         return replace(self, target=replace(self.target, window=replace(window, end=now)))
 
 
-@dataclass(frozen=True)
+@record
 class Event:
     """One line of an incident's history; also what live progress and `stream-json` show."""
 

@@ -1,13 +1,14 @@
 """What a program's wording means. The records stand in knowledge/log-patterns."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
 from sreagent.contracts.documents import convert, parse_yaml, read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 
 
 class Engine(StrEnum):
@@ -37,7 +38,7 @@ _ATOM = r"(?:\\.|\[[^]]*]|[^\\()[|])"
 _REPEATED_REPEAT = re.compile(rf"(?<!\\)\((?:\?:)?(?:{_ATOM}[?*])*{_ATOM}[+*](?:{_ATOM}[?*])*\)[+*](?!\+)")
 
 
-@dataclass(frozen=True)
+@record
 class LogPattern:
     # A sentence for the engineer who sees the line.
     means: str

@@ -1,10 +1,10 @@
 """What a patrol finds, and how that stands to the patrol before it."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from sreagent.contracts.reading import Gap
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 PARTLY_BLIND = 3
@@ -19,7 +19,7 @@ class Outlook(StrEnum):
     LEAD = "lead"
 
 
-@dataclass(frozen=True)
+@record
 class Problem:
     outlook: Outlook
     subject: Subject
@@ -43,7 +43,7 @@ class Problem:
         return self.outlook, self.subject, self.resource
 
 
-@dataclass(frozen=True)
+@record
 class PatrolReport:
     context: str
     at: datetime

@@ -1,9 +1,10 @@
 """What a source returns. Failed, forbidden, truncated and empty are four different results."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
+
+from sreagent.contracts.record import record
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ class Completeness(StrEnum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True)
+@record
 class Reading(Generic[T]):
     value: T | None
     completeness: Completeness = Completeness.COMPLETE
@@ -39,7 +40,7 @@ def missing(completeness: Completeness, reason: str = "") -> Reading[Any]:
     return Reading(None, completeness, reason)
 
 
-@dataclass(frozen=True)
+@record
 class Gap:
     """Something that could not be seen."""
 
@@ -62,7 +63,7 @@ _LARGEST_VALUE = 1e100
 _LATEST_TIME = 1e11
 
 
-@dataclass(frozen=True)
+@record
 class Series:
     labels: dict[str, str]
     # Unix seconds and value, oldest first. Never NaN or infinite.
@@ -75,14 +76,14 @@ class Series:
         return cls(labels, tuple(sorted(usable.items())))
 
 
-@dataclass(frozen=True)
+@record
 class LogStream:
     labels: dict[str, str]
     # One entry a line, oldest first, each starting with its RFC 3339 time.
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class Silence:
     matchers: str
     ends_at: str
@@ -90,7 +91,7 @@ class Silence:
     comment: str
 
 
-@dataclass(frozen=True)
+@record
 class HelmRevision:
     release: str
     revision: int

@@ -1,9 +1,9 @@
 """What must hold for one incident to be over, and what was found when someone looked."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 
@@ -17,7 +17,7 @@ class CriterionKind(StrEnum):
     NODE = "node"
 
 
-@dataclass(frozen=True)
+@record
 class RecoveryCriterion:
     kind: CriterionKind
     text: str
@@ -33,7 +33,7 @@ class RecoveryCriterion:
     cause: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class CriterionResult:
     criterion: RecoveryCriterion
     # None if it could not be checked.
@@ -43,7 +43,7 @@ class CriterionResult:
     skipped: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class LaterChange:
     at: datetime
     subject: Subject
@@ -57,7 +57,7 @@ class RecoveryState(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
+@record
 class Recovery:
     at: datetime
     results: tuple[CriterionResult, ...]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from sreagent.contracts.record import record
+
 
 class Scope(StrEnum):
     WORKLOAD = "workload"
@@ -37,7 +39,7 @@ class Subject:
         return f"{self.scope} {self.name}"
 
 
-@dataclass(frozen=True)
+@record
 class Window:
     start: datetime
     end: datetime
@@ -45,7 +47,7 @@ class Window:
     closed: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Target:
     context: str
     # Ends at "now": the capture time in a replay, `--at` if given.

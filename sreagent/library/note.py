@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
 from sreagent.contracts.documents import field_name, parse_yaml
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Scope, Subject
 from sreagent.contracts.text import one_line
@@ -32,7 +32,7 @@ DRAFT = "draft"
 STABLE = "stable"
 
 
-@dataclass(frozen=True)
+@record
 class Note:
     path: str
     front: dict[str, Any]
@@ -69,7 +69,7 @@ class Note:
         return one_line(title or PurePosixPath(self.path).stem, TITLE_CHARACTERS)
 
 
-@dataclass(frozen=True)
+@record
 class NotePart:
     phases: str
     # Empty where even the file's name could give away a locked text.
@@ -106,7 +106,7 @@ def split_front_matter(text: str, origin: object) -> tuple[dict[str, Any], str]:
     return front, text[found.end() :].lstrip("\n")
 
 
-@dataclass(frozen=True)
+@record
 class PastCase:
     path: str
     digest: str

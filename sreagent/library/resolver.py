@@ -6,10 +6,10 @@ Routes and relevance choose among that.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from sreagent.contracts.alert import Alert, Page
 from sreagent.contracts.reading import Gap
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Target
 from sreagent.contracts.text import one_line
 from sreagent.library.knowledge.routes import learned_routes
@@ -23,7 +23,7 @@ MOST_ADDED_SKILLS = 12
 _TEXT_MATCHES = 3
 
 
-@dataclass(frozen=True)
+@record
 class Resolution:
     # Skill name to why it was chosen, in order.
     skills: dict[str, str]

@@ -3,11 +3,12 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Environment
 from sreagent.library.note import split_front_matter
 
@@ -17,7 +18,7 @@ _ITEM = re.compile(r"^(?:\d+[.)] |[-*] +`).*", re.MULTILINE)
 _STEP = re.compile(r"^\d+\. +`([\w-]+)`: +(.*?)(?=^\d+\. |^\s*$|\Z)", re.MULTILINE | re.DOTALL)
 
 
-@dataclass(frozen=True)
+@record
 class SkillStep:
     check: str
     hypothesis: str
@@ -25,7 +26,7 @@ class SkillStep:
     settled_by: str
 
 
-@dataclass(frozen=True)
+@record
 class Skill:
     name: str
     description: str

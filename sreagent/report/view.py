@@ -1,7 +1,6 @@
 """An incident arranged for reading: the one account that the screen, the report and the JSON all tell."""
 
 import shlex
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -27,6 +26,7 @@ from sreagent.contracts.incident import (
     IncidentState,
 )
 from sreagent.contracts.operation import UNDER_WAY, Operation, State
+from sreagent.contracts.record import record
 from sreagent.contracts.text import one_line
 from sreagent.harness.plugins import library_for
 from sreagent.library.knowledge.runbooks import first_steps, runbooks_for
@@ -68,7 +68,7 @@ def _diagnosis_in(judgement: Judgement) -> Candidate | None:
     return first if first and first.role is Role.CAUSE else None
 
 
-@dataclass(frozen=True)
+@record
 class IncidentView:
     incident: Incident
     conclusion: Conclusion

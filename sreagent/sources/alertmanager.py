@@ -2,12 +2,13 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from sreagent.config import Config, Endpoint
 from sreagent.contracts.alert import Alert, Page
 from sreagent.contracts.reading import Reading, Silence
+from sreagent.contracts.record import record
 from sreagent.sources.api_server import ApiServer
 from sreagent.sources.errors import SourceError, reading
 from sreagent.sources.http import Http
@@ -22,7 +23,7 @@ _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 _OPERATORS = {(False, True): "=", (False, False): "!=", (True, True): "=~", (True, False): "!~"}
 
 
-@dataclass(frozen=True)
+@record
 class _Matcher:
     name: str
     value: str
@@ -33,7 +34,7 @@ class _Matcher:
         return f"{self.name}{_OPERATORS[self.isRegex, self.isEqual]}{quoted(self.value)}"
 
 
-@dataclass(frozen=True)
+@record
 class _Silence:
     matchers: list[_Matcher]
     status: dict[str, str]

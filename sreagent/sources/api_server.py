@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
@@ -14,6 +13,7 @@ import msgspec
 
 from sreagent import __version__
 from sreagent.contracts.reading import Completeness
+from sreagent.contracts.record import record
 from sreagent.sources.errors import Breaker, SourceError
 from sreagent.sources.kubectl import TIMEOUT_SECONDS, Kubectl, refusal_in
 from sreagent.sources.proxy import KubectlProxy
@@ -64,7 +64,7 @@ class AnswerTooLarge(SourceError):
     pass
 
 
-@dataclass(frozen=True)
+@record
 class _Status:
     message: str
 

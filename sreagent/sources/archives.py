@@ -8,13 +8,14 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 
 CHUNK_BYTES = 2**20
 MAX_FILES = 200_000
@@ -25,7 +26,7 @@ _ZIP = b"PK\x03\x04"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 
 
-@dataclass(frozen=True)
+@record
 class Extent:
     """A run of bytes in a file, read only when it is asked for."""
 

@@ -2,9 +2,9 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sreagent.contracts.record import record
 from sreagent.sources.errors import SourceError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def is_custom_group(group: str) -> bool:
     return not _BUILT_IN.fullmatch(group)
 
 
-@dataclass(frozen=True)
+@record
 class Resource:
     plural: str
     api_version: str
@@ -60,7 +60,7 @@ class Resource:
         return name in (self.plural, self.kind.lower(), *self.short_names) and qualifier in qualifiers
 
 
-@dataclass(frozen=True)
+@record
 class Catalogue:
     resources: tuple[Resource, ...]
     # API groups that did not answer, such as that of a broken metrics server.

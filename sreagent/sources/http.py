@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -14,6 +13,7 @@ import msgspec
 
 from sreagent.config import LOOPBACK, Endpoint
 from sreagent.contracts.reading import Completeness
+from sreagent.contracts.record import record
 from sreagent.sources.credentials import Credentials, tls_context
 from sreagent.sources.errors import Breaker, NotFound, SourceError
 
@@ -34,7 +34,7 @@ _TLS_FIXES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Answer:
     status: int
     headers: Mapping[str, str]

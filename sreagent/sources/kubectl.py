@@ -7,12 +7,12 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.reading import Completeness
+from sreagent.contracts.record import record
 from sreagent.sources import process
 from sreagent.sources.errors import SourceError
 from sreagent.sources.process import Ending, Result
@@ -39,7 +39,7 @@ def checked_name(name: str, what: str = "name") -> str:
     return name
 
 
-@dataclass(frozen=True)
+@record
 class Context:
     name: str
     server: str
@@ -47,7 +47,7 @@ class Context:
     cluster: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Kubeconfig:
     contexts: dict[str, Context]
     current: str

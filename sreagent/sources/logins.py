@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +10,7 @@ from sreagent.config import LOOPBACK
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.operation import Person
+from sreagent.contracts.record import record
 from sreagent.sources import process
 from sreagent.sources.errors import SourceError
 from sreagent.sources.kubectl import Kubectl, error_of, read_kubeconfig
@@ -19,7 +19,7 @@ REVIEW_SECONDS = 5.0
 LOGIN_SECONDS = 60.0
 
 
-@dataclass(frozen=True)
+@record
 class AccessQuestion:
     verb: str
     # As `kubectl auth can-i` takes it: pods/log, deployments.apps.

@@ -4,11 +4,12 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from typing import Any
 
 from sreagent.contracts.reading import Completeness, LogStream, Reading
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Window
 from sreagent.sources.errors import SourceError, reading
 from sreagent.sources.http import Http
@@ -39,25 +40,25 @@ _Labels = tuple[tuple[str, str], ...]
 _Entry = tuple[int, _Labels, str]
 
 
-@dataclass(frozen=True)
+@record
 class _Stream:
     stream: dict[str, str] = field(default_factory=dict)
     # Time and line, and from Loki 3 sometimes metadata.
     values: list[list[Any]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@record
 class _Streams:
     result: list[_Stream] | None
 
 
-@dataclass(frozen=True)
+@record
 class _LokiResponse:
     data: _Streams
     warnings: list[str] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class _LabelNames:
     data: list[str] | None = None
 

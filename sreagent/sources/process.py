@@ -8,10 +8,11 @@ import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import IO
+
+from sreagent.contracts.record import record
 
 # What any program needs to run and to reach the network. Patterns as in a shell.
 BASIC_VARIABLES = (
@@ -52,7 +53,7 @@ class Ending(StrEnum):
     NOT_INSTALLED = "not installed"
 
 
-@dataclass(frozen=True)
+@record
 class Result:
     ending: Ending
     status: int = -1

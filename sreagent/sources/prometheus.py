@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 from urllib.parse import quote_plus
 
 from sreagent.contracts.reading import Reading, Series
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Window
 from sreagent.sources.errors import SourceError, reading
 from sreagent.sources.http import Http
@@ -21,19 +22,19 @@ MAX_GET_CHARACTERS = 7000
 _NATIVE = "native histograms were left out; ask for histogram_quantile or histogram_count of them"
 
 
-@dataclass(frozen=True)
+@record
 class _Row:
     metric: dict[str, str] = field(default_factory=dict)
     values: list[tuple[float, str]] = field(default_factory=list)
     histograms: list[Any] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class _Matrix:
     result: list[_Row] | None
 
 
-@dataclass(frozen=True)
+@record
 class _Response:
     data: _Matrix
     warnings: list[str] | None = None
@@ -41,7 +42,7 @@ class _Response:
     isPartial: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class _LabelValues:
     data: list[str] | None
 

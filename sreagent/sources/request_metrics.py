@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -12,6 +12,7 @@ import msgspec
 
 from sreagent.contracts.documents import parse_yaml, read_text
 from sreagent.contracts.reading import Series
+from sreagent.contracts.record import record
 from sreagent.sources.dotted_names import dotted, dotted_query
 from sreagent.sources.selectors import quoted
 from sreagent.sources.workloads import POD_STEM
@@ -26,7 +27,7 @@ _POD_LABELS = ("pod", "pod_name", "kubernetes_pod_name", "k8s_pod_name")
 _MAX_FILTER_CHARACTERS = 1000
 
 
-@dataclass(frozen=True)
+@record
 class MetricFamily:
     name: str
     labels: str
@@ -45,7 +46,7 @@ class MetricFamily:
         return tuple(f"{histogram}_count" for histogram in self.durations)
 
 
-@dataclass(frozen=True)
+@record
 class LabelScheme:
     names: tuple[str, ...]
     namespace: str = ""
@@ -56,13 +57,13 @@ class LabelScheme:
         return [*filter(None, [self.namespace and self.namespace + own, self.where])]
 
 
-@dataclass(frozen=True)
+@record
 class _Catalogue:
     families: list[MetricFamily]
     labels: dict[str, list[LabelScheme]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class RequestMetric:
     """A counter that the server has, under one way of labelling it."""
 

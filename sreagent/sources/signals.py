@@ -4,7 +4,7 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from sreagent.contracts.documents import read_yaml
 from sreagent.contracts.reading import Completeness, Reading, Series, missing
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Window
 from sreagent.sources.dotted_names import dotted, dotted_query, without_dots
 from sreagent.sources.errors import SourceError, reading, reported
@@ -49,7 +50,7 @@ _DAYS_AGO = re.compile(r"(.+):([1-9][0-9]?)d_ago")
 _NOBODY = frozenset({"", "unknown", "PassthroughCluster", "BlackHoleCluster", "InboundPassthroughCluster"})
 
 
-@dataclass(frozen=True)
+@record
 class SignalTemplate:
     query: str
     # A counter of the same exporter that always rises, and so shows the scrape interval.

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -11,6 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 from sreagent.config import Config
 from sreagent.contracts.alert import Alert, Page
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.sources.errors import SourceError
 from sreagent.sources.http import Http
 from sreagent.sources.intake import parse_page
@@ -40,7 +41,7 @@ _ADVICE = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Link:
     channel: str
     message: str

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -24,6 +24,7 @@ from sreagent.contracts.reading import (
     Silence,
     missing,
 )
+from sreagent.contracts.record import record
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Window
 from sreagent.sources.archives import Extent
@@ -57,13 +58,13 @@ _DAMAGE = (
 _SELECTOR = re.compile(r'\s*([\w:]+)\s*(?:\{((?:\s*\w+\s*=\s*"[^"\\]*"\s*,?)*)\s*\})?\s*')
 
 
-@dataclass(frozen=True)
+@record
 class Shortfall:
     completeness: Completeness
     reason: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Manifest:
     format: int | None = FORMAT
     context: str | None = None
@@ -75,7 +76,7 @@ class Manifest:
     incomplete: dict[str, Shortfall] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class _ObjectList:
     items: list[KubeObject] | None
     kind: str = "List"

@@ -1,7 +1,6 @@
 """Edits to the ConfigMaps and Secrets that a workload reads, and whether its pods have seen them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.changes.diff import Difference, data_differences
@@ -12,11 +11,12 @@ from sreagent.analysis.kube.pods import created_at, is_live
 from sreagent.analysis.view import View
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 SHOWN_DIFFERENCES = 5
 
 
-@dataclass(frozen=True)
+@record
 class Edit:
     # ConfigMap or Secret.
     kind: str

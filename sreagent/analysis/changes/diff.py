@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any
 
+from sreagent.contracts.record import record
 from sreagent.contracts.text import one_line
 from sreagent.policy.secret_names import MASK
 
@@ -23,7 +23,7 @@ _GENERATED = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Difference:
     path: str
     before: Any

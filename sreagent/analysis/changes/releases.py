@@ -1,13 +1,13 @@
 """The revisions that Helm, Argo CD and Flux made of whatever deploys a workload."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.kube.inventory import Workload, dig, labels_of, name_of
 from sreagent.analysis.view import View
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 _FLUX = {
     "Kustomization": ("kustomize.toolkit.fluxcd.io", "kustomizations"),
@@ -16,7 +16,7 @@ _FLUX = {
 _SHORT_REVISION = 40
 
 
-@dataclass(frozen=True)
+@record
 class Revision:
     # Such as "Helm release shop".
     of: str

@@ -1,7 +1,6 @@
 """Each workload's latest rollout."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.changes.diff import Difference, differences
@@ -12,13 +11,14 @@ from sreagent.analysis.kube.pods import condition, created_at
 from sreagent.analysis.view import View, need
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 REVISION = "deployment.kubernetes.io/revision"
 ARGO_REVISION = "rollout.argoproj.io/revision"
 REUSED = "deployment.kubernetes.io/revision-history"
 
 
-@dataclass(frozen=True)
+@record
 class Rollout:
     workload: Workload
     at: datetime
@@ -43,8 +43,8 @@ def rollouts(view: View, namespace: str) -> list[Rollout]:
     if any(workload.kind in ("StatefulSet", "DaemonSet") for workload in workloads):
         records += view.history("controllerrevisions", namespace) or []
     by_owner = defaultdict(list)
-    for record in sorted(filter(revision_of, records), key=revision_of):
-        by_owner[controller_of(record)].append(record)
+    for revision in sorted(filter(revision_of, records), key=revision_of):
+        by_owner[controller_of(revision)].append(revision)
     found = (_latest(view, workload, by_owner[workload.kind, workload.name]) for workload in workloads)
     return [rollout for rollout in found if rollout]
 

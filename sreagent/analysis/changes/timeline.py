@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sreagent.analysis.changes.config import SHOWN_DIFFERENCES, edits_of
@@ -22,6 +21,7 @@ from sreagent.analysis.view import MissingData, View, minutes, onset
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Scope, Subject
 
 # The check that stores the timeline as findings.
@@ -38,7 +38,7 @@ _NODE_EVENTS = {
 _TOGETHER = timedelta(minutes=1)
 
 
-@dataclass(frozen=True)
+@record
 class Change:
     at: datetime
     kind: ChangeKind

@@ -1,18 +1,18 @@
 """Who last wrote a part of an object, and when, by its managedFields."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sreagent.analysis.kube.inventory import dig
 from sreagent.analysis.kube.pods import created_at
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 # The API server's times are whole seconds.
 SAME_MOMENT = timedelta(seconds=1)
 
 
-@dataclass(frozen=True)
+@record
 class Write:
     at: datetime
     # The program that wrote, such as `kubectl-edit` or `helm`. Only the audit log knows the person.

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from sreagent.analysis.api import Gap, MissingData, Output, View, cluster_check, dig
 from sreagent.analysis.network.addresses import addresses
 from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.analysis.network.services import services
+from sreagent.contracts.record import record
 
 MAX_GAPS = 4
 
 
-@dataclass(frozen=True)
+@record
 class _Spot:
     what: str
     # Looked for in the alert's text and labels, and in the hosts that workloads are configured with.

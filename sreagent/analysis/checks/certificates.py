@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sreagent.analysis.api import (
@@ -32,6 +32,7 @@ from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.network.routes import ingress_routes
 from sreagent.contracts.clock import parse_time, rfc3339, short_duration
 from sreagent.contracts.log_pattern import ErrorKind
+from sreagent.contracts.record import record
 
 KIND = "certificates.cert-manager.io"
 SIGNAL = "certificate:expiry_timestamp_seconds"
@@ -40,7 +41,7 @@ _HOST = re.compile(r"(?:https|grpcs)://([a-z0-9.-]+)|host='([a-z0-9.-]+)'")
 _ABOUT_CERTIFICATES = re.compile(r"cert|tls|ssl", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@record
 class _Expiry:
     name: str
     at: datetime

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -50,6 +49,7 @@ from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.slowdown import origins
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.clock import parse_time, rfc3339, short_duration, short_time
+from sreagent.contracts.record import record
 
 MAX_CHANGES = 15
 MAX_BYSTANDERS = 3
@@ -66,7 +66,7 @@ _REFUSED_LOGIN = re.compile(
 _BOOKKEEPING = re.compile(r"^metadata\.(labels|annotations)")
 
 
-@dataclass(frozen=True)
+@record
 class Onset:
     # The end of the sentence "... before NAME".
     what: str

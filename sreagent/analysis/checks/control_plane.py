@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.api import (
@@ -27,11 +26,12 @@ from sreagent.analysis.kube.problems import has_unread_change, seconds_since
 from sreagent.analysis.kube.scheduler import is_control_plane
 from sreagent.analysis.metrics.exporters import unit_states
 from sreagent.contracts.clock import parse_time
+from sreagent.contracts.record import record
 
 _SYSTEM = "kube-system"
 
 
-@dataclass(frozen=True)
+@record
 class _Sighting:
     """What a component's unit, lease or pod shows."""
 
@@ -41,7 +41,7 @@ class _Sighting:
     since: datetime | None = None
 
 
-@dataclass(frozen=True)
+@record
 class _Backlog:
     """Work that the component should have done within seconds."""
 

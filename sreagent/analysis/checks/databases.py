@@ -34,6 +34,7 @@ from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.network.settings import secrets_of, settings, where_to_look
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.log_pattern import Engine, ErrorKind
+from sreagent.contracts.record import record
 
 _USER = re.compile(r"(?:for user|role) \\?['\"]([^'\"\\]{1,64})")
 _BY_RULE = re.compile(r"pg_hba\.conf|is not allowed to connect to this|running in protected mode")
@@ -53,7 +54,7 @@ _ASK = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Refusal:
     """Something that a database does to all its clients, so that it is the database's fault."""
 

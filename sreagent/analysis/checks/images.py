@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.api import Finding, View, blame, check, dig, inventory, listing
 from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.events import last_message, message_of, with_reason
 from sreagent.analysis.kube.problems import Suspect, diagnose_each
+from sreagent.contracts.record import record
 
 _NOT_FOUND, _UNRESOLVABLE = "image-not-found", "image-registry-unresolvable"
 _UNAUTHORIZED, _FAILED = "image-pull-unauthorized", "image-pull-failed"
@@ -23,7 +23,7 @@ _PULL_STATES = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class _Wording:
     pattern: str
     cause: str

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.api import (
@@ -34,6 +33,7 @@ from sreagent.analysis.network.call_graph import call_graph
 from sreagent.analysis.origins.slowdown import Suspect, measured_latencies, origins
 from sreagent.analysis.scope.other_alerts import cofiring, slow_by_alerts
 from sreagent.contracts.finding import Spark
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Scope
 
 SIGNAL = "node:tcp_retransmits_per_second"
@@ -42,7 +42,7 @@ RATIO_SIGNAL = "node:tcp_retransmit_ratio"
 _RETRANSMISSION = re.compile(r"retrans|packet.?(loss|drop)|(receive|transmit).?err", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@record
 class _Retransmitting:
     node: str
     per_second: float
@@ -53,7 +53,7 @@ class _Retransmitting:
     beyond_traffic: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class _Slowness:
     slow: frozenset[Subject] = frozenset()
     # Those of them whose slowness no callee accounts for.

@@ -45,6 +45,7 @@ from sreagent.analysis.kube.pods import (
 from sreagent.analysis.kube.problems import lately
 from sreagent.analysis.metrics.exporters import Unit, unit_states
 from sreagent.analysis.network.call_graph import in_scope
+from sreagent.contracts.record import record
 
 # The scheme of a node's runtime version, and the units that run that runtime.
 _RUNTIME_UNITS = {
@@ -72,7 +73,7 @@ class _NodePods:
     events: list[KubeObject] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@record
 class _NodeFault:
     cause: str
     summary: str

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from sreagent.analysis.api import (
     Finding,
@@ -31,6 +31,7 @@ from sreagent.analysis.kube.probes import Probe, probes_of
 from sreagent.analysis.kube.problems import Suspect, diagnose_each, is_looping, lately, seconds_since
 from sreagent.analysis.kube.routing import target_of
 from sreagent.analysis.logs.crash import last_matching, log_lines, telling_line
+from sreagent.contracts.record import record
 
 # Replies that no server of the probe's own protocol gives.
 _FOREIGN_REPLY = re.compile(
@@ -52,7 +53,7 @@ _PROTOCOL_NAMES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Defect:
     # Completes the cause id.
     name: str
@@ -63,7 +64,7 @@ class _Defect:
     facts: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@record
 class _Case:
     """One failing probe, and the container's other probes that pass."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.api import (
@@ -32,13 +31,14 @@ from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quant
 from sreagent.analysis.kube.quotas import QuotaLimit, cause_of, claim_charge, covers, limits_of, pod_charge
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
+from sreagent.contracts.record import record
 
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: ([^\s\]]*\w)")
 _CLAIM_RESOURCE = re.compile(r"requests\.storage|volumeclaims")
 _UNSTATED = re.compile(r"failed quota: ([^:]+): must specify ([\w./-]+)")
 
 
-@dataclass(frozen=True)
+@record
 class _Blocked:
     """One thing that one line of a quota refuses."""
 

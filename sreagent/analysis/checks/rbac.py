@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.api import (
     Finding,
@@ -22,6 +21,7 @@ from sreagent.analysis.logs.anomalies import anomalies_of
 from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.logs.workloads import namespace_logs
 from sreagent.analysis.network.call_graph import dependents
+from sreagent.contracts.record import record
 
 # Programs log the API server's sentence as it is, or inside JSON with its quotes escaped.
 _REFUSED = re.compile(
@@ -32,7 +32,7 @@ _REFUSED = re.compile(
 _QUOTES = re.compile(r"""\\*["']|\\u0022|&quot;""")
 
 
-@dataclass(frozen=True)
+@record
 class _Call:
     home: str
     account: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.api import (
     Finding,
@@ -26,6 +25,7 @@ from sreagent.analysis.kube.problems import (
     refused_since,
     suspects,
 )
+from sreagent.contracts.record import record
 
 _SECRET, _CONFIG_MAP = "Secret", "ConfigMap"
 # For each kind: its field in env, in envFrom and in a volume.
@@ -35,7 +35,7 @@ _FIELDS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Reference:
     kind: str
     name: str

@@ -7,7 +7,7 @@ far as the gateway's other routes follow the same convention.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sreagent.analysis.api import (
     Finding,
@@ -29,11 +29,12 @@ from sreagent.analysis.network.call_graph import dependents, in_scope
 from sreagent.analysis.network.names import stem
 from sreagent.analysis.network.routes import HttpRoute, gateway_api_objects, gateway_api_routes, routes
 from sreagent.analysis.network.services import BackedService, Services, services
+from sreagent.contracts.record import record
 
 _VERSION = re.compile(r"v\d\w*")
 
 
-@dataclass(frozen=True)
+@record
 class _Hints:
     """Which Services a route's name and path speak of."""
 

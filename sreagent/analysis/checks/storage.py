@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.api import (
     Finding,
@@ -28,6 +27,7 @@ from sreagent.analysis.kube.problems import Suspect, diagnose_each, lately, seco
 from sreagent.analysis.kube.quotas import unless_refused
 from sreagent.analysis.kube.volumes import TAKEN, WRONG_CLASS, class_of, closest_volume
 from sreagent.analysis.scope.words import is_asked_about, is_open_question
+from sreagent.contracts.record import record
 
 _STATIC = "kubernetes.io/no-provisioner"
 _NO_PLUGIN = "no volume plugin matched"
@@ -43,7 +43,7 @@ _REFUSALS = {
 _MISSING_CONFIG = re.compile(r'(secret|configmap|serviceaccounts) "[^"]+" not found|non-existent \w+ key')
 
 
-@dataclass(frozen=True)
+@record
 class _Reason:
     cause: str
     # Completes "X waits for its claim C, which".

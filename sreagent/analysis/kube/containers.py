@@ -1,18 +1,18 @@
 """One container of one pod: its spec beside its status and its events."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from sreagent.analysis.kube.inventory import dig, name_of
 from sreagent.analysis.kube.pods import is_sidecar
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 # Waiting for one of these is part of every start.
 _STARTING = ("", "ContainerCreating", "PodInitializing")
 
 
-@dataclass(frozen=True)
+@record
 class Container:
     pod: KubeObject
     spec: KubeObject

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from sreagent.analysis.view import View, need
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 CONTROLLERS = {
@@ -81,7 +82,7 @@ def event_time(event: KubeObject) -> datetime | None:
     )
 
 
-@dataclass(frozen=True)
+@record
 class Workload:
     kind: str
     name: str
@@ -109,7 +110,7 @@ class Workload:
         return list(dig(self.template, "spec", "containers", default=[]))
 
 
-@dataclass(frozen=True)
+@record
 class Inventory:
     namespace: str
     workloads: list[Workload]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 
 from sreagent.analysis.kube.inventory import dig, labels_of, name_of
 from sreagent.analysis.kube.selectors import selects_node, show_labels, show_selector
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
@@ -34,7 +34,7 @@ class Filter(IntEnum):
     SPREAD = 11
 
 
-@dataclass(frozen=True)
+@record
 class Obstacle:
     filter: Filter
     node: str

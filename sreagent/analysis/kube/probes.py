@@ -1,7 +1,6 @@
 """A container's probe beside what became of it."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 
 from sreagent.analysis.kube.containers import Container
@@ -9,6 +8,7 @@ from sreagent.analysis.kube.events import message_of, occurrences, with_reason
 from sreagent.analysis.kube.inventory import dig
 from sreagent.analysis.kube.ports import PROBES, probe_target, resolve
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 # Times in a container's status are whole seconds, and a probe's first run is jittered.
 CLOCK_SLACK_SECONDS = 2
@@ -17,7 +17,7 @@ KILLED_BY_SIGNAL = (137, 143)
 _ADDRESS = re.compile(r"(?:\d+\.\d+\.\d+\.\d+|\]):(\d+)")
 
 
-@dataclass(frozen=True)
+@record
 class Probe:
     container: Container
     # startupProbe, livenessProbe or readinessProbe

@@ -4,7 +4,6 @@ Checks look at one pod for each way in which a workload fails, so their cost doe
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -26,11 +25,12 @@ from sreagent.analysis.kube.statefulsets import is_superseded
 from sreagent.analysis.view import View, minutes, onset
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 WAYS_PER_WORKLOAD = 3
 
 
-@dataclass(frozen=True)
+@record
 class Suspect:
     """A pod that is unhealthy. It stands for the workload's other pods that fail in the same way."""
 

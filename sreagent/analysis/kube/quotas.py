@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sreagent.analysis.kube.inventory import by_name, dig, name_of
 from sreagent.analysis.kube.pods import resources_of
@@ -11,6 +11,7 @@ from sreagent.analysis.kube.selectors import holds
 from sreagent.analysis.view import View
 from sreagent.contracts.finding import Finding, Stance, Strength
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 _CAUSES = {
     "quota-cpu-exceeded": re.compile(r"(requests\.|limits\.)?cpu"),
@@ -21,7 +22,7 @@ _CAUSES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class QuotaLimit:
     """One line of one quota."""
 

@@ -1,16 +1,15 @@
 """What each Service's selector really selects."""
 
-from dataclasses import dataclass
-
 from sreagent.analysis.kube.inventory import Workload, dig, labels_of, name_of
 from sreagent.analysis.kube.pods import is_live, is_ready
 from sreagent.analysis.metrics.exporters import probes
 from sreagent.analysis.network.services import services
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Selection:
     service: KubeObject
     # Those whose pods, or whose template, it selects.

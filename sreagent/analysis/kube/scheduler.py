@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import dig, labels_of, name_of
 from sreagent.analysis.kube.neighbours import Neighbours, Occupancy
@@ -11,11 +10,12 @@ from sreagent.analysis.kube.node_filters import Filter, Obstacle, fixed_obstacle
 from sreagent.analysis.kube.pods import resources_of
 from sreagent.analysis.kube.quantity import exceeds, parse_quantity, show_quantity
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 _CONTROL_PLANE = re.compile(r"control-?plane|master")
 
 
-@dataclass(frozen=True)
+@record
 class Placement:
     fitting: list[str]
     # What stops each other node: only its first failing filter, and for resources each one that is short.

@@ -1,17 +1,16 @@
 """How the volume controller matches a claim to a volume."""
 
-from dataclasses import dataclass
-
 from sreagent.analysis.kube.inventory import dig, labels_of, name_of
 from sreagent.analysis.kube.quantity import exceeds, parse_quantity
 from sreagent.analysis.kube.selectors import selects, show_labels, show_selector
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 WRONG_CLASS = "claim-storage-class-unmatched"
 TAKEN = "volume-already-bound"
 
 
-@dataclass(frozen=True)
+@record
 class Mismatch:
     cause: str
     # Completes "the claim ...".

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from sreagent.analysis.logs.lines import REMEMBERED_LINES, Level, duration_of, without_stamp
 from sreagent.analysis.logs.scan import LogMessage, Scan
+from sreagent.contracts.record import record
 
 # The log-likelihood ratio from which a rise is no chance, about one in 400.
 SIGNIFICANT = 6
@@ -47,7 +48,7 @@ class Trend(StrEnum):
     RARE = "rare"
 
 
-@dataclass(frozen=True)
+@record
 class Course:
     trend: Trend
     # The entry at which it began or grew, and the time of that.

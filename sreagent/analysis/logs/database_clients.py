@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import Workload, dig
 from sreagent.analysis.logs.hosts import dialled, looked_up, mentions
@@ -14,12 +13,13 @@ from sreagent.analysis.network.services import services
 from sreagent.analysis.network.settings import Setting, settings
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.log_pattern import Engine, ErrorKind
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 HITS_SEARCHED = 20
 
 
-@dataclass(frozen=True)
+@record
 class Located:
     # One where it could be told, else every database of the engine.
     candidates: tuple[DatabaseServer, ...] = ()

@@ -1,7 +1,6 @@
 """The hosts and services that a log line names."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from sreagent.analysis.kube.inventory import Workload, dig
@@ -9,6 +8,7 @@ from sreagent.analysis.logs.lines import REMEMBERED_LINES
 from sreagent.analysis.network.addresses import Destination, destination
 from sreagent.analysis.network.services import services
 from sreagent.analysis.view import View
+from sreagent.contracts.record import record
 
 _NAME = r"([a-z0-9][a-z0-9.-]{0,250})"
 _LOOKED_UP = re.compile(
@@ -43,7 +43,7 @@ _CALLED = re.compile(
 _FIRST_CLIENT_PORT = 32768
 
 
-@dataclass(frozen=True)
+@record
 class Callees:
     inside: tuple[Destination, ...]
     outside: tuple[str, ...]

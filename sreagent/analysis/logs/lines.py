@@ -1,7 +1,6 @@
 """One log line in any common format: its time, level, message and fields. "Error" is defined here alone."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import IntEnum
 from functools import lru_cache
@@ -12,6 +11,7 @@ import msgspec
 from ahocorasick_rs import AhoCorasick
 
 from sreagent.contracts.clock import parse_time
+from sreagent.contracts.record import record
 
 # The rest of a longer line is a payload.
 MAX_LINE_CHARACTERS = 4000
@@ -26,7 +26,7 @@ class Level(IntEnum):
     FATAL = 3
 
 
-@dataclass(frozen=True)
+@record
 class Line:
     level: Level
     # What it says, without times, trace ids and the like.

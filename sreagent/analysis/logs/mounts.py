@@ -1,16 +1,16 @@
 """The volumes of the container that wrote a log, to tell which one a line is about."""
 
 import re
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import dig
 from sreagent.analysis.logs.runs import Log
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 _FROM_THE_API = ("configMap", "secret", "projected", "downwardAPI")
 
 
-@dataclass(frozen=True)
+@record
 class Mount:
     container: KubeObject
     volume: KubeObject

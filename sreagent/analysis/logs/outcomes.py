@@ -1,7 +1,6 @@
 """How a workload's requests or tasks have ended, by its log, and so whether an error line cost anything."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import pairwise
@@ -17,6 +16,7 @@ from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
 from sreagent.analysis.scope.complaint import Complaint, complaint_of
 from sreagent.analysis.view import View, minutes
+from sreagent.contracts.record import record
 
 MESSAGES_COUNTED = 200
 SAMPLED = 20
@@ -53,7 +53,7 @@ class Harmless(Enum):
     EVERYDAY = auto()
 
 
-@dataclass(frozen=True)
+@record
 class Outcomes:
     succeeded: int
     failed: int

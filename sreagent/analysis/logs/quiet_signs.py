@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median
@@ -17,6 +16,7 @@ from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.scope.words import is_asked_about
 from sreagent.analysis.view import View, minutes
 from sreagent.contracts.clock import short_duration, short_time
+from sreagent.contracts.record import record
 
 SAMPLED = 100
 MESSAGES_TRIED = 200
@@ -45,7 +45,7 @@ _COPES = re.compile(r"default|using|fall\w* ?back|optional|disabl", re.IGNORECAS
 _NEW_VALUE = re.compile(r"(?:chang|updat|switch|reload)\w*\b.{0,80}(?:\bfrom \S+ to \S| -> \S)")
 
 
-@dataclass(frozen=True)
+@record
 class QuietSign:
     log: Log
     message: LogMessage

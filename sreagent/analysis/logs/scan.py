@@ -13,6 +13,7 @@ from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, message_of,
 from sreagent.analysis.logs.templates import Template, TemplateMiner, root_cause, statements_of
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.log_pattern import Engine, ErrorKind, LogPattern
+from sreagent.contracts.record import record
 from sreagent.contracts.text import one_line
 from sreagent.policy.substrings import one_byte_each
 
@@ -22,7 +23,7 @@ _SPARK_BARS = 30
 TIME_SEARCH_LINES = 100
 
 
-@dataclass(frozen=True)
+@record
 class ContainerRun:
     """One run of a container: its log cannot be older than its start or newer than its end."""
 

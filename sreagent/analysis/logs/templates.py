@@ -20,6 +20,7 @@ from sreagent.analysis.logs.lines import (
     status_of,
     without_stamp,
 )
+from sreagent.contracts.record import record
 
 # Ends a line that stands for others, which were left out of a long log.
 REPEATS = " [and {} more like it]"
@@ -74,7 +75,7 @@ class Template:
     line: Line
 
 
-@dataclass(frozen=True)
+@record
 class Entries:
     lines: list[str]
     # For each line, what is left of it without its numbers.

@@ -6,7 +6,7 @@ ones, and then along the calls, including those that the logs themselves reveal.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from functools import cached_property, partial
 from itertools import takewhile
@@ -38,6 +38,7 @@ from sreagent.analysis.network.databases import databases
 from sreagent.analysis.view import MissingData, View, minutes, onset
 from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.reading import OFF_THE_PATH, Gap, KubeObject
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Scope, Subject
 
 # When not all pods can be read, this many are read before the next are chosen.
@@ -48,7 +49,7 @@ MESSAGES_FOR_CALLS = 60
 _FAR = 1000
 
 
-@dataclass(frozen=True)
+@record
 class LogMatch:
     """An error, or a line with a known meaning, that was logged since the cut."""
 
@@ -80,7 +81,7 @@ class LogMatch:
         return f"{name_of(self.log.pod)}: {self.message.excerpt}"
 
 
-@dataclass(frozen=True)
+@record
 class NamespaceLogs:
     cut: datetime
     # Both by workload name; the hits are newest first.

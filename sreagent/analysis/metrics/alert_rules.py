@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +11,7 @@ from sreagent.analysis.kube.pods import is_true
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.reading import Series
+from sreagent.contracts.record import record
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     ">": operator.gt,
@@ -30,7 +30,7 @@ MAX_ALERTS = 20
 SHORTEST_STEP_SECONDS = 60
 
 
-@dataclass(frozen=True)
+@record
 class AlertRule:
     # The expression without its threshold and side conditions, so that it has values before the alert.
     measured: str

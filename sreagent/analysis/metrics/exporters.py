@@ -1,7 +1,6 @@
 """The latest state of systemd units and blackbox probes, as their exporters report it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
@@ -9,12 +8,13 @@ from sreagent.analysis.metrics.alert_rules import current
 from sreagent.analysis.metrics.series import label_text, moment
 from sreagent.analysis.metrics.signals import is_fresh, node_named
 from sreagent.analysis.view import View
+from sreagent.contracts.record import record
 
 UNIT_SIGNAL = "node_systemd_unit_state"
 PROBE_SIGNAL = "probe_success"
 
 
-@dataclass(frozen=True)
+@record
 class Unit:
     node: str
     name: str
@@ -47,7 +47,7 @@ def _units(view: View) -> list[Unit]:
     return list(units.values())
 
 
-@dataclass(frozen=True)
+@record
 class ProbeResult:
     # The node that it was sent from, if known.
     node: str

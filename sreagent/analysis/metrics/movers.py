@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import Workload
 from sreagent.analysis.metrics.series import SeriesShape, shape_of
@@ -15,6 +14,7 @@ from sreagent.analysis.scope.labels import clues_of
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.alert import Alert
 from sreagent.contracts.reading import Series
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 # Labels that name what a workload works on, and so turn up in its configuration. Most telling first.
@@ -30,7 +30,7 @@ _WORK_LABELS = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Mover:
     # The labels that account for most of the change, and those that all the series have.
     telling: dict[str, str]

@@ -1,7 +1,6 @@
 """What a workload's containers use: CPU against its limit, and use that has jumped with no more traffic."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import Workload, dig
 from sreagent.analysis.kube.pods import created_at, is_live, lasting_containers
@@ -19,12 +18,13 @@ from sreagent.analysis.metrics.signals import (
 )
 from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.view import MissingData, View, minutes
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 USAGE_SIGNALS = {"cpu": "cpu_cores", "memory": "memory_bytes"}
 
 
-@dataclass(frozen=True)
+@record
 class Limit:
     # Empty when a whole pod is measured and several of its containers could be meant.
     container: str
@@ -32,7 +32,7 @@ class Limit:
     amount: float
 
 
-@dataclass(frozen=True)
+@record
 class Cpu:
     """One container, in whichever pod has the most. Any of the three measures may be missing."""
 
@@ -48,7 +48,7 @@ class Cpu:
     newly_saturated: bool
 
 
-@dataclass(frozen=True)
+@record
 class Surge:
     resource: str
     rise: Rise

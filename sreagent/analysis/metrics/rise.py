@@ -6,7 +6,6 @@ the high samples after the alert? The second is what makes three samples count f
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 from math import ceil, exp, factorial, lgamma, log, prod, sqrt
@@ -14,6 +13,7 @@ from statistics import correlation, fmean, median
 
 from sreagent.analysis.metrics.series import Points, moment
 from sreagent.analysis.view import View, minutes, onset
+from sreagent.contracts.record import record
 
 # One high sample is a spike. It takes this many to make a level.
 LEVEL_POINTS = 2
@@ -27,7 +27,7 @@ DRIFT_REACH = 1.75
 MAD_TO_DEVIATION = 1.4826
 
 
-@dataclass(frozen=True)
+@record
 class Rise:
     baseline: float
     # What it reached for a good part of the time that the alert was on, and for a moment.

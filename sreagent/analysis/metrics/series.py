@@ -1,7 +1,6 @@
 """A time series in a line: its level before, its step, its extreme and its trend."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate
 from statistics import correlation, fmean, linear_regression, median
@@ -9,6 +8,7 @@ from statistics import correlation, fmean, linear_regression, median
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.reading import Series
+from sreagent.contracts.record import record
 from sreagent.contracts.tokens import clip_tokens, count_tokens
 
 Points = Sequence[tuple[float, float]]
@@ -24,14 +24,14 @@ STEADY_SHARE = 0.2
 TREND_FIT = 0.95
 
 
-@dataclass(frozen=True)
+@record
 class LevelShift:
     at: datetime
     before: float
     after: float
 
 
-@dataclass(frozen=True)
+@record
 class SeriesShape:
     series: Series
     # The median of the first quarter.

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import median
 
 from sreagent.analysis.kube.inventory import Workload
@@ -14,13 +14,14 @@ from sreagent.analysis.network.services import workload_of, workloads_named
 from sreagent.analysis.scope.directory import node_names
 from sreagent.analysis.view import View
 from sreagent.contracts.reading import Series
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 MESH_PROXIES = ("istio-proxy", "linkerd-proxy", "envoy-sidecar", "consul-dataplane", "kuma-sidecar")
 DAY_SECONDS = 24 * 3600
 
 
-@dataclass(frozen=True)
+@record
 class PodSeries:
     """A measure of one pod, or of the average pod where only the workload's sum is known."""
 

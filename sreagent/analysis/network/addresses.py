@@ -3,11 +3,11 @@
 import functools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.network.services import BackedService, services
 from sreagent.analysis.network.settings import Setting, Settings, settings
 from sreagent.analysis.view import MissingData, View
+from sreagent.contracts.record import record
 
 # A larger file is data, such as a dashboard or a bundle of certificates.
 MAX_FILE_CHARACTERS = 100_000
@@ -32,7 +32,7 @@ _DEFAULT_PORTS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Address:
     host: str
     port: int | None
@@ -47,7 +47,7 @@ class Address:
         return f"{self.host}:{self.port}" if self.port else self.host
 
 
-@dataclass(frozen=True)
+@record
 class Destination:
     """A Service's name and namespace, whether or not it exists."""
 

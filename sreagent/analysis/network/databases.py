@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import Workload, dig, inventory, labels_of
 from sreagent.analysis.kube.pods import command_line, is_ready
 from sreagent.analysis.network.names import words
 from sreagent.analysis.view import View
 from sreagent.contracts.log_pattern import Engine
+from sreagent.contracts.record import record
 
 PORTS = {3306: Engine.MYSQL, 5432: Engine.POSTGRESQL, 6379: Engine.REDIS, 27017: Engine.MONGODB}
 
@@ -28,7 +28,7 @@ _ROLE_WORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@record
 class DatabaseServer:
     workload: Workload
     engine: Engine

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
 
 from sreagent.analysis.kube.inventory import dig, labels_of, name_of
 from sreagent.analysis.kube.ports import declared_ports, protocol_of, resolve
 from sreagent.analysis.kube.selectors import selects
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 DNS_PORT = 53
 
 
-@dataclass(frozen=True)
+@record
 class End:
     """One end of a connection."""
 

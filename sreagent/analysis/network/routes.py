@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -13,6 +12,7 @@ from sreagent.analysis.network.settings import Setting, Settings, settings
 from sreagent.analysis.view import View
 from sreagent.contracts.documents import bounded_yaml
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 GATEWAY_API_KINDS = {
     "httproutes.gateway.networking.k8s.io": "HTTPRoute",
@@ -27,7 +27,7 @@ _NGINX_LOCATION = re.compile(
 _SPRING_ROUTES = (("routes",), ("server", "webflux", "routes"), ("mvc", "routes"))
 
 
-@dataclass(frozen=True)
+@record
 class HttpRoute:
     # `Ingress NAME`, `ConfigMap NAME` and so on: the object to fix.
     origin: str

@@ -1,7 +1,6 @@
 """A namespace's Services, joined to the workloads behind them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import (
     Workload,
@@ -14,10 +13,11 @@ from sreagent.analysis.kube.inventory import (
 )
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 
-@dataclass(frozen=True)
+@record
 class BackedService:
     """A Service and what stands behind it."""
 
@@ -42,7 +42,7 @@ class BackedService:
         return port is not None and not direct and bool(self.ports) and port not in self.ports
 
 
-@dataclass(frozen=True)
+@record
 class Services:
     # False when the Services could not all be listed, so that none can be called missing.
     seen: bool

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from sreagent.analysis.findings import listing
 from sreagent.analysis.kube.inventory import Workload, dig, inventory, name_of
 from sreagent.analysis.view import View
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 # `$(NAME)` is Kubernetes' own; `${NAME:default}` and `${NAME:-default}` are the applications'.
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{([\w.-]+)(?::-?([^{}]*))?\}")
 _FLAG = re.compile(r"(--?[\w.-]+)=(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@record
 class Setting:
     name: str
     value: str
@@ -26,7 +27,7 @@ class Setting:
         return f"{self.source}: {self.name}={self.value}"
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     values: list[Setting] = field(default_factory=list)
     files: list[Setting] = field(default_factory=list)

@@ -12,10 +12,11 @@ from sreagent.analysis.traces.failures import EarlyEnd, FailedSpans, early_ends,
 from sreagent.analysis.traces.timing import split_at_alert
 from sreagent.analysis.traces.visits import traced_calls, visits
 from sreagent.analysis.view import View
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 
-@dataclass(frozen=True)
+@record
 class StoppedCalls:
     """A workload still gets its requests, and a callee that only it calls has lost its own."""
 
@@ -41,7 +42,7 @@ class Failing:
         return [*([series.chance] if series else []), *([min(traced)] if traced else [])]
 
 
-@dataclass(frozen=True)
+@record
 class FailureOrigin:
     failing: Failing
     callers: tuple[Subject, ...]

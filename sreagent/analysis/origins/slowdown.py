@@ -19,13 +19,14 @@ from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_ove
 from sreagent.analysis.traces.timing import Call, OwnTime, own_times, span_latency, transit_times
 from sreagent.analysis.traces.visits import visits
 from sreagent.analysis.view import MissingData, View, minutes
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 # Each suspect is compared with all that it calls, so only the strongest take part.
 MAX_COMPARED = 150
 
 
-@dataclass(frozen=True)
+@record
 class Transit:
     call: Call
     latency: Latency
@@ -90,7 +91,7 @@ class Suspect:
         return self.first_rise.since
 
 
-@dataclass(frozen=True)
+@record
 class SlowOrigin:
     """A suspect whose slowness no callee accounts for."""
 

@@ -1,7 +1,7 @@
 """From findings to a judgement: causes above their symptoms, and only those with a path to the alert."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from sreagent.analysis.ranking.claims import LEVELS, Cited, Claim, cite, group, weaker
@@ -24,11 +24,12 @@ from sreagent.contracts.cause import Depth
 from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Role, Status, Verdict
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import Stance
+from sreagent.contracts.record import record
 
 CITED_SYMPTOMS = 3
 
 
-@dataclass(frozen=True)
+@record
 class _Ranked:
     """A claim, and how it stands to the alert and to the other claims."""
 

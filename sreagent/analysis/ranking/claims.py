@@ -11,6 +11,7 @@ from sreagent.contracts.cause import Cause, Depth
 from sreagent.contracts.conclusion import Confidence
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import Finding, Stance, Strength
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 LEVELS = (Confidence.HIGH, Confidence.MEDIUM, Confidence.LOW)
@@ -20,7 +21,7 @@ def weaker(first: Confidence, second: Confidence) -> Confidence:
     return max(first, second, key=LEVELS.index)
 
 
-@dataclass(frozen=True)
+@record
 class Cited:
     id: str
     finding: Finding

@@ -5,9 +5,9 @@ exporter those name the exporter, and following them would send a triage into th
 """
 
 import re
-from dataclasses import dataclass
 
 from sreagent.contracts.alert import Alert
+from sreagent.contracts.record import record
 
 NAMESPACE_NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?")
 
@@ -57,7 +57,7 @@ _EXPORTER_LABELS = ("job", "service", "kubernetes_name", "app_kubernetes_io_name
 _ABOUT_THE_EXPORTER = re.compile(r"TargetDown|KubeStateMetrics|KubePod|KubeContainer")
 
 
-@dataclass(frozen=True)
+@record
 class Clue:
     # A key of _NAMING_LABELS, `node`, `address` or `work`.
     kind: str
@@ -68,7 +68,7 @@ class Clue:
         return f"{self.label}={self.name}"
 
 
-@dataclass(frozen=True)
+@record
 class Clues:
     namespace: str
     # Objects inside a namespace, most telling first.

@@ -1,7 +1,6 @@
 """From a name in an alert to the workloads behind it, within one namespace."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from sreagent.analysis.kube.inventory import (
     Inventory,
@@ -18,11 +17,12 @@ from sreagent.analysis.network.settings import settings
 from sreagent.analysis.scope.labels import Clue
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.reading import KubeObject
+from sreagent.contracts.record import record
 
 APP_LABELS = ("app", "app.kubernetes.io/name", "k8s-app")
 
 
-@dataclass(frozen=True)
+@record
 class _Namespace:
     view: View
     index: Inventory

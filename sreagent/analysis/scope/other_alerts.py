@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 from sreagent.analysis.network.call_graph import in_scope
 from sreagent.analysis.network.services import services
@@ -10,6 +9,7 @@ from sreagent.analysis.scope.directory import host_of, node_names
 from sreagent.analysis.scope.labels import clues_of
 from sreagent.analysis.view import MissingData, View, need
 from sreagent.contracts.alert import Alert
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Scope, Subject
 
 # They always fire, by design.
@@ -19,7 +19,7 @@ _SLOW = re.compile(r"latenc|slow|response time", re.IGNORECASE)
 _FIGURE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ?(%|[a-z]*)")
 
 
-@dataclass(frozen=True)
+@record
 class Firing:
     alert: Alert
     subject: Subject

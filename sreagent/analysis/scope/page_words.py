@@ -1,12 +1,12 @@
 """What a page complains of, in words that a log line or a workload's name may echo."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
 
 from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
 from sreagent.analysis.view import View
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 SLOW = re.compile(r"slow|latenc|\btook\b|\btak(?:es|ing)\b|long.running|\blag|\bp9\d|duration|response time")
@@ -29,7 +29,7 @@ _EMPTY_WORDS = """
 """
 
 
-@dataclass(frozen=True)
+@record
 class PageWords:
     # Stems, without the names of workloads and namespaces.
     stems: frozenset[str]

@@ -3,13 +3,13 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from statistics import median
 
 from sreagent.analysis.metrics.rise import LEVEL_POINTS, alert_start, chance_of, likeliest_start
 from sreagent.analysis.traces.timing import by_operation, split_at_alert
 from sreagent.analysis.traces.visits import Step, Visit, visits
 from sreagent.analysis.view import View
+from sreagent.contracts.record import record
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Subject
 
@@ -17,7 +17,7 @@ from sreagent.contracts.target import Subject
 _OUTCOMES = ("status", "error", "exception", "response")
 
 
-@dataclass(frozen=True)
+@record
 class Shares:
     """How many of the requests before the problem, and of those since, something is true of."""
 
@@ -44,7 +44,7 @@ class Shares:
         return f"{self.hits_since} of {self.since} traced requests{earlier}"
 
 
-@dataclass(frozen=True)
+@record
 class FailedSpans:
     """Spans of one workload, or calls to it, that fail with no failure beneath them."""
 
@@ -53,7 +53,7 @@ class FailedSpans:
     spans: tuple[Span, ...]
 
 
-@dataclass(frozen=True)
+@record
 class EarlyEnd:
     """Requests that now stop before they have made their usual calls."""
 

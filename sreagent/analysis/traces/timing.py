@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import dropwhile, groupby
 from math import ceil
 from statistics import median
@@ -13,6 +12,7 @@ from sreagent.analysis.metrics.rise import FEWEST_SINCE, LEVEL_POINTS, MOST_POIN
 from sreagent.analysis.metrics.series import Points
 from sreagent.analysis.traces.visits import Visit, sampled, visits
 from sreagent.analysis.view import View
+from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 # Requests that come together are slow together, as in one garbage collection, so they count as one sample.
@@ -21,7 +21,7 @@ SAMPLE_SECONDS = 5
 Call = tuple[Subject, Subject]
 
 
-@dataclass(frozen=True)
+@record
 class OwnTime:
     """An operation that spends longer than before on something other than waiting for a traced callee."""
 

@@ -5,12 +5,12 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.library.knowledge.tree import walk
 from sreagent.library.note import DRAFT, FRONT_MATTER, STABLE, Note
 from sreagent.paths import bundled, write_private
@@ -23,7 +23,7 @@ SKILLS = "skills/"
 _STATUS = re.compile(rf"^(status:[ \t]*)[\"']?{DRAFT}[\"']?", re.MULTILINE | re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@record
 class KnowledgeDraft:
     path: str
     text: str

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.library.knowledge.tree import LARGEST_FILE, is_markdown, own_folder, walk
 from sreagent.paths import private_folder
 from sreagent.policy.phases import IMPORTED
@@ -20,7 +21,7 @@ MOST_FILES = 20_000
 _NAME = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,79}")
 
 
-@dataclass(frozen=True)
+@record
 class Imported:
     added: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)

@@ -4,13 +4,13 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Phase
 from sreagent.library.knowledge.tree import LARGEST_FILE, File, is_markdown, listing
 from sreagent.library.knowledge.words import TOKENIZER, any_word, indexed
@@ -38,7 +38,7 @@ where words match ? and instr(phases, ?) and substr(path, 1, ?) = ? order by bm2
 """
 
 
-@dataclass(frozen=True)
+@record
 class Hit:
     # Empty for a case of which only the signature is open.
     path: str

@@ -1,18 +1,18 @@
 """Routes from an alert's name to skills, beside those that the skills declare themselves."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sreagent.contracts.documents import convert, parse_yaml, read_text
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.library.knowledge.tree import listing
 
 if TYPE_CHECKING:
     from sreagent.library.loader import Library
 
 
-@dataclass(frozen=True)
+@record
 class AlertRoute:
     alert: str
     skills: tuple[str, ...]

@@ -4,12 +4,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from typing import Protocol, TypeVar
 
 from sreagent.contracts.reading import Reading
+from sreagent.contracts.record import record
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Window
 from sreagent.sources.errors import SourceError, reading
@@ -33,7 +34,7 @@ SETTLING_SECONDS = 10
 SLOW_RATIO = 2
 
 
-@dataclass(frozen=True)
+@record
 class TraceSearch:
     service: str
     # Unix seconds.

@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
+from sreagent.contracts.record import record
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Window
 from sreagent.sources.workloads import Workloads
@@ -19,7 +20,7 @@ _OF_THE_PROCESS = ("k8s.pod.name", "k8s.node.name", "host.name", "service.versio
 _HTTP_STATUS = ("http.response.status_code", "http.status_code")
 
 
-@dataclass(frozen=True)
+@record
 class SpanOrigin:
     service: str
     namespace: str
