@@ -31,7 +31,7 @@ eval: $(INSTALLED)
 	@export SREAGENT_HOME="$$(mktemp -d)"; trap 'rm -rf "$$SREAGENT_HOME"' EXIT; $(BIN)/sreagent eval $(ARGS)
 
 docs: $(INSTALLED)
-	$(BIN)/cog -I . -r docs/commands.md
+	$(BIN)/cog -I . -r docs/*.md
 	$(BIN)/python tools/picture.py
 
 lab-install:

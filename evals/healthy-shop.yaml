@@ -1,4 +1,4 @@
-# The cluster that every case in skills/ changes. docs/eval.md explains the fields.
+# The cluster that every case in skills/ changes. docs/extending.md explains the fields.
 workloads:
   web:
     container: {env: [{name: API_URL, value: "http://api:8080"}]}

@@ -10,6 +10,9 @@ import pytest
 
 from lab import images
 from lab.manifests import deployment
+from sreagent.contracts.session import Environment
+from sreagent.policy.registry import load_registry
+from sreagent.policy.table import Policy
 from tests.support.cli import run
 from tests.support.shared import CHECKOUT
 
@@ -51,10 +54,20 @@ def test_the_tests_that_the_safety_page_names_exist():
     assert named and missing == []
 
 
-def test_the_command_reference_has_not_drifted():
-    argv = [sys.executable, "-m", "cogapp", "-I", ".", "--check", "--diff", "docs/commands.md"]
+def test_what_is_generated_has_not_drifted():
+    argv = [sys.executable, "-m", "cogapp", "-I", ".", "--check", "--diff", *MANUAL]
     done = subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
     assert done.returncode == 0, f"run `make docs`\n{done.stdout}{done.stderr}"
+
+
+def test_the_pages_policy_denies_what_it_says(home):
+    blocks = re.findall(r"(?s)```yaml\n(.*?)```", PAGES[CHECKOUT / "docs/configuration.md"])
+    (home / "policy.yaml").write_text(next(block for block in blocks if "policy.yaml" in block))
+    policy, actions = Policy(home, Environment.PROD), load_registry()
+
+    assert policy.denies(actions["k8s.logs"], "shop-eu") and not policy.denies(actions["k8s.logs"], "billing")
+    assert policy.denies(actions["workflow.restart"], "billing")
+    assert not Policy(home, Environment.DEV).denies(actions["workflow.restart"], "billing")
 
 
 def test_the_readmes_demo_finds_its_cause():

@@ -23,7 +23,7 @@ def test_whatever_decides_by_confidence_is_listed():
     package = CHECKOUT / "sreagent"
     sources = {path.relative_to(package).as_posix(): path.read_text() for path in package.rglob("*.py")}
     users = [path for path, text in sources.items() if "onfidence" in text and decides_by_confidence(text)]
-    listed = re.findall(r"`(\w+/[\w/.]*)`", section("eval.md", "Confidence"))
+    listed = re.findall(r"`(\w+/[\w/.]*)`", section("architecture.md", "Confidence"))
 
     assert [path for path in users if not path.startswith((*listed, "evaluation/"))] == []
     assert [name for name in listed if not any(path.startswith(name) for path in users)] == []

@@ -61,7 +61,7 @@ def test_every_skill_has_an_owner_and_each_kind_of_case():
 def test_every_cause_has_a_case():
     answers = [expected(name, LISTED[skill][kind][name]) for skill, kind, name in CASES]
     covered = {case.label.cause for case in RECORDED.values()} | {one.split()[0] for one in answers}
-    assert LIBRARY.causes.keys() - covered == set(), "add one to evals/skills/; see docs/eval.md"
+    assert LIBRARY.causes.keys() - covered == set(), "add one to evals/skills/; see docs/extending.md"
 
 
 @pytest.mark.parametrize(("skill", "kind", "name"), CASES)

@@ -263,6 +263,6 @@ def test_a_catalog_that_makes_no_sense_stops_the_triage(workspace, case, text, w
 
 def test_the_pages_catalog_is_read(home):
     (home / "catalog.yaml").write_text(
-        bundled("docs/resolver.md").read_text().split("```yaml")[1].split("```")[0]
+        bundled("docs/catalog.md").read_text().split("```yaml")[1].split("```")[0]
     )
     assert load_catalog(home).identity("payments", "prod-1") == "prod-1-payments"
