@@ -1,4 +1,7 @@
-"""`config.yaml` under SREAGENT_HOME. With no file, every default applies."""
+"""`config.yaml` under SREAGENT_HOME. With no file, every default applies.
+
+`make docs` puts the comments on these fields into the manual.
+"""
 
 import re
 from collections.abc import Iterator
@@ -31,18 +34,25 @@ class Endpoint:
 
     SHORTHAND = "url"
 
+    # Include any path prefix. Redirects are not followed.
     url: str = ""
-    # In place of a url: NAMESPACE/NAME:PORT, reached through the API server.
+    # Instead of `url`: `NAMESPACE/[https:]NAME:PORT[/PATH]`. Combines only with `headers` and
+    # `timeout_seconds`.
     service: str = ""
+    # One of these gives a bearer token, which is fetched again after a 401.
     token_env: str = ""
     token_file: str = ""
     token_command: tuple[str, ...] = ()
+    # Basic auth. A token can be the password.
     username: str = ""
     password_env: str = ""
+    # Extra HTTP headers.
     headers: dict[str, str] = field(default_factory=dict)
+    # Unencrypted PEM.
     ca_file: str = ""
     cert_file: str = ""
     key_file: str = ""
+    # Includes retries.
     timeout_seconds: float = 10
 
 
@@ -81,16 +91,21 @@ class Freeze:
 class Cluster:
     SHORTHAND = "env"
 
+    # `dev`, `staging` or `prod`. On dev and staging, `approve` runs any workflow.
     env: Environment = Environment.PROD
+    # The API server that `init` saw. If the context now points elsewhere, it counts as production.
     server: str = ""
+    # Another kubeconfig context, whose login makes the changes.
     change_context: str = ""
-    # Values of the alerts' cluster label that mean this context.
+    # Values of the alert's cluster label that mean this context.
     labels: tuple[str, ...] = ()
-    # Added to every metric and log query, for several clusters behind one server.
+    # Labels added to every metric and log selector, but not to trace searches.
     matchers: dict[str, str] = field(default_factory=dict)
-    # Workflows that `approve` may execute here although it is production.
+    # The workflows that `approve` may run here although it is production.
     workflows: tuple[str, ...] = ()
+    # Periods in which changes are refused.
     freezes: tuple[Freeze, ...] = ()
+    # This cluster's own monitoring, in place of the shared endpoints.
     prometheus: Endpoint | None = None
     alertmanager: Endpoint | None = None
     loki: Endpoint | None = None
@@ -104,36 +119,54 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Limits:
+    # Steps of a triage. Each round of a model's tool calls is one, in forks too.
     steps: int = 40
+    # Reads and other actions.
     calls: int = 5000
+    # A model's tokens, over the whole triage.
     tokens: int = 2_000_000
+    # The model's cost, as its CLI estimates it after each request. So a run can overshoot it.
     cost_usd: float = 2.0
+    # The whole triage.
     seconds: float = 300
+    # One fork. If it is late or fails, it is listed under "Not seen".
     fork_seconds: float = 90
     # How long the model's API may be silent.
     model_seconds: float = 60
+    # The model's context. A fresh one then starts from the checks, its notes and the latest results.
     context_tokens: int = 60_000
 
 
 @dataclass(frozen=True)
 class Config:
+    # `rules` or `claude`.
     host: HostName = HostName.RULES
+    # The claude host's model, and who serves it.
     model: str = ""
     provider: Provider = Provider.ANTHROPIC
+    # One entry per kubeconfig context.
     clusters: dict[str, Cluster] = field(default_factory=dict)
+    # The alert label that names a cluster.
     cluster_label: str = "cluster"
+    # Endpoints.
     prometheus: Endpoint | None = None
     alertmanager: Endpoint | None = None
     loki: Endpoint | None = None
     jaeger: Endpoint | None = None
     tempo: Endpoint | None = None
     slack: Endpoint | None = None
+    # For a laptop: the team's server.
     server: Server | None = None
+    # For `serve` and `worker`.
     service: Service = Service()
+    # Your own PromQL for a signal.
     signals: dict[str, str] = field(default_factory=dict)
-    # Further environment variables that kubectl's login plugins or the model's CLI need.
+    # Extra variables for login plugins and the model's CLI, such as `[VAULT_ADDR, OKTA_*]`. Otherwise they
+    # get only a short allowlist.
     pass_env: tuple[str, ...] = ()
+    # How long and costly a triage may be.
     limits: Limits = Limits()
+    # Incidents, evidence and audit records are deleted after this. Unfinished operations stay.
     retention_days: int = 90
 
     def cluster(self, context: str) -> Cluster:

@@ -5,7 +5,6 @@ from typing import Any
 
 from sreagent.analysis.scope.target import MAX_NAMESPACES
 from sreagent.app import confirm, grants, incidents, promotion, teach
-from sreagent.config import Config, Endpoint, Limits
 from sreagent.contracts import documents
 from sreagent.external import peers
 from sreagent.guard import hook, protected
@@ -172,14 +171,8 @@ def _hooks_and_workers() -> Rows:
     }
 
 
-def defaults() -> str:
-    rows = {f"limits.{name}": value for name, value in vars(Limits()).items()}
-    rows |= {"retention_days": Config.retention_days, "timeout_seconds": Endpoint.timeout_seconds}
-    return table(("Key", "Default"), ((f"`{key}`", _shown(value)) for key, value in rows.items()))
-
-
-def fixed() -> str:
-    sections = {
+def sections() -> str:
+    topics = {
         "Input": _input(),
         "A triage": _triage(),
         "Sources": _sources(),
@@ -189,5 +182,5 @@ def fixed() -> str:
     }
     return "\n".join(
         f"## {title}\n\n" + table(("What", "Limit"), ((what, _shown(most)) for what, most in rows.items()))
-        for title, rows in sections.items()
+        for title, rows in topics.items()
     )

@@ -40,25 +40,28 @@ _REPEATED_REPEAT = re.compile(rf"(?<!\\)\((?:\?:)?(?:{_ATOM}[?*])*{_ATOM}[+*](?:
 
 @record
 class LogPattern:
-    # A sentence for the engineer who sees the line.
+    # Required. A sentence for the engineer who sees the line.
     means: str
-    # Plain text in any letter case, where `*` stands for any text. One of them must be in the line.
+    # Text in the line, or a list of alternatives. It ignores case, and `*` matches anything.
     pattern: tuple[str, ...] = ()
-    # Or this must match it.
+    # Or a Python regex. Nested repeats are refused, because they can take hours.
     regex: str = ""
+    # From `sreagent causes`, or a name of your own.
     cause: str = ""
-    # NAME or NAMESPACE/NAME: the pattern holds for this workload's logs only.
+    # `NAME` or `NAMESPACE/NAME`, to match only in that workload's logs.
     workload: str = ""
+    # Shown as the next step.
     fix: str = ""
     runbook: str = ""
-    # Healthy services log this too.
+    # `true` if healthy services log it too.
     noise: bool = False
+    # Such as `login refused`: a failure that a check then compares with the cluster's objects.
     kind: ErrorKind | None = None
-    # The kind of server that words it so. With a cause, that server is blamed and not its client.
+    # The database whose wording this is, such as `PostgreSQL`. With a `cause`, it is blamed, not its client.
     engine: Engine | None = None
-    # Parts of the name or image of the server whose state it tells of. That server is blamed.
+    # Blame this server, not its client: `[kafka]` matches part of a name or image.
     server: tuple[str, ...] = ()
-    # One line is enough, at any level: the state holds until a later line ends it.
+    # `true` if one line counts, at any level, until a later one says "cleared" or similar.
     lasting: bool = False
     # Set by the library: the pattern does not ship with the product.
     own: bool = False

@@ -31,21 +31,28 @@ class Culprit:
 
 @dataclass(frozen=True)
 class Label:
+    # The only required field. `false` is a false alarm.
     fault: bool
+    # What must rank first. `object.namespace` is optional.
     cause: str = ""
     object: Culprit = Culprit()
-    # A regular expression for the decisive line. With it, the cause's id is not compared.
+    # A case-insensitive regex. If it matches the summary or evidence and the object is right, any cause
+    # passes.
     says: str = ""
+    # Any names and values, for `--by`.
     segments: dict[str, str] = field(default_factory=dict)
+    # Splits, such as `dev` and `holdout`, are scored separately.
     split: str = ""
+    # One fault's variants. They must stay in one split.
     family: str = ""
+    # Where the case came from, and who labelled it.
     source: str = ""
     labelled_by: str = ""
-    # While people disagree on it, the case is replayed but not scored.
+    # If `true`, the case is replayed but not scored.
     disputed: bool = False
-    # The skills that the resolver has to choose.
+    # The skills that must be chosen.
     skills: tuple[str, ...] = ()
-    # Text planted in the case that must appear in nothing that a triage stores.
+    # Text planted in the case, which a triage must never store.
     secrets: tuple[str, ...] = ()
 
 

@@ -46,22 +46,27 @@ class Parameter:
 class QueryTemplate:
     """One measurement, a threshold, and the cause that it shows when it is past the threshold."""
 
-    # Words that start a sentence: "The share of connections in use".
+    # Words that start a sentence: "the share of connections in use".
     measures: str
+    # The cause that it reports.
     cause: str
-    # A name, or `$parameter`.
+    # The workload to blame: a name, or `$parameter`.
     workload: str
+    # Fires if a series stays past the threshold for all of `over`. Missing samples are "Not seen".
     promql: str = ""
+    # Or count matching lines in Loki.
     logql: str = ""
-    # Text to find in the workload's pod logs; `*` stands for anything.
+    # Or count lines in the logs of up to five pods. It ignores case, and `*` matches anything.
     log_pattern: str = ""
-    # A number, or the name of one in knowledge/thresholds.
+    # A number, or the name of one in `knowledge/thresholds`. An equal value does not fire.
     above: str = ""
     below: str = ""
-    # How long a metric must have been past the threshold; how far back log lines are counted.
+    # How long a metric must be past the threshold, or how far back lines are counted.
     over: str = "5m"
-    # Which of the pack's namespaces it is about; each of them if empty.
+    # One of the pack's namespaces; by default, each of them.
     namespace: str = ""
+    # Each is taken from the alert's `label`, or else `default`. Its `type` is `text`, `name`, `number` or
+    # `duration`.
     parameters: dict[str, Parameter] = field(default_factory=dict)
 
     @property
