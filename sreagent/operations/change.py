@@ -71,7 +71,7 @@ class ChangeRun(Run):
         if (effect := first.effect(current)) is Effect.UNTOUCHED:
             return Progress(GoalState.UNPROVABLE, f"{first.ref} is as it was before the change")
         if effect is Effect.OVERTAKEN:
-            return Progress(GoalState.UNPROVABLE, other_write(first, current))
+            return Progress(GoalState.UNPROVABLE, other_write(first, current, self.mask))
         progress = WORKFLOWS[self.operation.workflow].goal(self.kube, self.plan, current or {})
         if progress.standing is GoalState.REACHED and (left := unreleased_fields(self.kube, self.plan)):
             return Progress(GoalState.UNPROVABLE, f"{progress.text}. {left}")
@@ -98,7 +98,7 @@ class ChangeRun(Run):
             if effect is Effect.APPLIED and step is not self.plan.steps[0]:
                 return WriteResult(WriteStatus.ACCEPTED)
             if effect is not Effect.UNTOUCHED or current is None:
-                return WriteResult(WriteStatus.NO_EFFECT, other_write(step, current))
+                return WriteResult(WriteStatus.NO_EFFECT, other_write(step, current, self.mask))
             if refusal:
                 return WriteResult(WriteStatus.NO_EFFECT, refusal)
             # Nothing is sent that the audit log has not taken.
@@ -142,7 +142,7 @@ class ChangeRun(Run):
         if set(effects) == {Effect.UNTOUCHED}:
             self._end_untouched(reply)
         elif Effect.OVERTAKEN in effects or effects[0] is Effect.UNTOUCHED:
-            self._end(State.MANUAL, remaining(self.kube, self.plan))
+            self._end(State.MANUAL, self._remaining())
         elif Effect.UNTOUCHED in effects:
             done = f"{effects.count(Effect.APPLIED)} of {len(effects)} steps"
             self._turn_back(f"Only {done} were made" + (f": {reply.text}" if reply.text else ""))
@@ -202,9 +202,7 @@ class ChangeRun(Run):
             < operation.review.approvers_needed,
         }
         if why := self.halted() or next((text for text, applies in unfit.items() if applies), ""):
-            self._end(
-                State.MANUAL, outcome, f"Not rolled back, because {why}. {remaining(self.kube, self.plan)}"
-            )
+            self._end(State.MANUAL, outcome, f"Not rolled back, because {why}. {self._remaining()}")
         else:
             self.journal.move(self.id, State.COMPENSATING, outcome, outcome=outcome)
             self._compensate()
@@ -220,9 +218,7 @@ class ChangeRun(Run):
             self.lock.fence()
         release_fields(self.kube, self.plan)
         if undo.effect(undo.read(self.kube)) is not Effect.APPLIED:
-            left = (
-                f"Not taken back: {reply.text or 'it was changed again'}. {remaining(self.kube, self.plan)}"
-            )
+            left = f"Not taken back: {reply.text or 'it was changed again'}. {self._remaining()}"
             self.journal.move(self.id, State.MANUAL, left, compensation=left)
             return
         lasting = [
@@ -235,6 +231,9 @@ class ChangeRun(Run):
         )
         text = f"{text} {unreleased_fields(self.kube, self.plan)}".strip()
         self.journal.move(self.id, State.COMPENSATED, text, compensation=text)
+
+    def _remaining(self) -> str:
+        return remaining(self.kube, self.plan, self.mask)
 
     def _end(self, state: State, outcome: str, compensation: str = "") -> None:
         self.journal.move(self.id, state, outcome, outcome=outcome, compensation=compensation)

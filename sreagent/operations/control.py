@@ -110,7 +110,7 @@ def take_over(site: OperationContext, operation_id: str, why: str) -> Operation:
         elif not operation.by_hand:
             # Its Lease stays until it lapses.
             caveat = " Its request cannot be fenced off: if it has begun, it may yet take effect."
-        left = remaining(run.kube, run.plan) + caveat
+        left = remaining(run.kube, run.plan, run.mask) + caveat
     except SreagentError as error:
         return journal.note(operation_id, f"take it over again to fence it off and look: {error}")
     return journal.note(operation_id, left, outcome=left)
@@ -129,8 +129,9 @@ def _follow_person(site: OperationContext, change: ChangeRun) -> Operation:
         if (effect := first.effect(current)) is Effect.UNTOUCHED:
             raise Refused(f"{operation.target} has not been changed yet, so there is nothing to verify")
         if effect is Effect.OVERTAKEN:
+            instead = scrub(other_write(first, current, change.mask))
             raise Refused(
-                f"the change of {operation.id} has not been made: {scrub(other_write(first, current))}; "
+                f"the change of {operation.id} has not been made: {instead}; "
                 f"`sreagent preview {operation.id}` plans it again"
             )
         if left := unreleased_fields(change.kube, change.plan):

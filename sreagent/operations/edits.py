@@ -1,15 +1,17 @@
 """The smallest difference between two specs: one source for the patch, the way back and the diff."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sreagent.analysis.kube.quantity import parse_quantity
 from sreagent.contracts.text import one_line
-from sreagent.policy.redaction import redact_data
+from sreagent.policy.redaction import redact_data, with_strings
 
 Path = tuple[str | int, ...]
+# Masks an incident's known secrets. It must get a value whole, before that is quoted or cut.
+Mask = Callable[[str], str]
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,19 @@ def edits(old: Any, new: Any, path: Path = ()) -> Iterator[FieldEdit]:
         yield FieldEdit(path, old, new)
 
 
-def masked_edits(old: Any, new: Any) -> Iterator[FieldEdit]:
+def masked(spec: Any, mask: Mask) -> Any:
+    return redact_data(with_strings(spec, mask))
+
+
+def masked_edits(old: Any, new: Any, mask: Mask) -> Iterator[FieldEdit]:
     """For showing a patch. Only the whole spec tells which of its values are secrets."""
-    shown = redact_data(new)
+    shown = masked(new, mask)
     return (replace(edit, new=_at(shown, edit.path)) for edit in edits(old, new))
 
 
-def diff_lines(old: Any, new: Any) -> list[str]:
+def diff_lines(old: Any, new: Any, mask: Mask = str) -> list[str]:
     """For a person. A secret shows that it changes, but not to what."""
-    return _lines(old, new, edits(_by_name(old), _by_name(new)))
+    return _lines(old, new, edits(_by_name(old), _by_name(new)), mask)
 
 
 def drift_lines(live: Any, declared: Any, wanted: Any) -> list[str]:
@@ -72,8 +78,8 @@ def _is_same(value: Any, text: Any) -> bool:
     return text in (value, json.dumps(value), "", "null") or (amount > 0 and amount == parse_quantity(text))
 
 
-def _lines(old: Any, new: Any, changes: Iterable[FieldEdit]) -> list[str]:
-    shown_old, shown_new = _by_name(redact_data(old)), _by_name(redact_data(new))
+def _lines(old: Any, new: Any, changes: Iterable[FieldEdit], mask: Mask = str) -> list[str]:
+    shown_old, shown_new = _by_name(masked(old, mask)), _by_name(masked(new, mask))
     lines = []
     for edit in changes:
         where = ".".join(map(str, edit.path)).replace("template.spec.", "")

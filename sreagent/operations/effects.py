@@ -3,7 +3,7 @@
 from sreagent.analysis.findings import listing
 from sreagent.analysis.kube.inventory import dig
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.edits import diff_lines, edits
+from sreagent.operations.edits import Mask, diff_lines, edits
 from sreagent.operations.kube import Kube
 from sreagent.operations.ownership import unreleased_fields
 from sreagent.operations.plan import ChangePlan
@@ -16,17 +16,21 @@ def effects_of(kube: Kube, plan: ChangePlan) -> list[Effect]:
     return [step.effect(step.read(kube)) for step in plan.steps]
 
 
-def remaining(kube: Kube, plan: ChangePlan) -> str:
+def remaining(kube: Kube, plan: ChangePlan, mask: Mask) -> str:
     """For the person who takes over."""
     found = [(step, current, step.effect(current)) for step in plan.steps for current in [step.read(kube)]]
-    said = [f"{other_write(step, current)}." for step, current, effect in found if effect is Effect.OVERTAKEN]
+    said = [
+        f"{other_write(step, current, mask)}."
+        for step, current, effect in found
+        if effect is Effect.OVERTAKEN
+    ]
     for wanted, words in ((Effect.APPLIED, "The change stands on"), (Effect.UNTOUCHED, "Unchanged:")):
         if names := [str(step.ref) for step, _, effect in found if effect is wanted]:
             said.append(f"{words} {listing(names)}.")
     return " ".join(filter(None, [*said, unreleased_fields(kube, plan)]))
 
 
-def other_write(step: Step, current: KubeObject | None) -> str:
+def other_write(step: Step, current: KubeObject | None, mask: Mask) -> str:
     """The evidence of a change that was not this step's."""
     if isinstance(step, HelmRollback) and current:
         return (
@@ -43,7 +47,7 @@ def other_write(step: Step, current: KubeObject | None) -> str:
     writes = [write for write in _spec_writes(current) if write[2].keys() & (unplanned & novel or unplanned)]
     manager, at, _ = max(writes, key=lambda write: write[1], default=("", "", {}))
     who = f" (last by {manager}{f' at {at}' if at else ''})" if manager else ""
-    differences = "; ".join(diff_lines(step.expected, spec)[:_DIFFERENCES_SHOWN])
+    differences = "; ".join(diff_lines(step.expected, spec, mask)[:_DIFFERENCES_SHOWN])
     return f"{step.ref} was changed by someone else{who}, against the plan: {differences}"
 
 

@@ -12,7 +12,7 @@ from sreagent.contracts.operation import Review, Route
 from sreagent.contracts.session import Environment
 from sreagent.gateway.scrub import scrub
 from sreagent.operations.context import OperationContext
-from sreagent.operations.edits import diff_lines
+from sreagent.operations.edits import Mask, diff_lines
 from sreagent.operations.gitops import gitops_owner
 from sreagent.operations.kube import Kube, answer, was_turned_down
 from sreagent.operations.load import load_of
@@ -22,6 +22,7 @@ from sreagent.operations.plan import ChangePlan, Request
 from sreagent.operations.rights import missing_rights
 from sreagent.operations.steps import Create, Delete, HelmRollback, Patch, fingerprint, spec_of
 from sreagent.operations.workflows import DIAGNOSTICS, WORKFLOWS
+from sreagent.policy.redaction import with_strings
 from sreagent.policy.registry import Caller
 from sreagent.policy.secret_names import MASK
 from sreagent.sources.kubectl import error_of
@@ -47,16 +48,14 @@ def review(
     )
     plan = leaving_upgradable(kube, plan)
     cluster = site.config.cluster(context)
-    route, commands, advice, doubts = _route(kube, cluster, request, plan)
     mask = site.journal.masker(incident_id)
-    if route is Route.SREAGENT:
-        commands = tuple(map(mask, commands))
-    elif route is Route.PERSON and plan.piped and MASK in mask(scrub(commands[0])):
+    route, commands, advice, doubts = _route(kube, cluster, request, plan, mask)
+    if route is Route.PERSON and plan.piped and MASK in mask(scrub(commands[0])):
         commands = (kube.show(plan.piped), *commands[1:])
     obstacles = list(_freezes(cluster, context)) if request.workflow in WORKFLOWS else []
     if route is Route.PERSON and request.workflow in DIAGNOSTICS:
         obstacles.append("sreagent can only keep the output of a diagnostic that it runs itself")
-    if route is Route.PERSON and MASK in " ".join(scrub(commands)):
+    if route is Route.PERSON and MASK in mask(" ".join(scrub(commands))):
         obstacles.append("its command holds what seems a secret, and so cannot be printed for you to run")
     lacking = missing_rights(kube, plan, with_lock=route is Route.SREAGENT)
     if lacking and route is Route.PERSON:
@@ -71,7 +70,7 @@ def review(
         )
     bound = [request.workflow, action.version, request.parameters | plan.filled, context, kube.server]
     spec_digest = fingerprint([structs.asdict(step) | {"ref": str(step.ref)} for step in plan.steps])
-    plan, diff, diff_source = _dry_run(kube, plan, possible=not lacking)
+    plan, diff, diff_source = _dry_run(kube, plan, mask, possible=not lacking)
     found = Review(
         fingerprint([*bound, kube.environment, route, approvers, spec_digest]),
         plan.intent,
@@ -84,21 +83,22 @@ def review(
         approvers,
         route,
         commands,
-        tuple(map(mask, diff)),
+        diff,
         diff_source,
         plan.touches,
         plan.goal,
         action.recovery,
-        (*map(mask, plan.objections), *doubts),
+        (*plan.objections, *doubts),
         advice,
         tuple(obstacles),
     )
+    shown = scrub(with_strings(found, mask))
     # The digests are no secrets, whatever they look like.
-    return plan, replace(scrub(found), digest=found.digest, spec_digest=spec_digest, server=kube.server)
+    return plan, replace(shown, digest=found.digest, spec_digest=spec_digest, server=kube.server)
 
 
 def _route(
-    kube: Kube, cluster: Cluster, request: Request, plan: ChangePlan
+    kube: Kube, cluster: Cluster, request: Request, plan: ChangePlan, mask: Mask
 ) -> tuple[Route, tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
     """Who does it, with which commands, why not sreagent, and further objections."""
     through_helm = isinstance(plan.steps[0], HelmRollback)
@@ -108,7 +108,7 @@ def _route(
         return Route.GIT, owner.revert() if goes_back else (), owner.advice(goes_back), ()
     doubts = (owner.objection(),) if owner else ()
     commands = tuple(
-        kube.show(step.masked_command() if isinstance(step, Patch | Create) else step.command())
+        kube.show(step.masked_command(mask) if isinstance(step, Patch | Create) else step.command())
         for step in plan.steps
     )
     releases = tuple(kube.show(release_command(ref)) for ref in plan.applied_by_others)
@@ -141,7 +141,9 @@ def _freezes(cluster: Cluster, context: str) -> Iterator[str]:
             )
 
 
-def _dry_run(kube: Kube, plan: ChangePlan, possible: bool) -> tuple[ChangePlan, tuple[str, ...], str]:
+def _dry_run(
+    kube: Kube, plan: ChangePlan, mask: Mask, possible: bool
+) -> tuple[ChangePlan, tuple[str, ...], str]:
     """The plan as the API server would carry it out, its diff, and where the diff comes from."""
     first, *rest = plan.steps
     whole = tuple(
@@ -157,10 +159,10 @@ def _dry_run(kube: Kube, plan: ChangePlan, possible: bool) -> tuple[ChangePlan, 
         else:
             result = kube.run(first.command(), "--dry-run=server", "-o", "json")
         if was_turned_down(result):
-            raise Refused(f"the API server would refuse it: {error_of(result)}")
+            raise Refused(f"the API server would refuse it: {mask(str(error_of(result)))}")
         returned = answer(result)
         if isinstance(first, Patch):
             first = structs.replace(first, expected=spec_of(returned, first.ignored))
-    edited = diff_lines(first.before, first.expected) if isinstance(first, Patch) else []
+    edited = diff_lines(first.before, first.expected, mask) if isinstance(first, Patch) else []
     source = "the server's dry run" if possible else "computed; this login cannot make a dry run"
     return replace(plan, steps=(first, *rest)), (*edited, *whole), source

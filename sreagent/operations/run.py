@@ -29,6 +29,7 @@ class Run(ABC):
     def __init__(self, site: OperationContext, kube: Kube, operation: Operation, plan: ChangePlan) -> None:
         self.journal, self.kube, self.plan = site.journal, kube, plan
         self.id, self.action = operation.id, actions()[operation.workflow]
+        self.mask = site.journal.masker(operation.incident)
         self._digest = operation.review.digest
         self._authority = site.authority(operation.incident, kube.environment)
         first = plan.steps[0]

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from sreagent.contracts.operation import Ref
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.edits import FieldEdit, edits, masked_edits
+from sreagent.operations.edits import FieldEdit, Mask, edits, masked, masked_edits
 from sreagent.operations.kube import (
     Command,
     Kube,
@@ -21,7 +21,6 @@ from sreagent.operations.kube import (
     patch_command,
     uid_of,
 )
-from sreagent.policy.redaction import redact_data
 from sreagent.store.audit import digest
 
 FIELD_MANAGER = "sreagent"
@@ -73,8 +72,8 @@ class Patch(_OnObject, frozen=True):
         guard = [{"op": "replace", "path": "/metadata/resourceVersion", "value": version}] if version else []
         return self.command_for(edits(self.before, self.wanted), *guard)
 
-    def masked_command(self) -> Command:
-        return self.command_for(masked_edits(self.before, self.wanted))
+    def masked_command(self, mask: Mask) -> Command:
+        return self.command_for(masked_edits(self.before, self.wanted, mask))
 
     def command_for(self, changes: Iterable[FieldEdit], *more: KubeObject) -> Command:
         manager = [f"--field-manager={FIELD_MANAGER}"] if self.releases_fields else []
@@ -138,8 +137,8 @@ class Create(_OnObject, frozen=True):
     def command(self, version: str = "") -> Command:
         return self._command_for(self.body)
 
-    def masked_command(self) -> Command:
-        return self._command_for(redact_data(self.body))
+    def masked_command(self, mask: Mask) -> Command:
+        return self._command_for(masked(self.body, mask))
 
     def effect(self, current: KubeObject | None) -> Effect:
         return Effect.APPLIED if current else Effect.UNTOUCHED

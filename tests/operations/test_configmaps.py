@@ -7,10 +7,13 @@ import pytest
 from lab import images
 from lab.manifests import deployment, resource
 from sreagent.app import incidents
+from sreagent.app.triage import TriageRequest, triage
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.operation import State
+from sreagent.policy.secret_names import MASK
 from sreagent.store.config_versions import place_of
+from tests.support.cases import alert_file, quiet
 
 pytestmark = pytest.mark.lab
 
@@ -73,3 +76,29 @@ def test_it_never_writes_a_masked_value_nor_brings_back_an_edit_that_was_undone(
     with pytest.raises(Refused, match="edited again"):
         ana.approve(operation)
     assert content(ana)["MODE"] == "safe"
+
+
+@pytest.mark.parametrize("context", ["prod-1", "dev-1"])
+def test_what_the_incident_knows_as_a_secret_is_in_no_command_diff_or_error(ana, seen, context):
+    # Quoting changes its spelling in a command, and a line of the diff ends inside it.
+    secret = "blue-heron'\"42"
+    earlier = {"MODE": "fast", "FLAGS": f"{'-v ' * 62}-x {secret} -v"}
+    place = place_of(context, snapshot=False)
+    ana.workspace.config_versions.record(place, ana.namespace, {"settings": earlier}, utc_now())
+    edit(ana, **dict.fromkeys(GOOD) | {"MODE": "fast", "FLAGS": "-v"})
+    alert = alert_file(ana.home.parent, alertname="Slow", namespace=ana.namespace, deployment="web")
+    incident = triage(ana.workspace, TriageRequest(str(alert), context=context), quiet).incident
+    ana.workspace.secrets(incident.id).learn([secret])
+
+    operation = ana.propose("restore-config settings", context)
+    assert operation.incident == incident.id and MASK in operation.review.commands[0]
+    if context == "dev-1":
+        assert ana.approve(operation).state is State.SUCCEEDED and content(ana) == earlier
+    else:
+        with pytest.raises(Refused, match="cannot be printed"):
+            ana.approve(operation)
+        edit(ana, FLAGS=secret)
+        with pytest.raises(Refused, match="has not been made") as refusal:
+            ana.act("verify", operation)
+        assert "blue-h" not in str(refusal.value)
+    assert "blue-h" not in f"{ana.now(operation)} {ana.workspace.audit.path.read_text()}"
