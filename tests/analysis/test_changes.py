@@ -151,6 +151,11 @@ def test_a_rollback_is_blamed_only_for_failures_that_follow_it(age, stance):
     assert finding.stance is stance
 
 
+def test_a_rollback_in_the_same_second_as_its_release_is_seen():
+    (finding,) = run("recent-rollouts", rolled_back(40), focus=[shop("web")]).findings
+    assert finding.facts["changed_at"] == ago(40) and "was rolled back" in finding.summary
+
+
 def test_releasing_again_what_was_rolled_back_is_no_rollback():
     objects = rolled_out(14)
     objects[2] = record(7, NEW, 40)

@@ -98,7 +98,10 @@ def _rolled_back_at(
     later = [at for at in traces if at and (not replaced or at > replaced + SAME_MOMENT)]
     # With no other trace, the last progress that the controller noted is the end of the rollback.
     finished = parse_time(condition(controller, "Progressing").get("lastUpdateTime"))
-    return min(later, default=finished if finished and (not replaced or finished > replaced) else None)
+    if later or (finished and (not replaced or finished > replaced)):
+        return min(later, default=finished)
+    # A release can be undone at once, as by a script.
+    return max((at for at in traces if at and replaced and at >= replaced), default=None)
 
 
 def _is_of(pod: KubeObject, record: KubeObject) -> bool:
