@@ -30,6 +30,9 @@ def unpack(name, home):
     with tarfile.open(Path(__file__).parent / f"data/{name}.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(home)
+    # Its records have fixed dates, and must not expire as the years pass.
+    if not (config := home / "config.yaml").exists():
+        config.write_text("retention_days: 36500")
 
 
 @pytest.fixture(autouse=True)
