@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar
 
 from lab.api import Object
 from lab.control_plane import PROGRAMS, ControlPlane
-from lab.credentials import CONTEXTS
+from lab.credentials import CONTEXTS, GROUPS
 from lab.kubelet.agent import Kubelet
 from lab.kubelet.nodes import WORKERS
 from lab.manifests import binding, resource
@@ -98,7 +98,14 @@ class Cluster:
         self.create_namespace(name)
         if confined:
             self.api.create(binding("RoleBinding", "confined", "view"), name)
+            self.wait(lambda: self._may_list_pods("confined", name), f"the RoleBinding in {name} to hold")
         return name
+
+    def _may_list_pods(self, user: str, namespace: str) -> bool:
+        asked = {"verb": "list", "resource": "pods", "namespace": namespace}
+        spec = {"user": user, "groups": [GROUPS[user]], "resourceAttributes": asked}
+        review = resource("authorization.k8s.io/v1", "SubjectAccessReview", "", spec=spec)
+        return bool(self.api.create(review)["status"]["allowed"])
 
     def create_namespace(self, name: str) -> None:
         self.api.create(resource("v1", "Namespace", name))
@@ -118,6 +125,7 @@ class Cluster:
         """Changes fields of the container that has its workload's name, which starts a rollout."""
         template = {"spec": {"containers": [{"name": name, **fields}]}}
         self.api.patch(plural, name, namespace, {"spec": {"template": template}})
+        self.wait_observed(namespace, name, plural)
 
     def pods(self, namespace: str, app: str = "") -> list[Object]:
         found = self.api.items("pods", namespace)
@@ -136,6 +144,15 @@ class Cluster:
             return item if seen and counts == {item["spec"]["replicas"]} else None
 
         return self.wait(rolled_out, f"{namespace}/{name} to be ready", timeout)
+
+    def wait_observed(self, namespace: str, name: str, plural: str = "deployments") -> None:
+        """Until its controller has acted on the latest spec."""
+
+        def observed() -> bool:
+            item = self.api.get(plural, name, namespace)
+            return bool(item["status"].get("observedGeneration") == item["metadata"]["generation"])
+
+        self.wait(observed, f"the controller to see {namespace}/{name}")
 
     def wait_reason(self, namespace: str, reason: str, app: str = "") -> Object:
         """The first pod whose status gives this reason, such as OOMKilled or Unschedulable."""

@@ -1,5 +1,7 @@
 """Finds the lab's programs, and makes sure that none outlives the process that started it."""
 
+import fcntl
+import functools
 import os
 import random
 import shutil
@@ -14,6 +16,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+
+_given_ports: set[int] = set()
 
 # Its input ends when the owner stops it or dies, by SIGKILL too.
 _REAPER = """
@@ -56,15 +60,25 @@ def scratch_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="sreagent-lab-"))
 
 
+@functools.cache
+def _port_locks() -> int:
+    """A file with a byte for each port. The locks on it end with this process."""
+    path = Path(tempfile.gettempdir(), f"sreagent-ports-{os.getuid()}")
+    return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+
+
 def free_ports(count: int) -> list[int]:
     """Ports below the ephemeral range, so that no outgoing connection takes one before its server does."""
     ports = []
-    for port in random.SystemRandom().sample(range(15000, 32000), 200):
+    for port in set(random.SystemRandom().sample(range(15000, 32000), 200)) - _given_ports:
         with socket.socket() as probe:
             try:
+                # Until its server listens, another test process would find it free too.
+                fcntl.lockf(_port_locks(), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
                 probe.bind(("127.0.0.1", port))
             except OSError:
                 continue
+        _given_ports.add(port)
         ports.append(port)
         if len(ports) == count:
             return ports

@@ -30,7 +30,7 @@ def _unless_gone() -> Iterator[None]:
 
 class Kubelet:
     def __init__(self, api: Api, credentials: Credentials, head_start: float, beat: float) -> None:
-        self.world = World()
+        self.world = World(api)
         self._api, self._head_start, self._beat = api, head_start, beat
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._tls.load_cert_chain(credentials.certificate, credentials.key)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from lab.api import Object
+from lab.api import Api, ApiError, Object
 from lab.images import CATALOGUE
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ def stamp(seconds: float) -> str:
 
 
 class World:
-    def __init__(self) -> None:
+    def __init__(self, api: Api) -> None:
+        self._api = api
         self.images = dict(CATALOGUE)
         self.objects: dict[str, dict[tuple[str, str], Object]] = defaultdict(dict)
         self.pods: dict[str, Pod] = {}
@@ -50,9 +51,12 @@ class World:
         return time.time()
 
     def data(self, plural: str, namespace: str, name: str) -> dict[str, str] | None:
-        """The keys and values of a Secret or ConfigMap."""
-        item = self.objects[plural].get((namespace, name))
-        if item is None:
+        """The keys and values of a Secret or ConfigMap. Its watch may be behind that of the pods."""
+        try:
+            item = self._api.get(plural, name, namespace)
+        except ApiError as error:
+            if error.status != 404:
+                raise
             return None
         data: dict[str, str] = item.get("data", {})
         if plural == "secrets":

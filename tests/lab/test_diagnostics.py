@@ -10,12 +10,17 @@ pytestmark = pytest.mark.lab
 
 DEADLOCK = """
 class Stuck {
-    static void take(Object first, Object second) {
-        new Thread(() -> { synchronized (first) { pause(); synchronized (second) {} } }).start();
+    static java.util.concurrent.Phaser both = new java.util.concurrent.Phaser(2);
+    static Thread take(Object first, Object second) {
+        return new Thread(() -> {
+            synchronized (first) { both.arriveAndAwaitAdvance(); synchronized (second) {} }
+        });
     }
-    static void pause() { try { Thread.sleep(300); } catch (InterruptedException e) {} }
-    public static void main(String[] arguments) {
-        take("a", "b"); take("b", "a"); pause(); pause();
+    public static void main(String[] arguments) throws InterruptedException {
+        Thread one = take("a", "b"), other = take("b", "a");
+        one.start(); other.start();
+        while (one.getState() != Thread.State.BLOCKED || other.getState() != Thread.State.BLOCKED
+            || both.getPhase() == 0) Thread.sleep(20);
         System.out.println("started");
     }
 }

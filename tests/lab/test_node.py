@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -38,7 +39,8 @@ def test_the_kernel_enforces_a_memory_limit_and_an_unknown_image_is_not_found(no
     node.create(namespace, hungry, deployment("absent", "nginx:no-such-tag"))
 
     assert node.wait_reason(namespace, "OOMKilled")["metadata"]["labels"]["app"] == "hungry"
-    assert "not found" in node.wait_event(namespace, "Failed")["message"]
+    failed = ("get", "events", "-n", namespace, "--field-selector=reason=Failed")
+    assert node.wait(lambda: re.search("no-such-tag.*not found", node.kubectl(*failed)), "the failed pull")
 
 
 def test_a_node_whose_owner_is_killed_leaves_the_machine_as_it_was():
@@ -76,6 +78,7 @@ def test_a_statefulset_that_stays_broken_after_its_rollback_is_diagnosed(node):
     node.kubectl("-n", namespace, "set", "image", "statefulset/queue", "*=nginx:no-such-tag")
     node.wait_reason(namespace, "ErrImagePull")
     node.kubectl("-n", namespace, "rollout", "undo", "statefulset/queue")
+    node.wait_observed(namespace, "queue", "statefulsets")
 
     screen = node.sreagent("triage", "queue is still down", "--context", "dev-1", "-n", namespace).stdout
     assert f"statefulset-rollout-stuck on {namespace}/queue" in screen and "queue was rolled back" in screen

@@ -212,7 +212,6 @@ def test_a_statefulsets_stuck_pod_is_replaced_once_its_template_is_corrected(ana
     with pytest.raises(Refused, match="no pod that is stuck"):
         ana.propose("replace-stuck-pod web")
     lab.set_container(ana.namespace, "web", "statefulsets", image=images.WEB_NEXT)
-    lab.wait(lambda: len(lab.api.items("controllerrevisions", ana.namespace)) == 3)
 
     done = ana.approve(ana.confirmed("KubePodCrashLooping", pod="web-1"))
 

@@ -30,6 +30,7 @@ class Chart:
         web = deployment("web", image, **{"readinessProbe": http_probe()} | fields)
         (self.folder / "templates/all.yaml").write_text("\n---\n".join(map(json.dumps, [web, *more])))
         self.helm("upgrade", "--install", "shop", self.folder)
+        self.ana.lab.wait_observed(self.ana.namespace, "web")
 
     def helm(self, *arguments):
         argv = [self.program, "-n", self.ana.namespace, *arguments]

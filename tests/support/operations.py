@@ -101,6 +101,8 @@ class Engineer:
         (chart / "templates/web.yaml").write_text(f"{json.dumps(web)}\n---\n{json.dumps(secret)}")
         for image in images:
             self.helm("upgrade", "--install", "shop", chart, f"--set=image={image}")
+            # A controller that is behind would skip this revision.
+            self.lab.wait_observed(self.namespace, "web")
 
     def helm(self, *arguments):
         argv = [require_program("helm"), "-n", self.namespace, *arguments]

@@ -32,11 +32,10 @@ LOG_LINES = 300
 
 _LIST = re.compile(r"/(?:api/v1|apis/[^/]+/[^/]+)(?:/namespaces/([^/]+))?/([a-z0-9]+)")
 _POD = re.compile(r"/api/v1/namespaces/([^/]+)/pods/([^/]+)(/log)?")
-_START = datetime.now(UTC)
 
 
 def ago(minutes):
-    return f"{_START - timedelta(minutes=minutes):%Y-%m-%dT%H:%M:%SZ}"
+    return f"{datetime.now(UTC) - timedelta(minutes=minutes):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def refusal(code, message):
@@ -172,6 +171,9 @@ class StandInCluster:
 
     @classmethod
     def of(cls, namespaces, workloads, replicas, **options):
+        # The times in them count from now, however long ago the first cluster was made.
+        _templates.cache_clear()
+        _log.cache_clear()
         cluster, pods = cls(**options), itertools.count()
         nodes = max(1, len(namespaces) * workloads * replicas // PODS_PER_NODE)
         for plural_name, template, names in (
