@@ -1,0 +1,111 @@
+"""Phase B: the edit to a ConfigMap or Secret that lines up with the onset, or why a recent one does not."""
+
+import re
+
+from sreagent.analysis.api import (
+    Finding,
+    Output,
+    Phase,
+    Stance,
+    View,
+    Workload,
+    check,
+    count,
+    facts,
+    inventory,
+    need,
+    proof_lines,
+    strength,
+)
+from sreagent.analysis.changes.config import Edit, edits_of, has_reached
+from sreagent.analysis.changes.facts import change_facts, helm_facts
+from sreagent.analysis.changes.onsets import (
+    Onset,
+    decisive_line,
+    is_recent,
+    lines_up,
+    onset_of,
+    timing,
+)
+from sreagent.analysis.kube.pods import created_at, is_ready
+from sreagent.analysis.logs.anomalies import unusual_errors
+from sreagent.analysis.network.call_graph import dependents
+from sreagent.contracts.change import ChangeKind
+
+_LONG_WORD = re.compile(r"[a-z]{4,}")
+_REFUSED_LOGIN = re.compile(
+    r"(?i)authenticat|unauthori[sz]ed|access denied|wrongpass|\b401\b"
+    r"|invalid.{0,20}(password|token|key|credential)"
+)
+
+
+@check("recent-config", Phase.DECIDE)
+def recent_config(view: View, namespace: str) -> Output:
+    for workload in inventory(view, namespace).workloads:
+        for edit in edits_of(view, workload):
+            if is_recent(view, edit.at) and (problem := onset_of(view, workload)):
+                yield _judge_edit(view, workload, edit, problem)
+    need(view.history("configmaps", namespace))
+
+
+def _judge_edit(view: View, workload: Workload, edit: Edit, problem: Onset) -> Finding:
+    """The environment is read at start, so an old edit takes hold when a pod is next created."""
+    first_pod = min(filter(None, map(created_at, problem.pods)), default=None)
+    delayed = first_pod is not None and first_pod >= edit.at and any(map(is_ready, workload.pods))
+    secret = edit.kind == "Secret"
+    event = f"{edit.kind} {edit.name}, which {workload.name} reads, was edited{edit.by} "
+    event += timing(view, edit.at, problem)
+    if edit.changed:
+        more = f" and {count(len(edit.changed) - 1, 'other setting')}" if len(edit.changed) > 1 else ""
+        event += f", changing {edit.changed[0]}{more}"
+    known = facts(workload, **{"secret" if secret else "configmap": edit.name}) | helm_facts(
+        view, workload, edit.at
+    )
+    known |= change_facts(
+        ChangeKind.SECRET if secret else ChangeKind.CONFIG, f"{edit.kind}/{edit.name}", edit.at
+    )
+    errors = [error.message.text for error in unusual_errors(view, workload)]
+    tie = next((line for line in errors if _is_about(line, edit)), "")
+    reached, cause = has_reached(workload, edit), "bad-config-change"
+    if not delayed and not lines_up(view, edit.at, problem):
+        doubt = "the timing does not match"
+    elif not reached and secret and tie:
+        doubt, cause = "", "secret-stale"
+        event += "; its pods started before that and still use the old value, which is now refused"
+    elif not reached:
+        doubt = "its pods started before that, and still run with the old values"
+    elif not (tie or problem.at) or (secret and not (tie or problem.pods)):
+        doubt = "nothing links that to this incident"
+    else:
+        doubt = ""
+    if doubt:
+        return Finding(
+            workload.subject,
+            Stance.CONTEXT,
+            f"{event}; {doubt}.",
+            proof=edit.proof,
+            since=edit.at,
+            facts=known,
+        )
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        f"{event}.{decisive_line(view, workload, edit.at)}",
+        cause,
+        strength(bool(tie and edit.changed)),
+        proof_lines([*edit.proof, tie]),
+        edit.at,
+        dependents(view, workload.subject),
+        known,
+    )
+
+
+def _is_about(line: str, edit: Edit) -> bool:
+    """Whether an error names a word of what was changed or, after a Secret's edit, a refused login."""
+    if edit.kind == "Secret":
+        return bool(_REFUSED_LOGIN.search(line))
+    changed = (
+        f"{each.path if '.' not in each.path else ''} {each.before} {each.after}" for each in edit.changed
+    )
+    words = set(_LONG_WORD.findall(" ".join(changed).lower())) - {"none", "true", "false", "http", "https"}
+    return any(word in line.lower() for word in words)
