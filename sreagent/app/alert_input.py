@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sreagent.config import Config
 from sreagent.contracts.alert import NO_ALERT, Alert, Page
 from sreagent.contracts.clock import parse_duration, utc_now
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.record import record
 from sreagent.sources.dumps import is_dump
 from sreagent.sources.intake import parse_page, read_page
 from sreagent.sources.intake.reader import MAX_PAGE_BYTES
@@ -30,7 +30,7 @@ _AT_EXAMPLES = "2026-01-31T03:12Z, 03:12 (UTC) or '20m ago'"
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 
 
-@dataclass(frozen=True)
+@record
 class Intake:
     page: Page
     snapshot: SnapshotSource | None

@@ -1,7 +1,7 @@
 """Finding, asking about and closing an incident."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import CLOSING_NOTE, NOTE, Event, Incident, IncidentState
 from sreagent.contracts.operation import UNDER_WAY, Operation, State
+from sreagent.contracts.record import record
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
 from sreagent.harness.excerpts import matching, reading_lines
@@ -33,7 +34,7 @@ NOTE_CHARACTERS = 2000
 _CHOICES = 8
 
 
-@dataclass(frozen=True)
+@record
 class IncidentRow:
     """An incident as `list` knows it, wherever it is stored."""
 

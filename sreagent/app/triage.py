@@ -1,6 +1,6 @@
 """`sreagent triage` and `resume`: from what was typed to a finished investigation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sreagent.app import repeats
@@ -11,6 +11,7 @@ from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import parse_duration
 from sreagent.contracts.errors import SreagentError, UsageError
 from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Environment, HostName
 from sreagent.harness.investigation import Listener
 from sreagent.harness.runner import RunSetup, open_incident
@@ -23,7 +24,7 @@ from sreagent.sources.kubectl import Kubectl, checked_name
 from sreagent.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@record
 class TriageRequest:
     # None asks for a sweep.
     alert: str | None

@@ -5,7 +5,7 @@ their words go to a model: it gets each finding's stance, cause, object and time
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sreagent.contracts.clock import rfc3339
 from sreagent.contracts.conclusion import Candidate, Judgement
@@ -13,6 +13,7 @@ from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.finding import Finding
 from sreagent.contracts.incident import Incident
 from sreagent.contracts.reading import Completeness, Gap
+from sreagent.contracts.record import record
 from sreagent.policy.catalog import load_catalog
 from sreagent.workspace import Workspace
 
@@ -23,7 +24,7 @@ _NOTICE = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Disclosure:
     # With none, everything passes as it is.
     restricted: tuple[str, ...] = ()

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from sreagent.contracts.alert import Page
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.incident import Incident, IncidentState
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Environment, HostName
 from sreagent.contracts.source import Source
 from sreagent.contracts.target import Target, Window
@@ -35,7 +35,7 @@ LOOKBACK = timedelta(hours=1)
 LONGEST_DEFAULT_WINDOW = timedelta(hours=24)
 
 
-@dataclass(frozen=True)
+@record
 class RunSetup:
     """Where and when to look, and with which host."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 from string import Template
@@ -13,6 +12,7 @@ from sreagent.contracts.conclusion import Judgement
 from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import CheckResult, Stance
 from sreagent.contracts.incident import Incident
+from sreagent.contracts.record import record
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import markdown_text, one_line
 from sreagent.library.skills import Skill
@@ -31,7 +31,7 @@ class HypothesisState(StrEnum):
     SKIPPED = "skipped"
 
 
-@dataclass(frozen=True)
+@record
 class Hypothesis:
     skill: str
     check: str
@@ -40,7 +40,7 @@ class Hypothesis:
     evidence: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Plan:
     incident: Incident
     hypotheses: tuple[Hypothesis, ...]
@@ -55,7 +55,7 @@ class Plan:
         return all(criterion.holds(self) for criterion in CRITERIA)
 
 
-@dataclass(frozen=True)
+@record
 class Criterion:
     name: str
     text: str

@@ -40,6 +40,7 @@ class Scan:
         # How many entries of the whole log come before each one, and last of all their total.
         self.positions = [0, *accumulate(self.entries.weights)]
         self._times: dict[int, datetime | None] = {}
+        self._statements: dict[int, list[str]] = {}
         groups: dict[tuple[Template, LogPattern | None], list[int]] = {}
         taught = self._taught(text)
         for entry, template in enumerate(self.entries.templates):
@@ -79,7 +80,9 @@ class Scan:
         return self._written(entry) or self._first_written
 
     def statements(self, entry: int) -> list[str]:
-        return statements_of(self.entries.lines_of(entry))
+        if entry not in self._statements:
+            self._statements[entry] = statements_of(self.entries.lines_of(entry))
+        return self._statements[entry]
 
     @cached_property
     def _first_written(self) -> datetime:
@@ -151,11 +154,11 @@ class LogMessage:
         """Its first entry at or after the moment, or else its last."""
         return self.entries[min(bisect_left(self.entries, moment, key=self.scan.time), len(self.entries) - 1)]
 
-    @property
+    @cached_property
     def last(self) -> datetime:
         return self.scan.time(self.entries[-1])
 
-    @cached_property
+    @property
     def statements(self) -> list[str]:
         return self.scan.statements(self.entries[-1])
 

@@ -100,6 +100,8 @@ def weight_of(line: str) -> int:
 def statements_of(entry: list[str]) -> list[str]:
     """An entry's lines without their stamps, its stack frames and the source code that Python shows."""
     lines = [without_stamp(line).rstrip() for line in entry]
+    if len(lines) == 1 and not lines[0][:1].isspace():
+        return lines
     cut_short = len(lines) > 1 and lines[0].startswith("    ")
     kept = [
         line.strip()
