@@ -38,6 +38,8 @@ _IDENTIFIER_WORD = pattern(
 )
 
 _ITEM = pattern(r"""(?:[^\s"'`<>,;&?\\|]|[,;&?|](?![\w.-]+=|[\s"'\\]|$))+""")
+# Most values. Such a one is no login, no file format and no list of items.
+_ONE_WORD = pattern(r"\w[\w.-]*")
 _ASSIGNED = pattern(r"(?:[\w.-]{1,100}=(?!=|$))*+")
 _TO_VALUE = pattern(r"""\\?["']?[ \t]*(?:[:=]|=>)[ \t]*\\?["']?|>""")
 _BRACKETS = "()[]{}"
@@ -118,6 +120,8 @@ def _in_one_line(name: str, value: str) -> list[Span]:
         headers = _HEADER_VALUE.finditer(value)
         if found := [header.span(2) for header in headers if not _PLAIN_HEADER.fullmatch(header[1])]:
             return [(start, end) for start, end in found if is_secret(PASSWORD, value[start:end])]
+    elif kind is not _Name.CREDENTIAL and _ONE_WORD.fullmatch(value):
+        return list(_in_item(kind, value))
     login = _LOGIN.fullmatch(whole)
     if login and name and (kind is _Name.PLAIN or words_of(name)[-1] in ("user", "users")):
         return [(value.index(":") + 1, len(value))]
