@@ -33,6 +33,19 @@ positive:
         log:
           - |-
             ERROR [http-nio-8080-exec-7] o.h.engine.jdbc.spi.SqlExceptionHelper : ERROR: canceling statement due to lock timeout
+  lock-held-by-another-client:
+    expect: database-lock-held on reindex
+    says: acquired lock
+    alert: HighErrorRate service=api
+    workloads:
+      db: {kind: StatefulSet, port: 5432, container: {image: "postgres:16"}, usual: ""}
+      reindex:
+        container: {env: [{name: DATABASE_URL, value: "postgres://db:5432/shop"}]}
+        log: [{say: "INFO [main] c.s.Reindex : acquired lock on table orders", every: 9999}]
+      api:
+        container: {env: [{name: DATABASE_URL, value: "postgres://db:5432/shop"}]}
+        log:
+          - "ERROR [http-nio-8080-exec-7] o.h.SqlExceptionHelper : ERROR: canceling statement due to lock timeout"
   grant-forgotten:
     expect: database-privilege-missing on api
     alert: HighErrorRate service=api

@@ -5,6 +5,7 @@ application-errors: {scope: workload, title: "The application reports errors", r
 pool-exhausted: {scope: workload, title: "Its own connection pool is used up", runbook: application-errors, depth: broad, follows_callees: true}
 workers-exhausted: {scope: workload, title: "All its workers or threads are busy", runbook: application-errors, depth: broad, follows_callees: true}
 database-lock-contention: {scope: workload, title: "Its statements wait for database locks", runbook: application-errors, depth: broad}
+database-lock-held: {scope: workload, title: "It holds a database lock that others wait for", runbook: application-errors, depth: broad}
 database-privilege-missing: {scope: workload, title: "Its database user lacks a privilege", runbook: application-errors, depth: broad}
 database-schema-mismatch: {scope: workload, title: "The code and the database schema disagree", runbook: application-errors, depth: broad}
 cache-full: {scope: workload, title: "The cache is full and refuses writes", runbook: application-errors, depth: broad}

@@ -118,6 +118,8 @@ failed_added_share: 0.001
 callee_failures_share: 0.3
 # One request in twenty failing is past any usual objective.
 failed_request_share: 0.05
+# With no cause found, a patrol lists a smaller share as a lead: at low traffic, a few requests make up that much.
+patrol_failed_share: 0.2
 # Below one request a second, a pause in traffic is ordinary.
 busy_requests_per_second: 1
 # Traffic that falls to this share of what it was has collapsed.

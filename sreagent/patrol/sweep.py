@@ -25,6 +25,8 @@ _RUNS_OUT = {
     "memory-leak": (),
 }
 _FULL = 0.995
+# Something logs errors, or is slower than before, in every busy system.
+_NOISY = ("error-logs", "slow-workload", "request-errors")
 _STANDING_LIMITS = (Completeness.FORBIDDEN, Completeness.DENIED, Completeness.PARTIAL)
 
 
@@ -92,7 +94,9 @@ def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
     ]
     gaps += [Gap(namespace, notice) for notice in conclusion.notices if notice.startswith("Stopped")]
     unmeasured = _unmeasured(run.view.branch(), namespace) if watches_volumes else frozenset()
-    broken = [*_broken(conclusion.judgement, findings)]
+    wrong = [*_broken(conclusion.judgement, findings)]
+    slight = [found for found in wrong if _is_slight(run.view, found)]
+    broken = [found for found in wrong if found not in slight]
     unhealthy = {
         subject
         for item in (*broken, *filter(_is_symptom, findings.values()))
@@ -103,11 +107,8 @@ def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
         *(_problem(sweep, namespace, found, Outlook.BROKEN) for found in broken),
         *(_problem(sweep, namespace, found, Outlook.AHEAD) for found in filter(_is_ahead, findings.values())),
     ]
-    leads = (
-        _problem(sweep, namespace, support, Outlook.LEAD)
-        for candidate, support in _supported(conclusion.judgement, findings)
-        if _is_lead(candidate, support)
-    )
+    doubted = (found for one, found in _supported(conclusion.judgement, findings) if _is_lead(one, found))
+    leads = (_problem(sweep, namespace, found, Outlook.LEAD) for found in (*doubted, *slight))
     short = frozenset(
         (found.origin, _resource(found)) for found in findings.values() if _is_about_running_out(found)
     )
@@ -139,6 +140,17 @@ def _broken(judgement: Judgement, findings: Mapping[str, Evidence]) -> Iterator[
     for found in filter(_is_symptom, findings.values()):
         if _finding(found).subject not in explained:
             yield found
+
+
+def _is_slight(view: View, found: Evidence) -> bool:
+    """A symptom in logs or metrics for which no check found a cause, unless many requests fail."""
+    finding = _finding(found)
+    if not _is_symptom(found) or found.origin not in _NOISY:
+        return False
+    if found.origin != "request-errors":
+        return True
+    share = finding.spark.values[-1] if finding.spark and "failed" in finding.spark.label else 1
+    return share < view.thresholds["patrol_failed_share"]
 
 
 def _is_symptom(found: Evidence) -> bool:

@@ -1,9 +1,13 @@
 """Recorded incidents in which something beside the fault has moved too."""
 
+import re
+
 import pytest
 
 from sreagent import paths
+from sreagent.app.triage import TriageRequest, triage
 from sreagent.evaluation.case_triage import triage_case
+from sreagent.patrol import PatrolRequest, patrol
 
 
 def judged(workspace, case):
@@ -29,3 +33,52 @@ def test_a_rise_that_has_passed_under_a_fading_alert_is_a_lead(workspace):
 
 def test_the_alerts_of_a_failed_attempt_do_not_outweigh_the_retry(workspace):
     assert judged(workspace, "unseen/report-failed-once").verdict == "no_fault"
+
+
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [
+        ("greenhouse-controller-restarted-once", "restarted once.*invalid literal"),
+        ("harbour-report-failed-once", "2 later runs of occupancy-report succeeded"),
+        ("subtitle-backlog-drained", "rose to 68"),
+    ],
+)
+def test_what_happened_once_and_is_over_is_no_fault_with_its_reason(workspace, case, reason):
+    judgement = judged(workspace, f"apps-2/{case}")
+    assert judgement.verdict == "no_fault" and re.search(reason, judgement.headline)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["jobs fail and nothing gets processed", "jobs keep failing", "why did the job fail?", "a job is stuck"],
+)
+def test_a_run_that_was_made_good_answers_no_other_complaint(workspace, words):
+    snapshot = paths.bundled("evals", "real", "apps-2", "harbour-report-failed-once", "snapshot")
+    result = triage(workspace, TriageRequest(words, snapshot, namespace="harbour"), lambda _event: None)
+    assert result.judgement.verdict != "no_fault"
+
+
+def test_the_client_that_holds_a_lock_comes_before_the_database(workspace):
+    candidates = judged(workspace, "apps-2/warehouse-recount-holds-a-lock").candidates
+    assert [(one.cause, one.subject.name, one.role) for one in candidates[:2]] == [
+        ("database-lock-held", "recount", "cause"),
+        ("database-lock-contention", "stockdb", "consequence"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "broken"),
+    [
+        ("fresh/cache-writes-were-paused", []),
+        ("fresh/deleted-service-was-put-back", []),
+        ("fresh/frozen-worker-was-replaced", []),
+        ("dev/label-volume-was-cleaned", []),
+        ("dev/poison-message", ["fulfilment"]),
+        ("dev/storefront-heap-fills", ["storefront"]),
+    ],
+)
+def test_everyday_errors_and_slowness_fail_no_patrol(workspace, case, broken):
+    snapshot = paths.bundled("evals", "real", *case.split("/"), "snapshot")
+    report = patrol(workspace, PatrolRequest(snapshot=snapshot))
+    assert [one.subject.name for one in report.new] == broken
+    assert report.leads or broken

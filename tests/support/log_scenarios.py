@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from sreagent.app.triage import TriageRequest, triage
 from sreagent.contracts.clock import rfc3339
-from tests.support.signals import app, thing
+from tests.support.signals import ago, app, thing
 from tests.support.views import NOW, plural
 
 NAMES = (
@@ -75,6 +75,8 @@ def write_dump(folder, scenario):
         )
         if "exit" in spec:
             pod["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"] = spec["exit"]
+        if "restart" in spec:
+            _restart(pod, age, **spec["restart"])
         for kind in KINDS:
             lists[f"{namespace}/{kind}"] += []
         for item in (deployment, service):
@@ -85,6 +87,8 @@ def write_dump(folder, scenario):
             text = log_of(scripts, age, scenario.get("stamped", True), own)
             for file in ("logs.txt", "logs.previous.txt")[: 1 + ("exit" in spec)]:
                 _write(folder / namespace / own / file, text)
+            if "restart" in spec:
+                _write(folder / namespace / own / "logs.previous.txt", log_of(spec["before"], age, True, own))
     for name in scenario.get("suspended", ()):
         run = {"spec": {"template": {"spec": {"containers": [{"name": name, "image": "job:1"}]}}}}
         spec = {"schedule": "*/5 * * * *", "suspend": True, "jobTemplate": run}
@@ -95,6 +99,13 @@ def write_dump(folder, scenario):
         folder / "snapshot.json", json.dumps({"format": 1, "context": "test", "captured_at": rfc3339(NOW)})
     )
     return folder
+
+
+def _restart(pod, age, at, times=1, code=1):
+    """The run whose log is the app's `before` ended `at` minutes ago."""
+    ended = {"exitCode": code, "reason": "Error", "startedAt": ago(age), "finishedAt": ago(at)}
+    state = {"state": {"running": {"startedAt": ago(at)}}, "lastState": {"terminated": ended}}
+    pod["status"]["containerStatuses"][0] |= state | {"restartCount": times}
 
 
 def _write(path, text):

@@ -33,6 +33,7 @@ from sreagent.analysis.logs.course import Trend
 from sreagent.analysis.logs.false_alarms import false_alarm
 from sreagent.analysis.logs.feeders import starved_by
 from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.locks import lock_holder
 from sreagent.analysis.logs.origins import (
     LogReport,
     Origin,
@@ -43,6 +44,7 @@ from sreagent.analysis.logs.origins import (
     on_path,
     origins,
 )
+from sreagent.analysis.logs.outcomes import Harmless
 from sreagent.analysis.logs.quiet_signs import quiet_signs
 from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.scan import LogMessage
@@ -57,10 +59,12 @@ from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page
 from sreagent.contracts.alert import NO_ALERT
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
+from sreagent.contracts.log_pattern import LogPattern
 from sreagent.contracts.target import Subject
 
 OTHER_LINES = 2
 LEADS = 2
+SETTING_CHANGED = "runtime-setting-changed"
 
 
 @cluster_check("error-logs")
@@ -190,68 +194,104 @@ def _is_symptom(view: View, report: LogReport) -> bool:
     )
 
 
-def _diagnosis(view: View, origin: Origin, *, firm: bool = True) -> Iterator[Finding]:
-    workload, line = origin.report.workload, origin.decisive
-    pattern = line.message.pattern if line.named or line.message.kind else None
-    cause = line.cause
-    # What the page names does not call it: a queue or the page's other words lead to it.
-    meant = workload.subject in consumers(view) or (firm and workload.subject not in on_path(view))
-    paged = view.target.focus if meant else starved_by(view, workload.subject)
-    said = _says(view, line)
-    if origin.silent and not line.named:
-        said = f"Calls to {workload.name} {'are slow' if line.slow else 'fail'}: {said}"
-    elif origin.silent:
-        said = f"{workload.name} rejects calls from {line.log.workload.name}: {said}"
-    change = None if origin.silent else change_before(origin.report.earliest)
-    new_value = change and states_a_new_value(change) and not (pattern and pattern.own)
-    if change and new_value:
-        cause = "runtime-setting-changed"
-        when = short_time(change.last, view.now)
-        said = f"{workload.name} logged “{change.excerpt}” at {when}. Since then {said}"
-    limit = _memory_limit(line) if cause == "oom-killed" else ""
-    notes = [
-        pattern.means if pattern and (line.named or pattern.own) else "",
-        impatience(view, origin, log_reports(view)),
-        f"Its memory limit is {limit}." if limit else "",
-        f"{line.callees.outside[0]} is outside the cluster." if line.callees.outside else "",
-        _callees_reason(view, origin.report) if is_bad_request(line) and not origin.silent else "",
-        f"Just before that began, it logged “{change.excerpt}”." if change and not new_value else "",
-    ]
-    own = (
-        {}
-        if origin.silent or line.log.gone
-        else {"pod": name_of(line.log.pod), "container": line.log.container}
-    )
-    if line.course.ended:
-        own["stopped"] = "true"
-    if origin.silent:
-        own["told_by"] = line.log.workload.name
-    elif line.log.previous:
-        own["restarted"] = "true"
-    finding = Finding(
-        workload.subject,
-        Stance.FOR,
-        " ".join(filter(None, [said, *notes])),
-        cause,
-        # A wording suggests a named cause, and proves only where the errors are.
-        strength(firm and (not (pattern and pattern.cause) or view.cause(cause).depth is Depth.SYMPTOM)),
-        (line.proof,),
-        line.since if origin.silent else origin.report.earliest.since,
-        (
-            *(one.workload.subject for one in origin.affected if one is not origin.report),
-            *paged,
-            *_namesakes(view, origin),
-        ),
-        facts(workload, **own, limit=limit, fix=pattern and pattern.fix, runbook=pattern and pattern.runbook),
-    )
-    counts = (one.message.over_time(one.proof, view.now) for one in origin.report.leading[: OTHER_LINES + 1])
-    yield replace(finding, log_counts=tuple(filter(None, counts)))
-    if not firm:
-        return
+def _diagnosis(view: View, origin: Origin) -> Iterator[Finding]:
+    """The claim, then the circumstances that bear it out, then the next step."""
+    finding, change = _claim(view, origin, firm=True), _change(origin)
+    yield finding
     if not origin.silent:
         for summary, proof in _circumstances(view, origin.report, change):
-            yield replace(finding, summary=summary, proof=proof, strength=strength(False), since=None)
-    advice = ["See what that change was, and undo it if it was not meant."] if change else []
+            yield replace(
+                finding, summary=summary, proof=proof, strength=strength(False), since=None, log_counts=()
+            )
+    yield from _next_step(view, origin, finding.cause)
+    yield from lock_holder(view, origin)
+
+
+def _claim(view: View, origin: Origin, *, firm: bool) -> Finding:
+    """A lead, unless it is `firm`."""
+    workload, line, pattern = origin.report.workload, origin.decisive, _pattern(origin)
+    cause, said = _cause_and_sentence(view, origin)
+    # A wording suggests a named cause, and proves only where the errors are.
+    proved = not (pattern and pattern.cause) or view.cause(cause).depth is Depth.SYMPTOM
+    # What the page names does not call it: a queue or the page's other words lead to it.
+    meant = workload.subject in consumers(view) or (firm and workload.subject not in on_path(view))
+    explained = (
+        *(one.workload.subject for one in origin.affected if one is not origin.report),
+        *(view.target.focus if meant else starved_by(view, workload.subject)),
+        *_namesakes(view, origin),
+    )
+    counts = (one.message.over_time(one.proof, view.now) for one in origin.report.leading[: OTHER_LINES + 1])
+    return Finding(
+        workload.subject,
+        Stance.FOR,
+        " ".join(filter(None, [said, *_notes(view, origin, cause)])),
+        cause,
+        strength(firm and proved),
+        (line.proof,),
+        line.since if origin.silent else origin.report.earliest.since,
+        explained,
+        _facts(origin, cause),
+        log_counts=tuple(filter(None, counts)),
+    )
+
+
+def _pattern(origin: Origin) -> LogPattern | None:
+    line = origin.decisive
+    return line.message.pattern if line.named or line.message.kind else None
+
+
+def _change(origin: Origin) -> LogMessage | None:
+    return None if origin.silent else change_before(origin.report.earliest)
+
+
+def _cause_and_sentence(view: View, origin: Origin) -> tuple[str, str]:
+    name, line, pattern = origin.report.workload.name, origin.decisive, _pattern(origin)
+    said, change = _says(view, line), _change(origin)
+    if origin.silent and line.named:
+        return line.cause, f"{name} rejects calls from {line.log.workload.name}: {said}"
+    if origin.silent:
+        return line.cause, f"Calls to {name} {'are slow' if line.slow else 'fail'}: {said}"
+    if change and states_a_new_value(change) and not (pattern and pattern.own):
+        when = short_time(change.last, view.now)
+        return SETTING_CHANGED, f"{name} logged “{change.excerpt}” at {when}. Since then {said}"
+    return line.cause, said
+
+
+def _notes(view: View, origin: Origin, cause: str) -> Iterator[str]:
+    line, pattern = origin.decisive, _pattern(origin)
+    if pattern and (line.named or pattern.own):
+        yield pattern.means
+    yield impatience(view, origin, log_reports(view))
+    if cause == "oom-killed" and (limit := _memory_limit(line)):
+        yield f"Its memory limit is {limit}."
+    if line.callees.outside:
+        yield f"{line.callees.outside[0]} is outside the cluster."
+    if is_bad_request(line) and not origin.silent:
+        yield _callees_reason(view, origin.report)
+    if cause != SETTING_CHANGED and (change := _change(origin)):
+        yield f"Just before that began, it logged “{change.excerpt}”."
+
+
+def _facts(origin: Origin, cause: str) -> dict[str, str]:
+    line, pattern, log = origin.decisive, _pattern(origin), origin.decisive.log
+    in_a_pod = not (origin.silent or log.gone)
+    return facts(
+        origin.report.workload,
+        pod=in_a_pod and name_of(log.pod),
+        container=in_a_pod and log.container,
+        stopped=line.course.ended and "true",
+        told_by=origin.silent and log.workload.name,
+        restarted=log.previous and not origin.silent and "true",
+        isolated=line.excuse in (Harmless.ISOLATED, Harmless.RESTARTED) and "true",
+        limit=cause == "oom-killed" and _memory_limit(line),
+        fix=pattern and pattern.fix,
+        runbook=pattern and pattern.runbook,
+    )
+
+
+def _next_step(view: View, origin: Origin, cause: str) -> Iterator[Finding]:
+    workload, pattern = origin.report.workload, _pattern(origin)
+    advice = ["See what that change was, and undo it if it was not meant."] if _change(origin) else []
     if pattern:
         advice += filter(None, [pattern.fix, pattern.runbook and f"See {pattern.runbook}"])
     if advice:
@@ -349,12 +389,12 @@ def _best_lines(view: View, found: list[Origin], told: set[Subject]) -> Iterator
     asked = not any(alert.name for alert in view.page.alerts)
     notable = (one for one in running if one.weight is Weight.STRONG or (asked and one.decisive.echo))
     for origin in [one for one in notable if one not in found][:LEADS]:
-        yield from _diagnosis(view, origin, firm=False)
+        yield _claim(view, origin, firm=False)
     for place, origin in enumerate(found[:LEADS]):
         line = origin.decisive
         new = line.weight is Weight.STRONG and is_unconfirmed(view, origin)
         if new or (asked and not place):
-            yield from _diagnosis(view, origin, firm=False)
+            yield _claim(view, origin, firm=False)
         elif line.log.workload.subject not in told:
             yield observed(line.log.workload, Stance.CONTEXT, _says(view, line), line.proof)
     reports = log_reports(view)

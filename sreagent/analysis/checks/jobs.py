@@ -7,10 +7,12 @@ from sreagent.analysis.api import (
     Finding,
     KubeObject,
     Stance,
+    Subject,
     View,
     Workload,
     blame,
     check,
+    count,
     dig,
     inventory,
     name_of,
@@ -19,12 +21,13 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.events import after, last_message
-from sreagent.analysis.kube.jobs import BATCH_KINDS, is_running, pods_of
+from sreagent.analysis.kube.jobs import BATCH_KINDS, failed_run, is_running, pods_of
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
 from sreagent.analysis.kube.problems import current_failure, lately, seconds_since
 from sreagent.analysis.logs.crash import log_lines, telling_line
 from sreagent.analysis.logs.feeders import is_missed, starved_by
-from sreagent.contracts.clock import short_duration
+from sreagent.analysis.scope.complaint import only_reports
+from sreagent.contracts.clock import short_duration, short_time
 
 _SCHEDULE_FAULTS = (
     "UnparseableSchedule",
@@ -51,6 +54,26 @@ def jobs(view: View, namespace: str) -> Iterator[Finding]:
             proof, starved = f"schedule: {schedule}, last run: {last}", starved_by(view, workload.subject)
             yield blame(workload, "cronjob-not-running", summary, proof=[proof], explains=starved)
     need(view.objects("jobs", namespace))
+    if not view.target.focus and only_reports(view, r"fail.*job|job.*fail"):
+        yield from _made_good(view, namespace)
+
+
+def _made_good(view: View, namespace: str) -> Iterator[Finding]:
+    """For a page that names no Job: one run did fail, and its CronJob has succeeded since."""
+    batch = [one for one in inventory(view, namespace).workloads if one.kind in BATCH_KINDS]
+    failed = [(one, job) for one in batch for job in one.jobs if is_true(job, "Failed")]
+    if len(failed) != 1 or any(failed_run(one) or _overlong(view, one) for one in batch):
+        return
+    workload, job = failed[0]
+    at = changed_at(condition(job, "Failed"))
+    later = (changed_at(condition(one, "Complete")) for one in workload.jobs if is_true(one, "Complete"))
+    if at and (runs := sum(done > at for done in later if done)):
+        summary = (
+            f"The Job {name_of(job)} failed at {short_time(at, view.now)}, "
+            f"and {count(runs, 'later run')} of {workload.name} succeeded."
+        )
+        facts = {"kind": "Namespace", "about": "job"}
+        yield Finding(Subject.of_namespace(namespace), Stance.HEALTHY, summary, facts=facts)
 
 
 def _failed(view: View, workload: Workload, job: KubeObject) -> Finding:

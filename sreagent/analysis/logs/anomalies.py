@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import takewhile
 
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
+from sreagent.analysis.logs.backlogs import drained
 from sreagent.analysis.logs.course import (
     TRAFFIC_ENTRIES,
     Course,
@@ -19,15 +20,15 @@ from sreagent.analysis.logs.course import (
     slow_course,
 )
 from sreagent.analysis.logs.hosts import callees_in
+from sreagent.analysis.logs.isolated import why_isolated
 from sreagent.analysis.logs.lines import Level, message_of
-from sreagent.analysis.logs.outcomes import why_harmless
+from sreagent.analysis.logs.outcomes import Harmless, is_grave, why_harmless
 from sreagent.analysis.logs.routine import is_doubtful
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.weights import (
     MESSAGES_JUDGED,
     NEAR_ENTRIES,
-    RETRY,
     Anomaly,
     Weight,
     is_a_clients_mistake,
@@ -36,6 +37,7 @@ from sreagent.analysis.logs.weights import (
     is_over,
     weigh,
 )
+from sreagent.analysis.logs.wording import LOADS, RETRIES, says
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
@@ -43,9 +45,6 @@ from sreagent.analysis.scope.complaint import Complaint, complaint_of
 from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.analysis.view import MissingData, View, minutes
 
-_LOADS = re.compile(
-    r"\b(?:re)?load|refresh|\bpars(?:e|ed|ing)\b|\bconfig|\.(?:csv|json|ya?ml|toml|conf|txt)\b"
-)
 _NOTHING = re.compile(
     r"\bempty\b|(?:loaded|found|read|with) (?:0|no|zero) (?!err|warn|fail|chang|new)"
     r"|(?:using|to|with) (?:\S+ )?defaults?\b"
@@ -166,7 +165,7 @@ def _admits_the_complaint(view: View, message: LogMessage) -> bool:
 def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:
     """Amid its work it loaded nothing, or garbage, and went on. That is said once, and lasts."""
     scan, text = message.scan, message.text[:400].lower()
-    if not (_LOADS.search(text) and _NOTHING.search(text)) or message.pattern or RETRY.search(text):
+    if not (LOADS.search(text) and _NOTHING.search(text)) or message.pattern or says(message, RETRIES):
         return False
     first = _first_empty(message)
     amid_work = scan.positions[first] >= TRAFFIC_ENTRIES and message.last >= cut
@@ -174,7 +173,7 @@ def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:
     later = (
         one for one in scan.messages if one.entries[-1] > message.entries[-1] and one.level is Level.INFO
     )
-    put_right = any(_LOADS.search(one.text.lower()) and stems_of(one.text) & stems_of(text) for one in later)
+    put_right = any(LOADS.search(one.text.lower()) and stems_of(one.text) & stems_of(text) for one in later)
     return amid_work and not (always or put_right) and complaint_of(view) is Complaint.OTHER
 
 
@@ -189,28 +188,33 @@ def _first_empty(message: LogMessage) -> int:
 
 def _excused(view: View, judged: list[Anomaly]) -> list[Anomaly]:
     """Beside a new error that nothing excuses, the retries and fallbacks are part of the fault."""
-    # An alert about failed requests, where they are measured, is answered by the measure.
-    if (
-        judged
-        and complaint_of(view) is not Complaint.LINES
-        and failures_of(view.branch(), judged[0].log.workload)
-    ):
-        return judged
-    # A retry that succeeds still costs time.
-    page = page_words(view)
-    late = complaint_of(view) is Complaint.OTHER and (page.about_slowness or page.about_a_queue)
-    excuses = [
-        None
-        if late and (one.slow or one.echo or RETRY.search(one.message.text))
-        else why_harmless(view, one.log, one.message, one.course, echo=_echoes(view, one))
-        for one in judged
-    ]
+    excuses = [_excuse(view, one) for one in judged]
     if any(one.weight is Weight.STRONG and not why for one, why in zip(judged, excuses, strict=True)):
         return judged
     return [
         replace(one, weight=min(one.weight, Weight.WEAK), excuse=why) if why else one
         for one, why in zip(judged, excuses, strict=True)
     ]
+
+
+def _excuse(view: View, found: Anomaly) -> Harmless | None:
+    page, complaint = page_words(view), complaint_of(view)
+    backlog, message = drained(view, found.log.workload), found.message
+    of_the_backlog = backlog and (message in backlog.messages or message.last <= backlog.ended)
+    if of_the_backlog and not (found.log.failing or is_grave(message)):
+        return Harmless.OVER
+    # Where failed requests are measured, the measure says better than the log whether they fail.
+    measure = None if complaint is Complaint.LINES else failures_of(view.branch(), found.log.workload)
+    if measure and measure.is_clear(view.thresholds["failed_request_share"]):
+        return None
+    isolated = why_isolated(view, found, echo=bool(found.echo) and complaint is not Complaint.LINES)
+    if isolated in (Harmless.ISOLATED, Harmless.RESTARTED):
+        return isolated
+    # A retry that succeeds still costs time.
+    late = complaint is Complaint.OTHER and (page.about_slowness or page.about_a_queue)
+    if measure or (late and (found.slow or found.echo or says(message, RETRIES))):
+        return isolated
+    return why_harmless(view, found.log, message, found.course, echo=_echoes(view, found)) or isolated
 
 
 def _echoes(view: View, found: Anomaly) -> bool:

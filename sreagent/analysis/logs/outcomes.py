@@ -11,6 +11,7 @@ from sreagent.analysis.logs.course import MINUTE, Course, Trend
 from sreagent.analysis.logs.lines import Level, fields_of
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
+from sreagent.analysis.logs.wording import DEFERS, DONE_BEFORE, GIVES_UP, RETRIES, says, says_it_copes
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
@@ -22,24 +23,7 @@ MESSAGES_COUNTED = 200
 SAMPLED = 20
 # The access line of a failed request follows its error by up to this much.
 IN_FLIGHT = timedelta(seconds=2)
-# The first few attempts of a retry. One that has got further is not about to succeed.
-EARLY_ATTEMPTS = 3
 
-_RETRIES = re.compile(
-    r"\bretr(?:y|ying|ied)\b|\b(?:try|trying) (?:again|later)|back(?:ing)?[ -]?off|\battempt\W{1,2}\d"
-)
-_REPEATED = re.compile(r"duplicate|uniqueviolation|already (?:exists|\w+ed|seen|sent|held)|idempoten|held by")
-_COPES = re.compile(
-    r"fall(?:ing|s|en)?[ -]?back|fell back|\bskipp|\bignor|manual review|\bdeclined\b|\boptional\b"
-    r"|\b(?:using|serving|served|keeping) .{0,20}(?:cache|default|previous|last)|continuing without"
-    r"|\b(?:via|through|using|from) (?:the )?(?:backup|secondary|origin|database)|quarantin"
-)
-# The work is put off, so the requests that succeed meanwhile say nothing of it.
-_DEFERS = re.compile(r"will (?:be )?(?:re)?tr[yi]|later|re-?queu|reschedul|next (?:run|tick|cycle)")
-_GIVES_UP = re.compile(
-    r"g[ai]v(?:e|ing) up|exhausted|max\w* retries|all (?:\d+ )?(?:attempts|retries)|not retry"
-)
-_ATTEMPT = re.compile(r"\b(?:attempts?|retry|retries|try)\W{1,3}(\d+)\b(?! ?m?s\b|\.\d)")
 _PROBE = re.compile(r"health|/(?:ready|live|ping|metrics|status\b)|kube-probe|heartbeat")
 
 
@@ -49,7 +33,11 @@ class Harmless(Enum):
     OVER = auto()
     HANDLED = auto()
     CLIENTS_FAULT = auto()
-    # It has always been there, beside far more work that goes well. That is no proof that it costs nothing.
+    # One request or message failed, and its like has succeeded since.
+    ISOLATED = auto()
+    # It ended the container, once.
+    RESTARTED = auto()
+    # It is steady or stray, beside far more work that goes well. That is no proof that it costs nothing.
     EVERYDAY = auto()
 
 
@@ -92,12 +80,11 @@ def goes_well(view: View, found: Outcomes) -> bool:
 def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, echo: bool) -> Harmless | None:
     """`echo` says that the line holds words of the page."""
     pattern, complaint = message.pattern, complaint_of(view)
-    grave = pattern and (
-        pattern.lasting or pattern.cause == "oom-killed" or (pattern.own and not pattern.noise)
-    )
-    if log.failing or grave or course.durations or not message.scan.timed:
+    if log.failing or is_grave(message) or course.durations or not message.scan.timed:
         return None
-    if complaint is not Complaint.OTHER and _has_stopped(view, message, course):
+    # A line or two with a known cause may tell of a lasting state.
+    may_last = course.trend is Trend.RARE and pattern and pattern.cause
+    if complaint is not Complaint.OTHER and not may_last and has_stopped(view, message, course):
         return Harmless.OVER if goes_well(view, after_the_burst(view, log.workload, message)) else None
     # A person may well complain of what has always gone wrong. An alert fires on a change.
     if course.ended or (echo and complaint is Complaint.OTHER and not view.page.began):
@@ -122,6 +109,14 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
     return Harmless.EVERYDAY if answered or not (echo or view.target.focus) else None
 
 
+def is_grave(message: LogMessage) -> bool:
+    """No success since shows that it is over: it tells of a state, will recur, or was taught by the team."""
+    pattern = message.pattern
+    return bool(
+        pattern and (pattern.lasting or pattern.cause == "oom-killed" or (pattern.own and not pattern.noise))
+    )
+
+
 def _coped_by_callers(view: View, workload: Workload) -> int:
     """How often its callers say that they have dealt with an error."""
     messages = (one for caller in _witnesses(view, workload)[1:] for one in messages_of(view, caller))
@@ -130,22 +125,13 @@ def _coped_by_callers(view: View, workload: Workload) -> int:
 
 def _of_a_new_line(view: View, message: LogMessage, course: Course, found: Outcomes) -> Harmless | None:
     """A retry within a request is proved by its answer. A new fallback may hide an outage behind a 200."""
-    text = message.text.lower()
-    answer = _answer_to(message.scan, message.entries[-1])
+    answer = answer_to(message.scan, message.entries[-1])
     refused = answer is not None and 400 <= message.scan.message_at[answer].status < 429
-    if not found.of_requests or refused or _DEFERS.search(text):
+    if not found.of_requests or refused or says(message, DEFERS):
         return None
-    if (_RETRIES.search(text) or _REPEATED.search(text)) and course.count < found.succeeded:
+    if says(message, RETRIES, DONE_BEFORE) and course.count < found.succeeded:
         return Harmless.HANDLED
     return Harmless.EVERYDAY if complaint_of(view) is Complaint.LINES else None
-
-
-def says_it_copes(message: LogMessage) -> bool:
-    text = message.text[:400].lower()
-    attempt = _ATTEMPT.search(text)
-    if _GIVES_UP.search(text) or (attempt and int(attempt[1]) > EARLY_ATTEMPTS):
-        return False
-    return any(said.search(text) for said in (_RETRIES, _REPEATED, _COPES))
 
 
 def messages_of(view: View, workload: Workload) -> list[LogMessage]:
@@ -168,10 +154,8 @@ def _witnessed(view: View, workload: Workload) -> list[LogMessage]:
     return [message for one in _witnesses(view, workload) for message in messages_of(view, one)]
 
 
-def _has_stopped(view: View, message: LogMessage, course: Course) -> bool:
-    """For far longer than it ever paused. A line or two with a known cause may tell of a lasting state."""
-    if course.trend is Trend.RARE and message.pattern and message.pattern.cause:
-        return False
+def has_stopped(view: View, message: LogMessage, course: Course) -> bool:
+    """For far longer than it ever paused."""
     quiet = view.now - message.last
     if quiet < timedelta(seconds=view.thresholds["log_quiet_seconds"]):
         return False
@@ -191,17 +175,23 @@ def _is_replacement(view: View, log: Log) -> bool:
 def _is_turned_down(message: LogMessage, *, echo: bool) -> bool:
     """Its requests get a 4xx, and are for something that does not exist or that others do get."""
     scan, sampled = message.scan, _sample(message.entries)
-    ends = (_answer_to(scan, entry) for entry in sampled)
+    ends = (answer_to(scan, entry) for entry in sampled)
     refused = [end for end in ends if end is not None and 400 <= scan.message_at[end].status < 429]
     if len(refused) < 0.8 * len(sampled):
         return False
     if scan.message_at[refused[-1]].status == 404 and not echo:
         return True
+    return is_served(scan, refused[-1])
+
+
+def is_served(scan: Scan, answer: int, after: int = -1) -> bool:
+    """Other requests for the route of this access line succeed."""
     served = (one for one in scan.messages[:MESSAGES_COUNTED] if 200 <= one.status < 400)
-    return _route(scan, refused[-1]) in {_route(scan, at) for one in served for at in _sample(one.entries)}
+    later = (_sample([at for at in one.entries if at > after]) for one in served)
+    return _route(scan, answer) in {_route(scan, at) for entries in later for at in entries}
 
 
-def _answer_to(scan: Scan, entry: int) -> int | None:
+def answer_to(scan: Scan, entry: int) -> int | None:
     """The access line of the entry's request. It may come first, as errors go to another stream."""
     route = _route(scan, entry)
     near = (entry, entry + 1, entry + 2, *((entry - 1, entry - 2) if route else ()))
@@ -228,7 +218,7 @@ def _is_success(message: LogMessage, of_requests: bool) -> bool:
 def _is_failure(message: LogMessage) -> bool:
     if message.status >= 500:
         return not says_it_copes(message)
-    return message.level > Level.INFO and bool(_GIVES_UP.search(message.text[:400].lower()))
+    return message.level > Level.INFO and says(message, GIVES_UP)
 
 
 def _work_after(message: LogMessage, after: datetime) -> int:

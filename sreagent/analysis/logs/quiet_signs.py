@@ -12,6 +12,7 @@ from sreagent.analysis.logs.origins import is_broker
 from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
+from sreagent.analysis.logs.wording import BACKLOG
 from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.scope.words import is_asked_about
 from sreagent.analysis.view import View, minutes
@@ -32,7 +33,7 @@ _AT_REST = re.compile(
 _BEGINS = re.compile(r"\b[a-z]{3,}ing\b")
 _WAITS = re.compile(r"\bwaiting (?:for|on|until)\b")
 _GAUGE = re.compile(
-    r"\b(?:(?P<memory>heap|memory|rss)|lag|backlog|queue[ _-]?(?:depth|size|length)|pending|unacked)"
+    rf"\b(?:(?P<memory>heap|memory|rss)|{BACKLOG})"
     r"(?:[ _a-z]{0,14}?)[\"']?[=: ] ?\"?(?P<value>\d+(?:\.\d+)?) ?(?P<unit>[kmg](?=i?b?\b))?"
 )
 _UNITS = {None: 1.0, "k": 2**-10, "m": 1.0, "g": 2.0**10}
@@ -41,7 +42,7 @@ _UNSET = re.compile(
     r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b.{0,30}\b(?:not set|not defined|undefined|missing|is empty|is required)"
     r"|[Mm]issing .{0,30}\b[A-Z][A-Z\d]*_[A-Z\d_]+\b"
 )
-_COPES = re.compile(r"default|using|fall\w* ?back|optional|disabl", re.IGNORECASE)
+_HAS_A_DEFAULT = re.compile(r"default|using|fall\w* ?back|optional|disabl", re.IGNORECASE)
 _NEW_VALUE = re.compile(r"(?:chang|updat|switch|reload)\w*\b.{0,80}(?:\bfrom \S+ to \S| -> \S)")
 
 
@@ -134,7 +135,7 @@ def _unset(view: View, log: Log, message: LogMessage) -> Iterator[QuietSign]:
     """Said once at the start, it is the answer only if no work has gone well since."""
     if message.level is Level.INFO or (message.pattern and message.pattern.noise):
         return
-    if _UNSET.search(message.text) and not _COPES.search(message.text):
+    if _UNSET.search(message.text) and not _HAS_A_DEFAULT.search(message.text):
         recurring = (one for one in message.scan.messages[:MESSAGES_TRIED] if one.total > 2)
         works = any(is_routine(one, view.thresholds["log_slow_ms"]) for one in recurring)
         said = f"logged “{message.excerpt}”" + ("." if works else ", and no work that went well.")

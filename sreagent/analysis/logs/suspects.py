@@ -1,13 +1,14 @@
 """Which of the places where errors start can be blamed for the page."""
 
+import math
 from collections.abc import Collection
 
 from sreagent.analysis.api import (
     View,
 )
 from sreagent.analysis.findings import millis
-from sreagent.analysis.logs.course import Trend
-from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.course import REPEATS, Trend
+from sreagent.analysis.logs.lines import Level, duration_of
 from sreagent.analysis.logs.origins import (
     Origin,
     log_reports,
@@ -16,12 +17,14 @@ from sreagent.analysis.logs.origins import (
     usual_answer_ms,
 )
 from sreagent.analysis.logs.weights import Weight
+from sreagent.analysis.logs.wording import STOPS, says
 from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.page_words import names_loosely, page_words, works_with_the_named
+from sreagent.analysis.scope.words import is_sweep
 from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.target import Subject
 
@@ -97,6 +100,8 @@ def _is_firm(view: View, origin: Origin) -> bool:
     failures = view.derived(_failure_ratios)
     slow_page = page_words(view).about_slowness
     succeeding = bool(failures) and not slow_page and all(rise.points[-1][1] < limit for rise in failures)
+    if is_sweep(view) and not view.target.recovered_at and not _needs_no_complaint(view, origin):
+        return False
     if origin.weight is not Weight.FAIR:
         recovered = succeeding and any(rise.peak >= limit for rise in failures)
         return origin.weight is Weight.STRONG and not recovered
@@ -118,6 +123,21 @@ def _is_firm(view: View, origin: Origin) -> bool:
         return not failing and not line.course.ended and (line.course.fresh or fills)
     asked = any(one.decisive.echo or one.workload.subject in view.target.focus for one in origin.affected)
     return asked or not failing
+
+
+def _needs_no_complaint(view: View, origin: Origin) -> bool:
+    """With no page, a line must have a known meaning, or be new or common, and not just a bit slow."""
+    limits, line = view.thresholds, origin.decisive
+    pattern, level = line.message.pattern, line.message.level
+    # An error that matters is repeated. A program's end, or a warning of a state, need not be.
+    known = line.named and (line.count >= REPEATS or level < Level.ERROR or (pattern and pattern.own))
+    if origin.report.failing or known or level is Level.FATAL or says(line.message, STOPS):
+        return True
+    if line.slow and (duration_of(line.message.statements[0]) or math.inf) < limits["log_slow_ms"]:
+        return False
+    many = sum(one.count for one in origin.affected) >= limits["log_error_lines"]
+    common = level >= Level.ERROR and line.course.share >= limits["log_warning_share"]
+    return (many and (origin.weight is Weight.STRONG or common)) or line.course.trend is Trend.NEW
 
 
 def _is_everyday(view: View, origin: Origin) -> bool:

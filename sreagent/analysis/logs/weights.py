@@ -1,4 +1,8 @@
-"""A message that stands out in a log, and how much it speaks for a fault."""
+"""A message that stands out in a log, and how much it speaks for a fault.
+
+A line is strong if it has begun and goes on, and fair if something else sets it apart: a known meaning, the
+page's words, or how much of the log it fills. Noise, and what is over or came too early, weigh less.
+"""
 
 import math
 import re
@@ -15,9 +19,10 @@ from sreagent.analysis.logs.course import (
 )
 from sreagent.analysis.logs.hosts import Callees
 from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.outcomes import Harmless
+from sreagent.analysis.logs.outcomes import Harmless, is_grave
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.wording import RETRIES, says
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, complaint_of
 from sreagent.analysis.scope.page_words import SLOW, page_words, says_little, stems_of
@@ -30,7 +35,6 @@ NEAR_ENTRIES = 30
 # Of one log. The rest are mostly one error in many wordings.
 MESSAGES_JUDGED = 200
 COMMON_SHARE = 0.3
-RETRY = re.compile(r"retry|attempt", re.IGNORECASE)
 
 
 class Weight(IntEnum):
@@ -117,7 +121,7 @@ class Anomaly:
             (2, pattern and pattern.kind),
             (-3, is_noise(message)),
             (-6, self.is_bare_status and not self.named and not self.slow),
-            (-1.5, RETRY.search(message.text[:80])),
+            (-1.5, RETRIES.search(message.text[:80].lower())),
             (1.5, len(message.statements) > 1),
             (1, re.search(r"\w: \w|(?:err|error|reason|cause|body)=", message.text)),
             (1, self.callees.outside),
@@ -129,44 +133,96 @@ class Anomaly:
 
 
 def weigh(view: View, found: Anomaly, cut: datetime) -> Weight:
+    if not found.log.failing and (_is_got_over(found) or is_over(view, found)):
+        return Weight.BACKGROUND
+    return min(_on_its_own(view, found), _most_as_noise(view, found), _most_for_its_age(view, found, cut))
+
+
+def _on_its_own(view: View, found: Anomaly) -> Weight:
+    course, error = found.course, found.message.level >= Level.ERROR
+    if course.fresh and (error or found.named or course.count >= view.thresholds["log_error_lines"]):
+        return Weight.STRONG if _is_current(view, found) else Weight.FAIR
+    if _is_set_apart(view, found):
+        return Weight.FAIR
+    remark = course.trend is Trend.RARE and not (error or found.named or _suits_the_page(view, found))
+    return Weight.BACKGROUND if remark else Weight.WEAK
+
+
+def _is_current(view: View, found: Anomaly) -> bool:
+    """It began within the window and goes on, and is no mere slowness beside an alert about another thing."""
+    page = page_words(view)
+    aside = found.slow and not found.named and page.began and not (page.about_slowness or page.about_a_queue)
+    return not (found.course.ended or found.since < view.target.window.start or aside)
+
+
+def _is_set_apart(view: View, found: Anomaly) -> bool:
+    """With no onset to show, the milder a line is, the more it takes."""
+    message, course = found.message, found.course
+    rare, common = course.trend is Trend.RARE, course.share >= view.thresholds["log_warning_share"]
+    if course.durations:
+        return bool(common or found.echo or message.status or message.level > Level.INFO)
+    if message.level >= Level.ERROR:
+        return bool(found.named or found.echo or message.level is Level.FATAL or _stands_out(view, found))
+    if found.named:
+        return bool(not rare or found.echo or is_grave(message))
+    if rare:
+        return found.echo > 1 or bool(found.echo and _is_the_only_warning(view, found))
+    return common or _suits_the_page(view, found) or _warns_in_each_round(view, found)
+
+
+def _suits_the_page(view: View, found: Anomaly) -> bool:
+    return bool(found.echo or (found.slow and page_words(view).about_slowness))
+
+
+def _warns_in_each_round(view: View, found: Anomaly) -> bool:
+    """A worker that has begun to do so takes a while to log many lines."""
+    course = found.course
+    asked = found.log.workload.subject in view.target.focus or not page_words(view).began
+    begun = course.trend is Trend.NEW and not (course.ended or found.slow)
+    enough = 2 * course.count >= view.thresholds["log_error_lines"]
+    return asked and begun and enough and complaint_of(view) is Complaint.OTHER
+
+
+def _is_got_over(found: Anomaly) -> bool:
+    """It came before the pod was ready, or the program says that it has recovered, and it is no burst."""
     log, message, course = found.log, found.message, found.course
     ready = changed_at(condition(log.pod, "Ready"))
     starting = ready is not None and message.scan.timed and message.last < ready and not log.previous
-    if not log.failing and (starting or course.recovered) and not (course.fresh and course.count >= 10):
-        return Weight.BACKGROUND
-    if not log.failing and is_over(view, found):
-        return Weight.BACKGROUND
-    weight = _by_course(view, found)
-    if is_noise(message):
-        asked = found.echo and (course.fresh or course.share >= view.thresholds["log_most_share"] / 2)
-        floods = (
-            course.share >= view.thresholds["log_most_share"]
-            and course.count >= view.thresholds["log_error_lines"]
-        )
-        counts = asked or (floods and message.status) or _always_refused(view, found)
-        weight = min(weight, Weight.FAIR if counts else Weight.WEAK if floods else Weight.BACKGROUND)
+    return (starting or course.recovered) and not (course.fresh and course.count >= 10)
+
+
+def _most_as_noise(view: View, found: Anomaly) -> Weight:
+    """What healthy services log too counts only if it is asked about, or fills the log."""
+    limits, message, course = view.thresholds, found.message, found.course
+    if not is_noise(message):
+        return Weight.STRONG
+    asked = found.echo and (course.fresh or course.share >= limits["log_most_share"] / 2)
+    floods = course.share >= limits["log_most_share"] and course.count >= limits["log_error_lines"]
+    if asked or (floods and message.status) or _always_refused(view, found):
+        return Weight.FAIR
+    return Weight.WEAK if floods else Weight.BACKGROUND
+
+
+def _most_for_its_age(view: View, found: Anomaly, cut: datetime) -> Weight:
+    """What began before the cut set off no alert, unless that is slow to fire or the program hangs."""
+    message, course = found.message, found.course
     if page_words(view).began is None or not message.scan.timed or course.since >= cut:
-        return weight
-    # Too early to have set off the alert, unless the alert is slow to fire or the program hangs.
+        return Weight.STRONG
     last_words = (
         message.entries[-1] >= len(message.scan.entries.starts) - 2 and course.trend is not Trend.STEADY
     )
-    if (
-        (course.fresh and not course.ended)
-        or last_words
-        or (course.trend is Trend.RARE and message.last >= cut)
-    ):
-        return min(weight, Weight.FAIR)
+    repeated = course.trend is Trend.RARE and message.last >= cut
+    if (course.fresh and not course.ended) or last_words or repeated:
+        return Weight.FAIR
     serious = found.named or course.share >= view.thresholds["log_most_share"]
-    return min(weight, Weight.WEAK) if serious and not course.ended else Weight.BACKGROUND
+    return Weight.WEAK if serious and not course.ended else Weight.BACKGROUND
 
 
 def is_over(view: View, found: Anomaly) -> bool:
     """It belongs to an incident that has recovered, or has stopped and the page asks what is broken now."""
     recovered_at, message = view.target.recovered_at, found.message
-    return (found.course.ended and is_open_question(view)) or bool(
-        recovered_at and message.last <= recovered_at
-    )
+    stopped = found.course.ended and is_open_question(view) and found.cause != "oom-killed"
+    return stopped or bool(recovered_at and message.last <= recovered_at)
 
 
 def is_everyday(view: View, found: Anomaly) -> bool:
@@ -181,53 +237,10 @@ def is_everyday(view: View, found: Anomaly) -> bool:
     return few or found.weight <= Weight.WEAK or (message.level < Level.ERROR and not found.named)
 
 
-def _by_course(view: View, found: Anomaly) -> Weight:
-    limits, message, course = view.thresholds, found.message, found.course
-    error = message.level >= Level.ERROR
-    if course.fresh and (error or found.named or course.count >= limits["log_error_lines"]):
-        # With no alert time, what began hours ago is no better than what has always been there.
-        old = course.since < view.target.window.start
-        page = page_words(view)
-        aside = (
-            found.slow and not found.named and page.began and not (page.about_slowness or page.about_a_queue)
-        )
-        return Weight.FAIR if course.ended or old or aside else Weight.STRONG
-    if course.durations:
-        served = message.status or message.level > Level.INFO or found.echo
-        return Weight.FAIR if served or course.share >= limits["log_warning_share"] else Weight.WEAK
-    if found.named or message.level is Level.FATAL:
-        return (
-            Weight.FAIR
-            if error or course.trend is not Trend.RARE or found.echo or _is_taught(message) or message.lasting
-            else Weight.WEAK
-        )
-    if error:
-        return Weight.FAIR if found.echo or _stands_out(view, found) else Weight.WEAK
-    suits = found.echo or (found.slow and page_words(view).about_slowness)
-    # A worker that warns once in each round takes a while to log many lines.
-    asked = found.log.workload.subject in view.target.focus or not page_words(view).began
-    if (
-        asked
-        and course.trend is Trend.NEW
-        and not (course.ended or found.slow)
-        and complaint_of(view) is Complaint.OTHER
-    ):
-        suits = suits or 2 * course.count >= limits["log_error_lines"]
-    if course.trend is Trend.RARE:
-        decisive = found.echo > 1 or (found.echo and _is_the_only_warning(view, found))
-        return Weight.FAIR if decisive else Weight.WEAK if suits else Weight.BACKGROUND
-    return Weight.FAIR if suits or course.share >= limits["log_warning_share"] else Weight.WEAK
-
-
 def _is_the_only_warning(view: View, found: Anomaly) -> bool:
     """A person complains, and the log is calm but for this line, which is no retry or remark at start-up."""
     message, scan = found.message, found.message.scan
-    if (
-        page_words(view).began
-        or found.slow
-        or RETRY.search(message.text)
-        or not message.template.line.has_level
-    ):
+    if page_words(view).began or found.slow or says(message, RETRIES) or not message.template.line.has_level:
         return False
     others = (one for one in scan.messages if one is not message and one.level > Level.INFO)
     return scan.positions[message.entries[0]] >= NEAR_ENTRIES and all(map(is_noise, others))
@@ -280,10 +293,6 @@ def is_a_clients_mistake(message: LogMessage, client_logs_it: bool) -> bool:
         pattern.kind or pattern.engine or pattern.server or own or pattern.cause == "oom-killed"
     )
     return message.level is Level.ERROR and not known
-
-
-def _is_taught(message: LogMessage) -> bool:
-    return bool(message.pattern and message.pattern.own)
 
 
 def is_noise(message: LogMessage) -> bool:

@@ -85,7 +85,7 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
     healthy = (
         [] if symptoms else signs_of_health(view.page, view.target, cited) or health_after(view, past, cited)
     )
-    # A release that merely came before the alert is no lead once the alert itself is refuted.
+    # What merely came before the alert is no lead once the alert itself is refuted.
     claims = [claim for claim in group(cited, view) if not (healthy and claim.is_coincidence)]
     recovery = recovery_of(cited)
     ranking = sorted(_rank(view, relations, claims, bool(recovery)), key=lambda entry: entry.order)

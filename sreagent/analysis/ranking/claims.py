@@ -45,7 +45,9 @@ class Claim:
 
     @property
     def is_coincidence(self) -> bool:
-        return self.record.change and not self.direct and not self.symptoms
+        """A change or an isolated error, with nothing to show that it did harm."""
+        isolated = all("isolated" in cited.finding.facts for cited in self.support)
+        return (self.record.change or isolated) and not self.direct and not self.symptoms
 
     @cached_property
     def explains(self) -> frozenset[Subject]:

@@ -33,7 +33,10 @@ _TOPICS = [
         (Topic.VOLUME, r"filling|(disk|volume|pvc).{0,40}(full|space)"),
         (Topic.CERTIFICATE, r"cert"),
         (Topic.THROTTLING, r"cpu.{0,20}throttl|throttl.{0,20}cpu"),
-        (Topic.OTHER, r"overcommit|throttl|lag\b|persistent ?volume|kubelet"),
+        (
+            Topic.OTHER,
+            r"overcommit|throttl|lag\b|backlog|queue ?(depth|length|size)|persistent ?volume|kubelet",
+        ),
         (
             Topic.OTHER,
             r"(backup|restore|replication|sync|queue|consumer|message|delivery|batch|import|export|disk|query"

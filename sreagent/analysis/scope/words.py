@@ -32,6 +32,11 @@ _OPEN_QUESTION = re.compile(
 )
 
 
+def is_sweep(view: View) -> bool:
+    """No one has complained, as in a patrol."""
+    return all(alert.summary == NO_ALERT for alert in view.page.alerts)
+
+
 def is_open_question(view: View) -> bool:
     """A person who asks what is broken, or a patrol, wants to hear of any fault."""
     return not view.target.focus and all(

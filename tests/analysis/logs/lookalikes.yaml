@@ -342,3 +342,177 @@ new-duplicates-that-are-refused:
   headline: duplicate key
   apps:
     orders: [*served, "11-0/40 ERROR duplicate key value violates unique constraint orders_pkey\nINFO POST /orders 409"]
+
+# An error that is logged once.
+one-crash-that-a-person-asks-about:
+  ticket: did something happen to pump?
+  clear: true
+  apps:
+    pump: &crashed-once
+      restart: {at: 11}
+      before: &crash ['60-11/200 INFO filled tank <n>', "11 ERROR ValueError: invalid literal for int(): '1m'"]
+      log: &pumps ['11-0/50 INFO filled tank <n>']
+one-crash-under-a-restart-alert:
+  alert: KubeContainerRestarting pump
+  clear: true
+  apps: {pump: *crashed-once}
+one-crash-beside-another-complaint:
+  ticket: pump fills the wrong ones
+  apps: {pump: *crashed-once}
+one-crash-whose-reason-is-asked-for:
+  ticket: why did pump restart?
+  blames: pump
+  headline: invalid literal
+  apps: {pump: *crashed-once}
+third-crash:
+  ticket: did something happen to pump?
+  blames: pump
+  cause: container-crashing
+  headline: invalid literal
+  apps: {pump: {restart: {at: 11, times: 3}, before: *crash, log: *pumps}}
+one-crash-by-a-kill:
+  ticket: did something happen to pump?
+  apps: {pump: {restart: {at: 11, code: 137}, before: *crash, log: *pumps}}
+one-crash-that-may-be-the-first-of-a-loop:
+  ticket: did something happen to pump?
+  age: 25
+  apps:
+    pump: {restart: {at: 11}, before: ['25-11/60 INFO filled tank <n>', '11 ERROR invalid literal'], log: *pumps}
+one-crash-and-no-work-since:
+  ticket: did something happen to pump?
+  blames: pump
+  headline: invalid literal
+  apps: {pump: {restart: {at: 11}, before: *crash, log: ['11-0/50 INFO heartbeat <n>']}}
+one-dead-letter:
+  ticket: a message went to the dead letter queue, is shipper ok?
+  clear: true
+  apps:
+    shipper: &dead-letter
+      - '*/600 INFO shipped parcel <n>'
+      - "11 ERROR Error deserializing record at offset 5512\nWARN sent offset 5512 to the dead-letter topic"
+one-dead-letter-under-its-own-alert:
+  alert: DeadLetterQueueNotEmpty shipper
+  apps: {shipper: *dead-letter}
+one-dead-letter-beside-another-complaint:
+  ticket: why is shipper failing?
+  apps: {shipper: *dead-letter}
+one-dead-letter-that-is-missed:
+  ticket: my refund never arrived
+  blames: payouts
+  headline: dead-letter
+  apps:
+    payouts: ['*/600 INFO paid out <n>', '11 ERROR refund 5512 has no account, dead-lettered']
+everything-is-dead-lettered:
+  ticket: a message went to the dead letter queue, is shipper ok?
+  blames: shipper
+  headline: dead-letter
+  apps:
+    shipper: ['60-11/600 INFO shipped parcel <n>', '*/60 INFO polled', '11-0/90 ERROR no address in <n>, dead-lettered']
+one-failed-request:
+  ticket: there is a traceback in the log of web, is it ok?
+  clear: true
+  apps:
+    web: &one-500 [*served, "7 ERROR KeyError: 'tier'\nlevel=info msg=request method=GET path=/items/7 status=500"]
+one-failed-request-is-not-what-an-error-rate-saw:
+  alert: HighErrorRate web
+  apps: {web: *one-500}
+one-failed-request-on-a-route-that-has-not-worked-since:
+  ticket: there is a traceback in the log of web, is it ok?
+  apps:
+    web: [*served, "7 ERROR KeyError: 'tier'\nlevel=info msg=request method=POST path=/exports status=500"]
+one-stray-error:
+  ticket: why is audit failing?
+  apps:
+    audit: &stray [*served, '17 ERROR could not write the journal segment']
+one-stray-error-proves-no-health:
+  ticket: is audit ok? There is an error in its log
+  apps: {audit: *stray}
+one-error-that-ends-a-loop:
+  ticket: the board shows old times
+  blames: board
+  headline: KeyError
+  apps:
+    board: [*served, '60-17/90 INFO fetched <n> arrivals', "17 ERROR KeyError: 'eta'"]
+one-error-that-ends-a-thread:
+  ticket: the board shows old times
+  blames: board
+  headline: KeyError|thread
+  apps:
+    board: [*served, "17 Exception in thread Thread-1:\nTraceback (most recent call last):\n  File \"a.py\", line 3, in run\nKeyError: 'eta'"]
+
+# A backlog that only the log reports.
+backlog-that-was-worked-off:
+  alert: QueueDepthHigh packer
+  clear: true
+  apps:
+    packer:
+      - &calm '60-12/200 level=info msg=packed backlog=<n:0-3>'
+      - &behind '12-8/60 level=warn msg=packed backlog=<n:200-900>'
+      - &calm-again '8-0/60 level=info msg=packed backlog=<n:0-3>'
+backlog-that-is-only-smaller:
+  alert: QueueDepthHigh packer
+  blames: packer
+  headline: backlog
+  apps: {packer: [*calm, *behind, '8-0/60 level=info msg=packed backlog=<n:150-190>']}
+backlog-of-one-replica:
+  alert: QueueDepthHigh packer
+  blames: packer
+  headline: backlog
+  apps:
+    packer: {log: [*calm, *behind, *calm-again], replicas: [[*calm, '12-0/90 level=warn msg=packed backlog=<n:200-900>']]}
+backlog-that-never-showed-in-the-log:
+  alert: QueueDepthHigh packer
+  apps: {packer: ['*/300 level=info msg=packed backlog=<n:0-3>']}
+backlog-that-was-thrown-away:
+  alert: QueueDepthHigh packer
+  blames: packer
+  headline: discarding
+  apps: {packer: [*calm, *behind, *calm-again, '8-0/60 ERROR no printer, discarding parcel <n>']}
+
+# A lock that another client holds.
+lock-whose-session-the-database-names:
+  alert: HighErrorRate till
+  blames: reindex
+  cause: database-lock-held
+  headline: names its session, 86
+  apps:
+    db: &waits
+      image: postgres:15
+      port: 5432
+      log: ["11-0/30 <t> UTC [90] LOG:  process <n> still waiting for ShareLock on relation 7 after 1000.1 ms\n<t> UTC [90] DETAIL:  Process holding the lock: 86. Wait queue: 90."]
+    till: &waiter {env: *db, log: [*served, '11-0/30 ERROR canceling statement due to lock timeout']}
+    reindex: {env: *db, log: ['40 INFO connected, backend pid 86', '*/40 INFO indexed page <n>']}
+    export: {env: *db, log: ['40 INFO connected, backend pid 861']}
+lock-taken-as-the-waits-began:
+  alert: HighErrorRate till
+  blames: reindex
+  cause: database-lock-held
+  headline: acquired lock
+  apps:
+    db: *waits
+    till: *waiter
+    reindex: {env: *db, log: [&takes '11.2 INFO acquired lock on table prices']}
+lock-that-was-released:
+  alert: HighErrorRate till
+  blames: db
+  cause: database-lock-contention
+  headline: waiting
+  apps:
+    db: *waits
+    till: *waiter
+    reindex: {env: *db, log: [*takes, '11.1 INFO committed']}
+lock-of-a-workload-that-is-no-client:
+  alert: HighErrorRate till
+  blames: db
+  cause: database-lock-contention
+  headline: waiting
+  apps: {db: *waits, till: *waiter, reindex: [*takes]}
+leader-lock-is-no-database-lock:
+  alert: HighErrorRate till
+  blames: db
+  cause: database-lock-contention
+  headline: waiting
+  apps:
+    db: *waits
+    till: *waiter
+    scheduler: {env: *db, log: ['11.2 INFO acquired the leader lock']}
