@@ -16,6 +16,7 @@ from sreagent.library.knowledge.cases import resembling
 from sreagent.library.note import PastCase
 from sreagent.library.skills import FIRST_SKILL
 
+SEEN_BEFORE = "Seen before: "
 _NOT_FOUND = "Tested first, and not found this time"
 _NAMED = 2
 
@@ -122,7 +123,7 @@ def _tell(run: Investigation, cases: list[PastCase], outcome: str) -> None:
     where = "" if cases[1:] else f" ({cases[0].path})"
     fixes = "; ".join(one_line(case.fix, 300).rstrip(".") for case in cases[:_NAMED] if case.fix)
     fixed = f" What fixed it then: {fixes}." if fixes else ""
-    opening = f"Seen before: {causes}{more}. "
+    opening = f"{SEEN_BEFORE}{causes}{more}. "
     # A later check may find what the first ones did not.
     run.workspace.incidents.change_events(
         run.incident.id,
