@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from sreagent.analysis.kube.inventory import Workload, dig, inventory
+from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.inventory import Workload, dig, inventory, name_of
 from sreagent.analysis.view import MissingData
 from sreagent.contracts.documents import convert, parse_yaml
 from sreagent.contracts.errors import Refused
@@ -57,7 +58,7 @@ def runbook_drafts(run: Investigation) -> list[Draft]:
         vetted(
             run,
             Template(item.intent).safe_substitute(facts) + _helm_warning(workload, item.command),
-            Template(item.command).substitute(quoted),
+            Template(_for_its_runs(item.command, workload, facts.get("pod", ""))).substitute(quoted),
             path,
         )
         for item in convert(listed, tuple[CommandTemplate, ...], path)
@@ -65,6 +66,13 @@ def runbook_drafts(run: Investigation) -> list[Draft]:
         and set(Template(item.command).get_identifiers()) <= set(quoted)
         and not (_ROLLOUT.search(item.command) and facts.get("kind") in _WITHOUT_ROLLOUTS)
     ]
+
+
+def _for_its_runs(command: str, workload: Workload | None, pod_name: str) -> str:
+    """`logs --previous` fails on a pod that has never restarted, such as a Job's."""
+    pods = [pod for pod in (workload.pods if workload else ()) if name_of(pod) == pod_name]
+    once = pods and not any(item.restarts for item in containers_of(pods[0]))
+    return command.replace(" --previous", "") if once else command
 
 
 def _helm_warning(workload: Workload | None, command: str) -> str:

@@ -45,6 +45,22 @@ _NEGATIVES = {
     "network-policy": "No NetworkPolicy blocks a known call.",
     "dns": "DNS lookups are not failing.",
 }
+# A cause with this runbook may have been found in a log, and the check's negative would deny it.
+_DENIED_BY = {
+    "oom": ("out-of-memory",),
+    "probes": ("probes",),
+    "dns": ("dns",),
+    "dependency-address": ("addresses",),
+    "network-policy": ("network-policy",),
+    "missing-reference": ("config-references",),
+    "image-pull": ("image-pulls",),
+    "quota": ("quotas",),
+    "admission": ("admission",),
+    "scheduling": ("scheduling",),
+    "storage": ("volume-mounts", "volume-claims"),
+    "node": ("node-health", "node-pressure"),
+    "node-network": ("node-network",),
+}
 # What one suspects for each kind of problem, likeliest first.
 _SUSPECTS = {
     _Symptom.NO_POD: ("node-health", "quotas", "scheduling", "volume-claims", "admission", "recent-rollouts"),
@@ -100,9 +116,10 @@ def ruled_out(
     ]
     first = causes.get(judgement.leading_cause.cause) if judgement.leading_cause else None
     suspects = _SUSPECTS[_symptom_of(plan.incident.page, first)]
+    denials = _DENIED_BY.get(first.runbook, ()) if first else ()
     return [
         *(f"No sign of this: {item.statement}" for item in own),
-        *(_NEGATIVES[check] for check in suspects if check in excluded),
+        *(_NEGATIVES[check] for check in suspects if check in excluded and check not in denials),
     ]
 
 

@@ -84,8 +84,8 @@ def timing(view: View, at: datetime, problem: Onset | None) -> str:
     lead = moment_of(view, problem) - at
     what = problem.what if problem and problem.at else "the alert fired"
     if not view.page.began and not (problem and problem.at):
-        return f"at {short_time(at, view.now)}, {short_duration(lead)} ago"
-    if abs(lead) < timedelta(minutes=1):
+        return f"at {short_time(at, view.now)}, {short_duration(lead)} before the triage"
+    if -CLOCK_SLACK <= lead < timedelta(minutes=1):
         return f"at {short_time(at, view.now)}, just as {what}"
     side = "before" if lead >= timedelta(0) else "after"
     return f"at {short_time(at, view.now)}, {short_duration(lead)} {side} {what}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from sreagent.analysis.changes.config import SHOWN_DIFFERENCES, edits_of
+from sreagent.analysis.changes.config import SHOWN_DIFFERENCES, edits_of, has_reached
 from sreagent.analysis.changes.releases import revisions
 from sreagent.analysis.changes.rollouts import rollouts
 from sreagent.analysis.changes.writes import last_write
@@ -120,7 +120,9 @@ def _in_namespace(view: View, namespace: str, workloads: list[Workload]) -> Iter
         for edit in edits_of(view, workload):
             kind = ChangeKind.SECRET if edit.kind == "Secret" else ChangeKind.CONFIG
             text = f"{edit.kind} {edit.name} was edited{edit.by}"
-            yield Change(edit.at, kind, subject, f"{edit.kind}/{edit.name}", text, edit.proof)
+            stale = [f"{workload.name} runs with the old values until its pods restart"]
+            diff = (*edit.proof, *([] if has_reached(workload, edit) else stale))
+            yield Change(edit.at, kind, subject, f"{edit.kind}/{edit.name}", text, diff)
         for revision in revisions(view, workload):
             yield Change(
                 revision.at,

@@ -126,7 +126,7 @@ def _log(view: View, criterion: RecoveryCriterion) -> CriterionResult:
     criterion = replace(criterion, before=f"logged since {short_time(seen[0], view.now)}")
     now = f"last logged {short_duration(silence)} ago"
     if silence < needed:
-        return CriterionResult(criterion, False, f"{now}; it takes {short_duration(needed)} without it")
+        return CriterionResult(criterion, False, f"{now}; recovery needs {short_duration(needed)} without it")
     return CriterionResult(criterion, True, now)
 
 
@@ -175,7 +175,8 @@ def _pods(view: View, criterion: RecoveryCriterion) -> CriterionResult:
     if workload is None and not criterion.detail:
         return CriterionResult(criterion, None, "there is no such workload", skipped=True)
     if workload is None:
-        return CriterionResult(criterion, criterion.detail in ("Job", "Pod"), "it has been deleted")
+        one_off = criterion.detail in ("Job", "Pod")
+        return CriterionResult(criterion, one_off, "it has been deleted" + "; no new run was seen" * one_off)
     if workload.kind in jobs.BATCH_KINDS:
         if failed := jobs.failed_run(workload):
             return CriterionResult(criterion, False, f"its last run, {name_of(failed)}, failed")
@@ -205,7 +206,7 @@ def _unsettled(view: View, workload: Workload) -> str:
         needed = min(max(least, 1.5 * (container.last_run_seconds or 0)), _LONGEST_SILENCE.total_seconds())
         if container.running and abs(up) < needed:
             after = f" after {count(container.restarts, 'restart')}" if container.restarts else ""
-            return f"; {container.name} has run for {max(up, 0):.0f}s{after}, and it takes {needed:.0f}s"
+            return f"; {container.name} has run for {max(up, 0):.0f}s{after}; recovery needs {needed:.0f}s"
     return ""
 
 
