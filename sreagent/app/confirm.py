@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 
+from sreagent.analysis.kube.inventory import owner_names
 from sreagent.analysis.recovery.criteria import LOG_CHECK
 from sreagent.app import operations
 from sreagent.contracts.cause import UNLISTED, Depth
@@ -28,11 +29,15 @@ from sreagent.operations.workflows.workload import LiveWorkload
 from sreagent.policy.identity import system_identity
 from sreagent.policy.redaction import redact_text
 from sreagent.report.publish import publish
-from sreagent.report.view import IncidentView
+from sreagent.report.view import CAUSE_PLACEHOLDER, OBJECT_PLACEHOLDER, OWN_DIAGNOSIS, IncidentView
 from sreagent.sources.kubectl import checked_name
 from sreagent.workspace import Workspace
 
-_KINDS = ("workload", "deploy", "deployment", "statefulset", "daemonset")
+# As kubectl takes and prints them.
+_KIND = re.compile(
+    r"(?i)(?:workload|deploy|deployment|statefulset|sts|daemonset|ds|job|cronjob|cj|pod|po|service|svc|node)s?"
+    r"(?:\.(?:apps|batch))?"
+)
 _RIVALS = 2
 _CAUSE_ID = re.compile(r"[a-z0-9_-]+")
 CAUSE_CHARACTERS = 300
@@ -77,10 +82,12 @@ def confirm(
     return publish(workspace, incident.id)
 
 
-def namespace_in(text: str) -> str:
-    """Of an object that is given as `namespace/name`; empty for `name` and `kind/name`."""
+def namespace_in(text: str, incident: Incident) -> str:
+    """Of `namespace/name` or `namespace/kind/name`; empty for `name` and `kind/name`."""
     prefix = text.rpartition("/")[0]
-    return "" if prefix.lower().removesuffix("s") in (*_KINDS, "node") else prefix
+    first, _, last = prefix.rpartition("/")
+    # A namespace may well be called `jobs` or `services`.
+    return first if _KIND.fullmatch(last) and prefix not in incident.target.own_and_related else prefix
 
 
 def _open_phase_c(
@@ -97,6 +104,8 @@ def _open_phase_c(
         item
         for item in view.judgement.candidates
         if (item.cause, item.subject) != (chosen.cause, chosen.subject)
+        # Confirming again corrects a person's diagnosis. It does not make a rival of it.
+        and not item.summary.endswith(OWN_DIAGNOSIS)
     )
     symptoms = view.judgement.observations if view.judgement.verdict is not Verdict.NO_FAULT else ()
     # What explained, or was ruled out beside, another diagnosis may contradict this one.
@@ -116,6 +125,8 @@ def _open_phase_c(
 
 def _chosen(workspace: Workspace, view: IncidentView, cause: str, name: str) -> Candidate:
     diagnosis = view.diagnosis
+    if left := {cause, name} & {CAUSE_PLACEHOLDER, OBJECT_PLACEHOLDER}:
+        raise UsageError(f"put your own in place of {' and '.join(sorted(left))}")
     listed = [one for one in view.judgement.candidates if one.cause == cause]
     if named := [one for one in listed if name in (str(one.subject), one.subject.name, one.outside or None)]:
         return replace(named[0], role=Role.CAUSE)
@@ -143,12 +154,12 @@ def _chosen(workspace: Workspace, view: IncidentView, cause: str, name: str) -> 
         for cited in one.evidence
         if view.evidence[cited].origin == LOG_CHECK or causes.get(one.cause, UNLISTED).depth is Depth.SYMPTOM
     )
-    return Candidate(cause, subject, f"{subject}: {title} (a person's diagnosis).", Confidence.LOW, evidence)
+    return Candidate(cause, subject, f"{subject}: {title} {OWN_DIAGNOSIS}", Confidence.LOW, evidence)
 
 
 def _own_words(workspace: Workspace, view: IncidentView, text: str, known: Iterable[str]) -> str:
     """A single word is far more often a mistyped id than a diagnosis."""
-    if _CAUSE_ID.fullmatch(text.lower()):
+    if _CAUSE_ID.fullmatch(text.lower()) or not re.search(r"\w", text):
         close = get_close_matches(text.lower(), list(known), n=1)
         hint = f"did you mean {close[0]!r}?" if close else "`sreagent causes WORDS` searches the known ones."
         raise UsageError(f"unknown cause {text!r}; {hint} Or give a few words of your own, in quotes")
@@ -158,18 +169,19 @@ def _own_words(workspace: Workspace, view: IncidentView, text: str, known: Itera
 
 
 def _subject(view: IncidentView, scope: Scope, text: str) -> Subject:
-    """`name`, `namespace/name` or `kind/name`."""
+    """A pod stands for its workload."""
     name = text.rpartition("/")[2]
     checked_name(name, "object")
     scope = Scope.NODE if text.lower().startswith(("node/", "nodes/")) else scope
     if scope is not Scope.WORKLOAD:
         return Subject.node(name) if scope is Scope.NODE else Subject.of_namespace(name)
-    namespaces = view.incident.target.own_and_related
-    if namespace := namespace_in(text):
-        return Subject.workload(checked_name(namespace, "namespace"), name)
-    seen = (subject for found in view.evidence.values() for subject in found.subjects)
-    known = next((subject for subject in seen if (subject.scope, subject.name) == (scope, name)), None)
-    return known or Subject.workload(next(iter(namespaces), ""), name)
+    namespace = namespace_in(text, view.incident)
+    seen = [one for one in view.workloads_seen if namespace in ("", one.namespace)]
+    known = (one for meant in (name, *owner_names(name)) for one in seen if one.name == meant)
+    default = next(iter(view.incident.target.own_and_related), "")
+    return next(known, None) or Subject.workload(
+        checked_name(namespace, "namespace") if namespace else default, name
+    )
 
 
 def propose_fix(workspace: Workspace, view: IncidentView, chosen: Candidate, person: Person) -> None:

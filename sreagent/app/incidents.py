@@ -12,7 +12,7 @@ from sreagent.contracts.documents import read_text
 from sreagent.contracts.errors import UsageError
 from sreagent.contracts.evidence import Evidence, EvidenceKind
 from sreagent.contracts.incident import CLOSING_NOTE, NOTE, Event, Incident, IncidentState
-from sreagent.contracts.operation import UNDER_WAY, Operation, State
+from sreagent.contracts.operation import UNDER_WAY, Operation, Person, State
 from sreagent.contracts.record import record
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
@@ -25,7 +25,7 @@ from sreagent.policy.redaction import redact_text
 from sreagent.report.json_result import listing_of
 from sreagent.report.publish import publish
 from sreagent.report.verifier import verify_report
-from sreagent.report.view import IncidentView
+from sreagent.report.view import FIX_PLACEHOLDER, IncidentView
 from sreagent.store.operations import Operations
 from sreagent.workspace import Workspace
 
@@ -151,7 +151,9 @@ def note(workspace: Workspace, incident_id: str, text: str, by: str = "") -> Inc
 
 def _add_note(workspace: Workspace, incident: Incident, kind: str, text: str, by: str) -> None:
     if not text.strip() or len(text) > NOTE_CHARACTERS:
-        raise UsageError(f"a note takes 1 to {NOTE_CHARACTERS} characters")
+        raise UsageError(f"a note takes 1 to {NOTE_CHARACTERS} characters; this has {len(text.strip())}")
+    if text == FIX_PLACEHOLDER:
+        raise UsageError(f"put your own words in place of {FIX_PLACEHOLDER}")
     said = redact_text(text, workspace.secrets(incident.id)).strip()
     workspace.audit.append("incident.noted", incident=incident.id, by=by)
     workspace.incidents.add_event(incident.id, Event(utc_now(), kind, f"{by}: {said}"))
@@ -169,11 +171,22 @@ def close(workspace: Workspace, incident_id: str, by: str = "", note: str = "") 
         from sreagent.app.operations import update_incident
 
         change = update_incident(workspace, change)
+    if incident.recovered_at:
+        _withdraw_proposals(workspace, incident, by)
     firing = f" ({change.still_firing})" if change and change.still_firing else ""
     workspace.audit.append("incident.closed", incident=incident.id, by=person)
     closed = workspace.incidents.update(incident.id, lambda old: replace(old, state=IncidentState.CLOSED))
     workspace.incidents.add_event(incident.id, Event(utc_now(), "closed", f"{person} closed it{firing}"))
     return publish(workspace, incident.id).incident if closed.conclusion else closed
+
+
+def _withdraw_proposals(workspace: Workspace, incident: Incident, by: str) -> None:
+    """After a fix by hand, `ops` and the postmortem would show one as waiting for ever."""
+    from sreagent.app.operations import reject
+
+    for operation in Operations(workspace.db).of_incident(incident.id):
+        if operation.state is State.PENDING_APPROVAL:
+            reject(workspace, operation.id, "the incident recovered without it", Person(by))
 
 
 def report_faults(workspace: Workspace, incident_id: str, file: Path | None) -> list[str]:

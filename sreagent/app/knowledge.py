@@ -67,12 +67,13 @@ def search(library: Library, text: str, limit: int) -> list[Entry]:
 
 
 def causes(library: Library, words: Sequence[str]) -> dict[str, Cause]:
-    """Those whose id or title has the most of the words; all of them if none is given."""
+    """Those with the most of the words in their id, title or log lines; all of them if none is given."""
     wanted = [stem(word) for word in words_of(" ".join(words).replace("-", " ")) if not is_filler(word)]
-    scores = {
-        name: sum(word in f"{name} {cause.title}".casefold() for word in wanted)
-        for name, cause in sorted(library.causes.items())
-    }
+    titles = {name: f"{name} {cause.title}".casefold() for name, cause in sorted(library.causes.items())}
+    texts = dict(titles)
+    for known in (one for one in library.log_patterns if one.cause in texts):
+        texts[known.cause] += f" {known.means} {' '.join(known.pattern)}".casefold()
+    scores = {name: sum((word in titles[name]) + (word in texts[name]) for word in wanted) for name in titles}
     best = max(scores.values())
     return {
         name: library.causes[name] for name, score in scores.items() if score == best and (best or not words)

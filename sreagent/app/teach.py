@@ -25,7 +25,7 @@ from sreagent.workspace import Workspace
 FIELD_CHARACTERS = 500
 INCIDENTS_SEARCHED = 20
 _FEWEST_CHARACTERS = 3
-_PATTERN_WORDS = 12
+_PATTERN_WORDS = 20
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,14 @@ from sreagent.contracts.errors import SreagentError, UsageError
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _INTERRUPTED = 128 + signal.SIGINT
+# Where free text goes, for when it was typed somewhere else.
+_EXAMPLES = {
+    "sreagent confirm": 'INCIDENT --cause "the provider is slow" --object shop/payments',
+    "sreagent close": 'INCIDENT --note "raised the limit"',
+    "sreagent note": 'INCIDENT -- "any text, also with -dashes"',
+    "sreagent teach": '--log "pool exhausted" --means "The nightly export holds the pool."',
+    "sreagent postmortem": "INCIDENT > postmortem.md",
+}
 _WANTS_JSON = re.compile(r"\0(?:--output-format[=\0]|-p?o\0?)(?i:(?:stream-)?json)(?:\0|$)")
 
 
@@ -47,6 +55,8 @@ def build_app(command: str = "") -> typer.Typer:
 
 def main() -> NoReturn:
     arguments = _headless_as_triage(sys.argv[1:])
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
     # A cluster's JSON is millions of objects and no cycles; the default collector would take half the time.
     gc.set_threshold(2_000_000 if arguments[:1] == ["triage"] else 200_000)
     received: list[int] = []
@@ -140,7 +150,9 @@ def _misused(error: typer.TyperException, arguments: list[str]) -> int:
         _complain(message)
         return error.exit_code
     command = getattr(getattr(error, "ctx", None), "command_path", "sreagent")
-    return _fail(f"{message.removesuffix('.')} (see `{command} -h`)", error.exit_code, arguments)
+    if command in _EXAMPLES:
+        error.add_note(f"For example: {command} {_EXAMPLES[command]}")
+    return _fail(f"{message.removesuffix('.')} (see `{command} -h`)", error.exit_code, arguments, error)
 
 
 def _fail(message: str, status: int, arguments: list[str], error: Exception | None = None) -> int:

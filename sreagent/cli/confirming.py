@@ -1,5 +1,7 @@
 """The dialogue in which a person confirms a cause."""
 
+from difflib import get_close_matches
+
 import typer
 
 from sreagent.app import confirm
@@ -8,6 +10,7 @@ from sreagent.cli.options import Format
 from sreagent.cli.progress import progress
 from sreagent.cli.screen import show_drafts, show_next, show_operations
 from sreagent.contracts.incident import Incident
+from sreagent.contracts.target import Scope, Subject
 from sreagent.report.view import IncidentView, finding_of
 from sreagent.workspace import Workspace
 
@@ -45,7 +48,10 @@ def show_confirmed(view: IncidentView) -> None:
     """On a terminal, `approve` shows the rest of a proposal before it asks."""
     if view.diagnosis:
         terminal.say(f"Confirmed: {view.diagnosis.cause} on {view.diagnosis.place}.", "bold green")
+        _warn_of_typo(view, view.diagnosis.subject)
     proposed = view.open_operation
+    for found in [] if proposed or view.incident.recovered_at else view.advice[:1]:
+        terminal.say(found.summary)
     show_drafts(view)
     if proposed and not (terminal.is_interactive() and " approve " in proposed.next_command):
         terminal.say()
@@ -55,6 +61,17 @@ def show_confirmed(view: IncidentView) -> None:
         show_operations(view)
         terminal.say()
         show_next(view)
+
+
+def _warn_of_typo(view: IncidentView, named: Subject) -> None:
+    """Only a warning, since a person may name what the triage never saw, such as a vendor."""
+    seen = view.workloads_seen
+    if named.scope is not Scope.WORKLOAD or named in seen:
+        return
+    close = get_close_matches(named.name, [one.name for one in seen], n=1, cutoff=0.75)
+    for meant in [one for one in seen if one.name in close][:1]:
+        said = f"The triage found nothing about {named}. If you meant {meant}, confirm again with that."
+        terminal.say(said, "yellow", label="! ")
 
 
 def confirm_cause(

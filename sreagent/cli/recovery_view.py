@@ -46,7 +46,7 @@ def show_recovery(recovery: Recovery) -> None:
         say()
         mark = MARKS[result.holds].ljust(_MARGIN - 2)
         say(result.criterion.text, _MARK_STYLES[result.holds], indent=2, label=mark)
-        if result.criterion.before:
+        if result.criterion.before not in ("", result.now):
             say(one_line(result.criterion.before, 200), "dim", indent=_MARGIN, label="before  ")
         say(one_line(result.now, 200), indent=_MARGIN, label="now     ")
     heading("Changed since the triage")
@@ -55,4 +55,4 @@ def show_recovery(recovery: Recovery) -> None:
         for line in change.diff:
             say(line, "dim", indent=16, label="│ ")
     if not recovery.changes:
-        say("No change was seen in the objects on the path to the alert.", indent=2)
+        say("No rollout, scaling or config edit was seen. `sreagent note` records anything else.", indent=2)

@@ -1,5 +1,6 @@
 """The one screen that an engineer reads after a triage."""
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -10,13 +11,13 @@ from sreagent.cli.terminal import console, heading, print_json, say, say_command
 from sreagent.contracts.clock import short_time, utc_now
 from sreagent.contracts.conclusion import Candidate, Role, Verdict, grounds_of
 from sreagent.contracts.evidence import Evidence
-from sreagent.contracts.incident import CLOSING_NOTE, NOTE, REPEATED
+from sreagent.contracts.incident import CLOSING_NOTE, NOTE, REPEATED, IncidentState
 from sreagent.contracts.operation import State
 from sreagent.contracts.session import HostName
 from sreagent.contracts.text import one_line
 from sreagent.harness.gaps import condense
 from sreagent.report.sparkline import spark_lines
-from sreagent.report.view import IncidentView, account_of
+from sreagent.report.view import OWN_DIAGNOSIS, IncidentView, account_of
 
 _VERDICT_STYLES = {Verdict.FAULT: "bold red", Verdict.NO_FAULT: "bold green", Verdict.UNKNOWN: "bold yellow"}
 _LISTED = 3
@@ -32,8 +33,9 @@ def show_incident(view: IncidentView) -> None:
         say(paragraph, indent=2)
     _show_evidence("What changed", stored_changes(view.changes[:_LISTED]), view)
     elsewhere = [*view.changes, *view.advice]
-    _show_evidence("Context", [found for found in view.context if found not in elsewhere][:2], view)
-    told = {found.summary for found in view.changes[:_LISTED]}
+    context = [one for one in view.context if one not in elsewhere and not _repeats_quote(one, view.headline)]
+    _show_evidence("Context", context[:2], view)
+    told = {found.summary for found in (*view.changes[:_LISTED], *view.proof[:_LISTED])}
     _show_candidates(
         "Other possible causes", [one for one in view.others(Role.CAUSE) if one.summary not in told]
     )
@@ -117,10 +119,14 @@ def _show_verdict(view: IncidentView) -> None:
     if diagnosis and not (incident.confirmation and incident.confirmation.overruled):
         verdict += text(f"  {diagnosis.confidence} confidence", "not bold dim default")
     say(verdict)
-    say(view.headline, "bold")
+    if incident.confirmation and view.headline.endswith(f": {incident.confirmation.cause} {OWN_DIAGNOSIS}"):
+        say(f"In the words of {incident.confirmation.by}.")
+    else:
+        say(view.headline, "bold")
     for objection in view.model_objects:
         say(objection)
-    for found in view.advice[:1]:
+    over = incident.recovered_at or incident.state is IncidentState.CLOSED
+    for found in [] if over else view.advice[:1]:
         say(found.summary)
     for notice in (*view.conclusion.notices, *incident.report_faults):
         say(notice, "yellow", label="! ")
@@ -146,6 +152,11 @@ def _show_evidence(title: str, cited: list[Evidence], view: IncidentView) -> Non
         lines = [line for line in _lines_shown(found, view) if repeated or _is_news(line, found, shown)]
         shown.update(lines)
         show_proof(found, view.all_cited, [one_line(line, 220) for line in lines], indent=2 + width)
+
+
+def _repeats_quote(found: Evidence, headline: str) -> bool:
+    quotes = re.findall("“.+?”", found.summary)
+    return bool(quotes) and all(quote in headline for quote in quotes)
 
 
 def _is_news(line: str, found: Evidence, shown: set[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Ids as people type them (whole, or only the last part, in any letter case), and W3C trace ids."""
+"""Ids as people type them (whole, the last part or its start, in any letter case), and W3C trace ids."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from sreagent.contracts.errors import UsageError
 
 SHORT_ID = re.compile(r"(?:\d{4}-)?[0-9a-f]{6}", re.IGNORECASE)
+ID_START = re.compile(r"[0-9a-f]{4,5}", re.IGNORECASE)
 # Version 00 ends with its flags; a later one may have more fields. An id of all zeros is invalid.
 _TRACEPARENT = re.compile(
     r"(?!ff)(?P<version>[0-9a-f]{2})-(?!0{32})(?P<trace>[0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
@@ -18,7 +19,10 @@ def full_id(given: str, known: Callable[[], Iterable[str]]) -> str:
     typed = given.strip().lower()
     if not typed or typed.startswith(("inc-", "op-")):
         return typed
-    fitting = sorted({one for one in known() if one.endswith(f"-{typed}")})
+    cut = bool(ID_START.fullmatch(typed))
+    fitting = sorted(
+        {one for one in known() if one.endswith(f"-{typed}") or (cut and one[-6:].startswith(typed))}
+    )
     if len(fitting) > 1:
         raise UsageError(f"{typed} fits {' and '.join(fitting)}; write the whole id")
     return fitting[0] if fitting else typed

@@ -15,7 +15,7 @@ from sreagent.contracts.evidence import Evidence
 from sreagent.contracts.finding import Finding, Hop, Spark
 from sreagent.contracts.text import printable
 from sreagent.harness.gaps import condense
-from sreagent.report.view import IncidentView
+from sreagent.report.view import MARKS, IncidentView, without_repeats
 
 # Even if text did become markup, the page could run nothing and fetch nothing.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -34,10 +34,11 @@ def render_html(view: IncidentView) -> str:
     counts = dict.fromkeys(spark for one in findings for spark in one.log_counts)
     sections = {
         "The model says": _list(view.model_objects),
+        "Recovery": _recovery(view),
         "Call path": _path(view, findings),
         "Metrics": [_chart(spark, marks) for spark in sparks],
         "Log patterns over time": [_chart(spark, marks, bars=True) for spark in counts],
-        "Evidence": _claims([*view.proof, *view.observed]),
+        "Evidence": _claims(without_repeats([*view.proof, *view.observed])),
         "Against it": _claims(view.against),
         "What changed": _claims(changes),
         "Other possible causes": _list(one.summary for one in view.others(Role.CAUSE)),
@@ -46,9 +47,11 @@ def render_html(view: IncidentView) -> str:
         "Ruled out": _list(view.conclusion.ruled_out),
         "Not seen": _list(condense(view.conclusion.gaps, names=30)),
     }
-    cause = (
-        f" {diagnosis.cause} on {diagnosis.subject}, {diagnosis.confidence} confidence" if diagnosis else ""
-    )
+    cause = ""
+    if diagnosis:
+        confirmed = incident.confirmation
+        grounds = f"confirmed by {confirmed.by}" if confirmed else f"{diagnosis.confidence} confidence"
+        cause = f" {diagnosis.cause} on {diagnosis.place}, {grounds}"
     head = _tag(
         "head",
         _tag("meta", charset="utf-8"),
@@ -94,6 +97,17 @@ def _claims(cited: Iterable[Evidence]) -> list[Element]:
         parts.append(_tag("div", f"{found.summary} ", _tag("small", found.id)))
         if found.finding and found.finding.proof:
             parts.append(_tag("pre", "\n".join(found.finding.proof)))
+    return parts
+
+
+def _recovery(view: IncidentView) -> list[Element]:
+    parts = [_tag("p", f"Fix: {view.fix}")] if view.fix else []
+    if recovery := view.incident.recovery:
+        at = short_time(recovery.at, view.incident.created_at)
+        parts.append(_tag("p", f"{recovery.headline}, as of {at}."))
+        parts += _list(
+            f"{MARKS[one.holds].capitalize()}: {one.criterion.text} ({one.now})" for one in recovery.results
+        )
     return parts
 
 

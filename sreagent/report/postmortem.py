@@ -11,7 +11,7 @@ from sreagent.contracts.target import Subject
 from sreagent.contracts.text import markdown_quoting, one_line
 from sreagent.harness.gaps import condense, is_expected
 from sreagent.report.markdown import claims, inline
-from sreagent.report.view import MARKS, IncidentView, account_of
+from sreagent.report.view import MARKS, IncidentView, account_of, without_repeats
 
 _SYMPTOMS_SHOWN = _CLAIMS_SHOWN = 3
 
@@ -48,6 +48,8 @@ def _summary(view: IncidentView) -> Iterator[str]:
     where = f"{target.context} ({'a snapshot' if incident.snapshot else incident.environment})"
     yield f"Where: {', '.join(filter(None, [where, *target.namespaces]))}"
     yield f"{view.verdict_words}: {view.headline}"
+    if view.fix:
+        yield f"Fix: {view.fix}"
     if incident.recovered_at:
         yield f"Recovery was verified at {rfc3339(incident.recovered_at)}."
     elif incident.recovery:
@@ -96,7 +98,7 @@ def _cause(view: IncidentView) -> Iterator[str]:
             f"Nobody has confirmed a cause. The triage suggests {diagnosis.cause} on {diagnosis.place}, "
             f"with {diagnosis.confidence} confidence."
         )
-    yield claims(view, view.proof[:_CLAIMS_SHOWN], _claim)
+    yield claims(view, without_repeats(view.proof)[:_CLAIMS_SHOWN], _claim)
     if view.against:
         yield f"Against it:\n\n{claims(view, view.against, _claim)}"
 

@@ -1,6 +1,7 @@
 """An incident arranged for reading: the one account that the screen, the report and the JSON all tell."""
 
 import shlex
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from sreagent.contracts.incident import (
 )
 from sreagent.contracts.operation import UNDER_WAY, Operation, State
 from sreagent.contracts.record import record
+from sreagent.contracts.target import Scope, Subject
 from sreagent.contracts.text import one_line
 from sreagent.harness.plugins import library_for
 from sreagent.library.knowledge.runbooks import first_steps, runbooks_for
@@ -34,6 +36,10 @@ from sreagent.store.operations import Operations
 from sreagent.workspace import Workspace
 
 MARKS = {True: "holds", False: "fails", None: "unchecked"}
+# What a suggested command leaves for the person to fill in.
+CAUSE_PLACEHOLDER, OBJECT_PLACEHOLDER, FIX_PLACEHOLDER = "YOUR WORDS", "NAMESPACE/NAME", "WHAT FIXED IT"
+# Ends the summary of a cause that no check found.
+OWN_DIAGNOSIS = "(a person's diagnosis)."
 _VERDICT_WORDS = {Verdict.FAULT: "Fault", Verdict.NO_FAULT: "No fault found", Verdict.UNKNOWN: "No verdict"}
 _SYMPTOMS_SHOWN = 3
 
@@ -56,6 +62,15 @@ def account_of(operation: Operation) -> tuple[str, ...]:
         reason = "" if operation.note == "rejected" else f": {operation.note}"
         return (f"Rejected by {operation.history[-1].by}{reason}",)
     return operation.outcome, operation.compensation, operation.alert
+
+
+def without_repeats(cited: Iterable[Evidence]) -> list[Evidence]:
+    """Several checks often report one line. The first tells it."""
+    firsts: dict[object, Evidence] = {}
+    for found in cited:
+        finding = found.finding
+        firsts.setdefault((finding.since, finding.proof) if finding and finding.proof else found.id, found)
+    return list(firsts.values())
 
 
 def _has_fixed(operation: Operation) -> bool:
@@ -214,6 +229,12 @@ class IncidentView:
         ]
 
     @property
+    def workloads_seen(self) -> list[Subject]:
+        seen = (subject for found in self.evidence.values() for subject in found.subjects)
+        every = dict.fromkeys([*seen, *self.incident.target.focus])
+        return [one for one in every if one.scope is Scope.WORKLOAD]
+
+    @property
     def all_cited(self) -> list[Evidence]:
         ids = [one for item in self.judgement.candidates for one in (*item.evidence, *item.contradicting)]
         return self._cited((*ids, *self.judgement.observations, *self.conclusion.context))
@@ -224,7 +245,7 @@ class IncidentView:
         for alert in self.incident.page.alerts:
             name = alert.name or "The alert"
             moments += [(alert.starts_at, f"{name} began"), (alert.resolved_at, f"{name} resolved")]
-        for found in (*self.proof, *self.observed, *self.context):
+        for found in without_repeats([*self.proof, *self.observed, *self.context]):
             moments.append((found.finding.since if found.finding else None, f"{found.summary} ({found.id})"))
         moments.append((self.incident.created_at, "Triage began"))
         if confirmation := self.incident.confirmation:
@@ -264,7 +285,8 @@ class IncidentView:
                 else f"sreagent verify {incident.id} --wait"
             )
         if self.judgement.verdict is Verdict.UNKNOWN and self.all_cited:
-            return f"sreagent show {incident.id} {(self.proof or self.observed or self.all_cited)[0].id}"
+            leads = self.proof or self.observed
+            return f"sreagent show {incident.id} {leads[0].id if leads else '--all'}"
         return self._confirming
 
     @property
@@ -311,7 +333,7 @@ class IncidentView:
 
     @property
     def _fix_note(self) -> str:
-        return "" if self.fix else ' --note "WHAT FIXED IT"'
+        return "" if self.fix else f' --note "{FIX_PLACEHOLDER}"'
 
     @property
     def _confirming(self) -> str:
@@ -319,7 +341,9 @@ class IncidentView:
             return f"sreagent confirm {self.incident.id}"
         if self.judgement.verdict is Verdict.NO_FAULT:
             return f"sreagent close {self.incident.id}"
-        return f'sreagent confirm {self.incident.id} --cause "YOUR WORDS" --object NAMESPACE/NAME'
+        return (
+            f'sreagent confirm {self.incident.id} --cause "{CAUSE_PLACEHOLDER}" --object {OBJECT_PLACEHOLDER}'
+        )
 
     @property
     def side_triages(self) -> list[str]:

@@ -54,7 +54,7 @@ class IncidentApi:
         incident = self._incident(ask.id, DECIDE)
         if ask.digest != _diagnosis_digest(incident):
             raise Refused(f"the diagnosis has just changed; read it again with `sreagent show {incident.id}`")
-        if namespace := confirm.namespace_in(ask.object.strip()):
+        if namespace := confirm.namespace_in(ask.object.strip(), incident):
             # Confirming plans a change to that object, which the server would read on their behalf.
             self._require(DECIDE, incident.id, (incident.target.context, (namespace,)))
         confirm.confirm(self._workspace, incident, ask.cause, ask.object, lambda _: None, self._person)

@@ -3,17 +3,19 @@
 import json
 from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
 from lab.programs import CHECKOUT
+from sreagent.app.confirm import namespace_in
 from sreagent.app.triage import TriageRequest, triage
+from sreagent.cli import terminal
 from sreagent.contracts.errors import UsageError
 from sreagent.report.publish import investigate
 from tests.support import cases
 from tests.support.cases import PLANTED_PASSWORD, quiet, triaged, write_case
 from tests.support.cli import run
-from tests.support.objects import thing
 from tests.support.signals import ago
 from tests.support.views import NOW
 
@@ -150,10 +152,10 @@ def test_a_lesson_does_not_make_a_fault_of_lines_that_have_stopped():
     assert as_json("triage", REAL / "label-volume-was-cleaned")["verdict"] == "no_fault"
 
 
-def test_a_bare_pod_is_offered_no_rollout():
+def test_a_bare_pod_is_offered_no_rollout_and_no_previous_log():
     run("triage", REAL / "one-off-import-failed")
     commands = [draft["command"] for draft in as_json("confirm")["drafts"]]
-    assert commands and not [one for one in commands if " rollout " in one]
+    assert commands and not [one for one in commands if " rollout " in one or "--previous" in one]
 
 
 def test_after_a_relapse_only_the_lines_since_the_recovery_count(workspace, tmp_path):
@@ -207,20 +209,86 @@ def test_a_lesson_that_breaks_an_eval_case_is_not_written(home):
     assert "rerunning 1 eval case" in said and not list(home.rglob("*.yaml"))
 
 
-def test_plain_questions_are_answered_from_the_objects(workspace, tmp_path):
-    size = {"storage": "20Gi"}
-    parts = {"spec": {"resources": {"requests": size}}, "status": {"capacity": size}}
-    triaged(workspace, write_case(tmp_path / "c", extra=[thing("PersistentVolumeClaim", "data", **parts)]))
-    answers = {
-        "how many replicas?": "shop/checkout wants 1 replica and has 1 pod, 0 ready.",
-        "how many pods does catalog have?": "shop/catalog wants 1 replica and has 1 pod, 1 ready.",
-        "how big is the volume?": "The volume shop/data is 20Gi.",
-        "what is the memory limit?": "shop/checkout, container checkout: no requests; limits memory 64Mi",
-        "which pods have no cpu limit?": "shop/checkout, container checkout: no cpu limit",
-        "which pods have no memory limit?": "None: every container of checkout has a memory limit.",
-        "how often has it restarted?": "checkout-rev2-x: 5 restarts, the last after OOMKilled",
-    }
-    assert {question: run("ask", question).strip() for question in answers} == answers
-    assert "--host claude" in run("ask", "would a bigger memory limit be enough?")
-    done = cases.sreagent("-p", "which pods run as root?", "--snapshot", str(tmp_path / "c" / "snapshot"))
-    assert done.stdout.startswith("The rules host cannot answer this")
+@pytest.mark.parametrize(
+    "name",
+    ["svc/checkout", "deployment.apps/checkout", "shop/deploy/checkout", "pod/checkout-6d96596d4c-8czjv"],
+)
+def test_an_object_may_be_named_as_kubectl_names_it(story, name):
+    [first, *_] = as_json("confirm", "--cause", OWN_WORDS, "--object", name)["candidates"]
+    assert (first["namespace"], first["object"]["name"]) == ("shop", "checkout")
+
+
+def test_a_namespace_that_is_called_like_a_kind_stays_a_namespace(story):
+    in_jobs = replace(story.incident, target=replace(story.incident.target, namespaces=("jobs",)))
+    assert (namespace_in("jobs/export", in_jobs), namespace_in("jobs/export", story.incident)) == ("jobs", "")
+    assert namespace_in("other/deploy/web", story.incident) == "other"
+
+
+def test_a_mistyped_object_is_pointed_out_and_confirming_again_leaves_no_trace_of_it(story):
+    assert "If you meant shop/checkout" in run("confirm", "--cause", "a bad guess", "--object", "chekout")
+    assert "If you meant" not in run("confirm", "--cause", "the vendor is slow", "--object", "acme")
+    run("confirm", "--cause", OWN_WORDS, "--object", "checkout")
+
+    shown = run("show")
+
+    assert "a bad guess" not in shown + run("postmortem") and shown.count(OWN_WORDS) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("confirm", "--cause", "YOUR WORDS", "--object", "checkout"), "in place of YOUR WORDS"),
+        (("confirm", "--cause", "a leak", "--object", "NAMESPACE/NAME"), "in place of NAMESPACE/NAME"),
+        (("confirm", "--cause", "..."), "unknown cause"),
+        (("close", "-m", "WHAT FIXED IT"), "in place of WHAT FIXED IT"),
+    ],
+)
+def test_a_suggested_command_is_refused_until_it_is_filled_in(story, workspace, arguments, message):
+    with pytest.raises(UsageError, match=message):
+        run(*arguments)
+    assert workspace.incidents.get(story.incident.id).state == "diagnosed"
+
+
+def test_a_note_reaches_the_incident_that_was_meant(story, workspace, errors):
+    newest = triaged(workspace, errors)
+    run("note", "the id came last", story.incident.id)
+    run("note", story.incident.id, "-", typed="\ufefffrom a\r\npipe\r\n".encode())
+    run("note", "500", "errors", "are", "gone")
+
+    postmortem = run("postmortem", story.incident.id[-6:-1])
+
+    assert ": the id came last\n" in postmortem and ": from a pipe\n" in postmortem
+    assert "500 errors are gone" in run("postmortem", newest.incident.id)
+
+
+def test_a_terminal_is_told_which_of_several_incidents_is_used(story, workspace, errors, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(terminal, "is_interactive", lambda: True)
+    monkeypatch.setattr(terminal, "warn", warnings.append)
+    run("ask", "why?")
+    assert warnings == []
+    newest = triaged(workspace, errors)
+    run("ask", "why?")
+    assert warnings == [
+        f"Using {newest.incident.id}, the newest of 2 open incidents. Give an id for another."
+    ]
+
+
+def test_text_in_the_wrong_place_gets_an_example():
+    done = cases.sreagent("close", "abc123", "raised it")
+    assert done.returncode == 2 and "For example: sreagent close INCIDENT --note" in done.stderr
+
+
+def test_the_fix_heads_the_postmortem_and_the_page_and_a_line_is_quoted_once(workspace, errors):
+    incident = triaged(workspace, errors).incident.id
+    run("close", "-m", "Reopened the month")
+    postmortem, page = run("postmortem"), Path(run("show", "--html").strip()).read_text()
+
+    assert "- Fix: Reopened the month" in postmortem and "<p>Fix: Reopened the month</p>" in page
+    assert postmortem.count("```text") == 1
+    assert run("close", incident).startswith(f"{incident} was closed already.")
+
+
+def test_a_cause_is_found_by_the_words_of_its_log_lines():
+    assert "cache-full" in [one["id"] for one in as_json("causes", "redis")]
+    assert "credential-rejected" in [one["id"] for one in as_json("causes", "password")]

@@ -1,5 +1,6 @@
 """Commands that take an incident from its fix to its postmortem."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -74,15 +75,19 @@ def note(
     words: Annotated[list[str], typer.Argument(metavar="[INCIDENT] TEXT", show_default=False)],
     output: OutputFormat = Format.TEXT,
 ) -> None:
-    """Add what you saw or did to an incident's timeline."""
+    """Add what you saw or did to an incident's timeline.
+
+    With - as the text, it is read from standard input.
+    """
     from sreagent.app import incidents
     from sreagent.cli import sharing, terminal
     from sreagent.workspace import open_workspace
 
     workspace = open_workspace()
-    given = words.pop(0) if sharing.names_incident(workspace, words[0]) else ""
+    given, text = sharing.id_and_text(workspace, words)
     server, given = sharing.holder(workspace, given)
-    text = " ".join(words)
+    if text == "-":
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     row = server.note(given, text) if server else incidents.row_of(incidents.note(workspace, given, text))
     if output is Format.TEXT:
         terminal.say(f"Noted on {row.id}: {row.what}")
@@ -93,7 +98,9 @@ def note(
 @app.command()
 def close(
     incident: IncidentId = "",
-    note: Annotated[str, typer.Option(metavar="TEXT", help="What fixed it.", show_default=False)] = "",
+    note: Annotated[
+        str, typer.Option("--note", "-m", metavar="TEXT", help="What fixed it.", show_default=False)
+    ] = "",
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask if it has not recovered.")] = False,
     output: OutputFormat = Format.TEXT,
 ) -> None:
@@ -136,7 +143,9 @@ def close(
     if output is not Format.TEXT:
         terminal.print_json(({"warning": doubt} if doubt else {}) | closed.listing)
         return
-    terminal.say(f"Closed {closed.id}.")
+    again = row.state is closed.state
+    added = " The note is added." * bool(note.strip())
+    terminal.say(f"{closed.id} was closed already.{added}" if again else f"Closed {closed.id}.")
     if warning := closed.listing.get("warning"):
         terminal.say(warning, "yellow")
     for operation in [] if server else incidents.under_way(workspace, closed.id):

@@ -150,8 +150,7 @@ def ask(
     from sreagent.workspace import open_workspace
 
     workspace = open_workspace()
-    incident = words.pop(0) if sharing.names_incident(workspace, words[0]) else ""
-    question = " ".join(words)
+    incident, question = sharing.id_and_text(workspace, words)
     if not incident and (
         context or namespace or not (workspace.config.server or workspace.incidents.newest_first())
     ):
