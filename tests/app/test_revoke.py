@@ -37,6 +37,13 @@ def test_a_misspelt_scope_is_an_error(home, scope, error):
     assert standing(home) == []
 
 
+def test_a_workflow_is_revoked_and_lifted_by_the_name_that_propose_takes(home):
+    assert "Revoked workflow.set_image," in run_command("revoke", "set-image").output
+    assert [revocation.scope for revocation in standing(home)] == ["workflow.set_image"]
+    lift(home, "set-image")
+    assert standing(home) == []
+
+
 def test_the_bare_command_does_not_look_like_a_stop():
     assert run_command("revoke").exit_code == 2
 

@@ -43,7 +43,7 @@ def install(
 @app.command()
 def revoke(
     scope: Annotated[
-        str, typer.Argument(metavar="[WHAT]", help="An incident's id, an action such as k8s.logs, or `all`.")
+        str, typer.Argument(metavar="[WHAT]", help="An incident, an action (k8s.logs, set-image) or `all`.")
     ] = "",
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the audit log.")] = "",
     lift: Annotated[bool, typer.Option("--lift", help="Allow it again.")] = False,
@@ -58,7 +58,7 @@ def revoke(
     if listing == bool(scope):
         raise typer.BadParameter("name an incident, an action or `all`; or give --list alone")
     if scope:
-        (app_revoke.lift if lift else app_revoke.revoke)(home(), scope, reason)
+        scope = (app_revoke.lift if lift else app_revoke.revoke)(home(), scope, reason)
     standing = app_revoke.standing(home())
     if output_format is not Format.TEXT:
         terminal.print_json(standing)

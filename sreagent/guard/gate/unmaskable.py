@@ -30,7 +30,7 @@ def reason_to_ask(command: str, calls: Sequence[Call], book: Rulebook) -> str:
     if first.command != ("logs",) and not _prints_whole_workloads(first, book):
         return "it can print settings in a form in which passwords cannot be masked"
     if first is not calls[0] or not all(_only_cuts_lines(call, first) for call in others):
-        return "another program could part a password from its name, or fail, and then nothing is masked"
+        return "it is combined with another program, so a password in the output might not be masked"
     if _SEVERAL_COMMANDS.search(_NOT_SYNTAX.sub("", command).strip()) or _can_fail_late(first, bool(others)):
         return "it could fail after printing a password, and the output of a failed command cannot be masked"
     return ""
