@@ -14,7 +14,10 @@ from sreagent.harness.scope import prepare
 from sreagent.policy.redaction import redact_text
 from sreagent.workspace import Workspace
 
-_ASKS_FOR_A_FACT = re.compile(r"(?i)\s*(?:which|how many|how much|what|where)\s[^\n]*\?\s*")
+_ASKS_FOR_A_FACT = re.compile(
+    r"(?i)\s*(?:(?:which|how many|how much|list (?:all|the|every))\s[^\n]*"
+    r"|(?:what|where|who|how old|(?:do|does) [^\n]{1,80} (?:have|use|mount|set))\s[^\n]*\?)\s*"
+)
 # "What is wrong with checkout?" asks for a triage.
 _PROBLEM_WORDS = re.compile(
     r"(?i)\b(?:why|wrong|caus|happen|going on|matter|up with|problem|issue|br[eo]a?k|fail|crash|kill|restart"

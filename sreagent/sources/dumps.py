@@ -140,7 +140,7 @@ def _is_loose(path: PurePosixPath, file: Extent) -> bool:
     # A log may quote an object, but does not start like one.
     if not (_OBJECTS.search(head) and _DOCUMENT_START.match(PASTED_LINE.sub("", head))):
         return False
-    kinds = {_plural(kind.removesuffix("List")) for kind in _KIND.findall(head)}
+    kinds = {plural_of(kind.removesuffix("List")) for kind in _KIND.findall(head)}
     namespaces = _NAMESPACE.findall(head)
     return not (
         len(path.parts) <= 2
@@ -184,10 +184,10 @@ def _objects(document: Any) -> Iterator[KubeObject]:
 
 def _kind_key(item: KubeObject) -> str:
     group = str(item.get("apiVersion")).rpartition("/")[0]
-    return _plural(str(item["kind"])) + (f".{group}" if is_custom_group(group) else "")
+    return plural_of(str(item["kind"])) + (f".{group}" if is_custom_group(group) else "")
 
 
-def _plural(kind: str) -> str:
+def plural_of(kind: str) -> str:
     word = kind.lower()
     if word == "endpoints":
         return word

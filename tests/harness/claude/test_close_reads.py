@@ -79,6 +79,8 @@ def test_logs_by_workload_time_words_and_neighbours(tools_for, tmp_path):
     heading, *lines = tools.call("logs.read", CHECKOUT | asked).result.splitlines()
     assert "1 lines match" in heading
     assert [line[9:] for line in lines[:3]] == ["INFO step 3", "ERROR no stock", "INFO step 5"]
+    as_for_kubectl = {"workload": "deploy/checkout", "words": ["stock"], "since": "6m"}
+    assert "2 lines match" in tools.call("logs.read", CHECKOUT | as_for_kubectl).result
     assert "is not a time" in tools.call("logs.read", CHECKOUT | {"since": "noon"}).result
 
 

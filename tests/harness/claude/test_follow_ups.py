@@ -170,4 +170,10 @@ def test_a_question_about_the_cluster_gets_an_answer_and_leaves_no_incident(work
     assert done.returncode == 0 and done.stdout.startswith("None: both have 64Mi (ev-1).")
     assert "ev-1  k8s.list kind=pods" in done.stdout and "64Mi" in model.requests[1].results[0].text
     assert workspace.incidents.newest_first() == []
-    assert not any(map(is_question, ["what is wrong with checkout?", "why?", "which pods keep crashing?"]))
+
+
+def test_a_question_asks_for_a_fact_and_names_no_problem():
+    facts = ["which pods have no limit", "does checkout have an HPA?", "list all ingresses", "who owns web?"]
+    pages = ["what is wrong with checkout?", "why?", "which pods keep crashing?", "is checkout ok?"]
+    assert all(map(is_question, facts))
+    assert not any(map(is_question, [*pages, "does checkout have a problem?", "list page is blank"]))

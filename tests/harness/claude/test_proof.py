@@ -6,7 +6,7 @@ import pytest
 
 from sreagent import paths
 from sreagent.contracts.clock import parse_time
-from sreagent.contracts.conclusion import Candidate, Confidence, Role, Status, Verdict
+from sreagent.contracts.conclusion import Candidate, Confidence, Reasoning, Role, Status, Verdict
 from sreagent.contracts.finding import CheckResult, Finding, Stance
 from sreagent.contracts.target import Subject
 from sreagent.harness.citations import overclaim
@@ -32,7 +32,8 @@ def conclude(tools_for, tmp_path):
         read = tools.call("logs.read", {"namespace": "shop", "workload": "checkout", "words": [" "]})
 
         def submit(text=None, /, **changes):
-            rest = {name: changes.pop(name) for name in ("refutation", "explanation") if name in changes}
+            outer = ("refutation", "explanation", "verdict")
+            rest = {name: changes.pop(name) for name in outer if name in changes}
             claims = [proven(read.result.split()[0], text) | changes] if text else []
             call = tools.call(
                 "plan.conclude", {"verdict": "fault" if text else "unknown", "candidates": claims, **rest}
@@ -66,6 +67,8 @@ def test_an_invented_cause_is_sent_back_or_stays_a_guess(conclude):
         ("redis pool is warm", redis, "shows an error"),
         ("redis went away", redis, "too early"),
         (FAILURE, redis, "shares no word"),
+        (FAILURE, redis | {"summary": "Redis is down, so requests fail with an error."}, "shares no word"),
+        (f"{FAILURE}\nredis connection refused", {}, "has no line with"),
         (FAILURE, {"object": "shop/catalog"}, "no quote is from shop/catalog"),
         (FAILURE, {"object": "shop/table"}, "shows that shop/table exists"),
         (FAILURE, {"outside": "redis.example"}, "no quoted line names"),
@@ -77,6 +80,47 @@ def test_an_invented_cause_is_sent_back_or_stays_a_guess(conclude):
     guess = submit(FAILURE, quotes=[], evidence=[submit.read], **redis)
     assert (guess.verdict, guess.candidates[0].confidence) == (Verdict.UNKNOWN, Confidence.LOW)
     assert guess.headline.startswith("The model's guess")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`error  TAX table\n2031 is empty.`",
+        "“ERROR tax [...] is empty”",
+        "ERROR tax table … at 'rates.vendor.example'",
+        "redis pool is warm\ntax table 2031 is empty",
+    ],
+)
+def test_a_quote_may_differ_in_typography_or_span_lines(conclude, text):
+    submit = conclude()
+    quoted = [submit.tools.run.evidence[one].summary for one in submit(text).candidates[0].evidence]
+    assert FAILURE in quoted[-1]
+
+
+def test_an_object_may_be_spelled_as_for_kubectl(conclude):
+    submit = conclude()
+    pod = submit.tools.call("k8s.list", {"kind": "Pod", "namespace": "shop", "selector": "app=checkout"})
+    pod = pod.result.splitlines()[1].split()[0]
+    for name in ("checkout", "deploy/checkout", "Deployment shop/checkout", "shop/deployment/checkout", pod):
+        assert submit(FAILURE, object=name).candidates[0].subject == CHECKOUT, name
+    assert "no quote is from other/checkout" in submit(FAILURE, object="other/checkout")
+    assert "no quote is from node checkout" in submit(FAILURE, object="node/checkout")
+
+
+def test_a_model_that_is_unsure_reports_no_fault_of_its_own(conclude):
+    judgement = conclude()(FAILURE, verdict="unknown")
+    assert (judgement.verdict, judgement.candidates[0].cause) == (Verdict.UNKNOWN, "empty-tax-table")
+    assert judgement.headline.startswith("The model is not sure")
+
+
+def test_an_error_that_has_stopped_is_no_fault_once_the_alert_has_cleared(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "dev", "flag-was-put-back"))
+    tools.call("plan.exhaust", {"reason": "a test"})
+    [catalog] = tools.run.incident.target.focus
+    read = tools.call("logs.read", {"namespace": catalog.namespace, "workload": catalog.name}).result
+    claim = proven(read.split()[0], "invalid literal for int()")
+    claim |= {"object": str(catalog), "summary": "A flag is an invalid literal."}
+    assert "conclude ended" in tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim]}).result
 
 
 def test_a_share_of_all_requests_is_no_claim_of_certainty():
@@ -109,6 +153,50 @@ def test_a_check_that_only_locates_it_is_no_rival(conclude):
     assert (judgement.status, judgement.reasoning) == (Status.ROOT_CAUSE_CANDIDATE, None)
     ranked = [(one.cause, one.role) for one in judgement.candidates]
     assert ranked == [("empty-tax-table", Role.CAUSE), ("application-errors", Role.CONSEQUENCE)]
+
+
+def test_a_refutation_of_a_check_that_only_locates_it_is_no_disagreement(conclude):
+    submit = conclude(Finding(CHECKOUT, Stance.FOR, "checkout logs errors.", "application-errors"))
+    refutation = {"why": "That says only where.", "quotes": [{"evidence": submit.read, "text": FAILURE}]}
+    judgement = submit(FAILURE, refutation=refutation)
+    assert (judgement.status, judgement.headline) == (Status.ROOT_CAUSE_CANDIDATE, "The tax table is empty.")
+
+
+def test_a_checks_cause_in_other_words_is_one_answer(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "apps-2", "wiki-runs-as-another-user"))
+    tools.call("plan.exhaust", {"reason": "a test"})
+    read = tools.call("logs.read", {"namespace": "wiki", "workload": "pages"}).result.split()[0]
+    theirs = tools.run.weigh().candidates[0]
+    said = "pages now runs as a user that is denied its journal."
+    claim = proven(read, "Permission denied: '/data/store/journal'") | {"object": "pages", "summary": said}
+
+    def submit(cause):
+        given = {"verdict": "fault", "candidates": [claim | {"cause": cause}], "explanation": "A new uid."}
+        return tools.call("plan.conclude", given).result
+
+    for cause in ("wrong runAsUser", "bad-rollout"):
+        assert submit(cause) == f"Accepted: fault, root_cause_candidate. {said}"
+        first, *others = tools.run.judgement.candidates
+        assert (first.cause, first.confidence) == ("volume-permission-denied", Confidence.HIGH)
+        assert theirs.evidence[0] in first.evidence[:3] and all(one.role is not Role.CAUSE for one in others)
+        assert tools.run.judgement.reasoning == Reasoning("A new uid.")
+    assert "the checks are sure" in submit("oom-killed")
+
+
+def test_only_another_object_on_other_grounds_is_a_disagreement(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "apps-2", "payroll-password-was-rotated"))
+    tools.call("plan.exhaust", {"reason": "a test"})
+    for name, cause, text, disagree in [
+        ("payslips", "database-wrong-port", "port 5432 failed", False),
+        ("ledger", "rotated password", "password authentication failed", False),
+        ("staff-portal", "broken banner", "answered 500", True),
+    ]:
+        read = tools.call("logs.read", {"namespace": "payroll", "workload": name}).result.split()[0]
+        claim = proven(read, text) | {"cause": cause, "object": name, "summary": f"It logs {text}."}
+        said = tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim]}).result
+        own, theirs, *_ = tools.run.judgement.candidates
+        assert (own.subject.name, theirs.cause) == (name, "database-auth-failed")
+        assert ("conflicting_evidence" in said) == ("The checks blame" in said) == disagree, said
 
 
 def test_only_a_refutation_displaces_a_cause_that_the_checks_are_sure_of(conclude):

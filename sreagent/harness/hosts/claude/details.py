@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,8 +16,8 @@ from sreagent.analysis.logs.lines import Level, time_of
 from sreagent.analysis.logs.scan import ContainerRun, LogMessage, Scan
 from sreagent.analysis.logs.templates import weight_of
 from sreagent.analysis.view import onset
-from sreagent.contracts.clock import rfc3339
-from sreagent.contracts.errors import Refused
+from sreagent.contracts.clock import parse_duration, rfc3339
+from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.reading import KubeObject, Reading
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
@@ -212,4 +213,6 @@ def _time_filter(run: Investigation, parameters: Mapping[str, Any]) -> Callable[
 def _moment(run: Investigation, text: str) -> datetime:
     if moment := moment_of(text, run.view.now):
         return moment
-    raise Refused(f"{text!r} is not a time; write 03:12:00 (UTC) or 2030-01-31T03:12:00Z")
+    with suppress(UsageError):
+        return run.view.now - parse_duration(text.removeprefix("-").removesuffix("ago"))
+    raise Refused(f"{text!r} is not a time; write 03:12:00 (UTC), 2030-01-31T03:12:00Z or 10m")

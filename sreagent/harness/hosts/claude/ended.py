@@ -76,6 +76,17 @@ def missing_recovery(
         )
 
 
+def why_over(run: Investigation, quotes: Sequence[Quote]) -> str:
+    """Why the quoted failure is in the past; empty if it may go on."""
+    view = run.view.branch()
+    last = max((quote.at or view.now for quote in quotes if quote.shows_problem), default=view.now)
+    quiet = view.now - last >= timedelta(seconds=view.thresholds["recovered_seconds"])
+    if not quiet or still_firing(view) is not False:
+        return ""
+    when = short_time(last, view.now)
+    return f"the alert's expression is false, the checks show health, and the quoted error is from {when}"
+
+
 def ended(run: Investigation, subject: Subject, before: Sequence[Quote], after: Sequence[Quote]) -> Judgement:
     """Only for a claim that has passed both tests. Its sentence is code's, as a second opinion reads it."""
     summary = (

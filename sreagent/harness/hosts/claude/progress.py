@@ -8,7 +8,8 @@ from sreagent.contracts.errors import Refused
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.session import Phase
 from sreagent.contracts.text import one_line
-from sreagent.harness.hosts.claude.weighing import judgement_of, subject_of
+from sreagent.harness.hosts.claude.subjects import subject_of
+from sreagent.harness.hosts.claude.weighing import judgement_of
 from sreagent.harness.hosts.rules import EXHAUSTED
 from sreagent.harness.investigation import Investigation
 

@@ -39,6 +39,13 @@ _PROBLEM_WORDS = re.compile(
     r"\b(?:stepped to|peak \d|low \d|slower|cordoned|Pending|Warning|OOMKilled|restarts=|\w*BackOff|0/[1-9])"
 )
 _TIMES_THE_BASELINE = re.compile(r"\(([\d.]+)x the baseline")
+_ELLIPSIS = re.compile(r"[\[(](?:…|\.{3})[\])]|…|\.{3}")
+# Quotation marks come back escaped, curled, swapped or added, and hyphens as dashes.
+_TYPOGRAPHY = str.maketrans("‐‑–—", "----", "\\\"'`“”‘’")
+# Any failure can be told in these words, so sharing one shows nothing.
+_EMPTY_WORDS = (
+    "error errors exception fail fails failed failing failure fatal warn warning log logs logged request"
+)
 _METRIC_NAME = re.compile(r"(?:\w+:)*(\w+_\w+|(?<=:)\w+)")
 
 
@@ -86,12 +93,24 @@ def observed_lines(run: Investigation, evidence: Evidence) -> list[str]:
     return [] if forged or evidence.origin == FORK else evidence.summary.splitlines()[1:]
 
 
+def find_quotes(run: Investigation, evidence_id: str, text: str) -> list[Quote]:
+    """One for each line, where a quote has several, as from YAML or a stack trace. Raises Refused."""
+    try:
+        return [find_quote(run, evidence_id, text)]
+    except Refused:
+        filled = (line for line in text.splitlines() if not line.rstrip().endswith(":"))
+        lines = [line for line in filled if sum(map(len, _parts(line))) >= SHORTEST]
+        if not lines:
+            raise
+        return [find_quote(run, evidence_id, line) for line in lines]
+
+
 def find_quote(run: Investigation, evidence_id: str, text: str) -> Quote:
     """Its latest occurrence. Raises Refused."""
     source = run.evidence.get(evidence_id)
     if source is None:
         raise Refused(f"there is no evidence {evidence_id}")
-    parts = [_plain(part) for part in re.split(r"…|\.\.\.", text) if part.strip()]
+    parts = _parts(text)
     if sum(map(len, parts)) < SHORTEST:
         raise Refused(f"the quote {text!r} is shorter than {SHORTEST} characters")
     # A fork's answer is a model's words, so a quote from it is looked for in the rest of the evidence.
@@ -124,9 +143,9 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
     earliest = onset(run.view) - LEAD_TIME
     current = [quote for quote in problems if (quote.at or earliest) >= earliest]
     if not current:
-        return f"the quoted trouble was last seen before {short_time(earliest, run.view.now)}, too early"
-    if not any(_speaks_of(run, claim, quote) for quote in current):
-        return "the summary shares no word with the quoted trouble; say what the line or metric shows"
+        return f"the quoted error was last seen before {short_time(earliest, run.view.now)}, too early"
+    if not any(_speaks_of(run, claim, quote, closely=True) for quote in current):
+        return "the summary shares no word with the quoted error; use the line's or the metric's own words"
     return ""
 
 
@@ -164,13 +183,16 @@ def _is_a_blip(quote: Quote) -> bool:
     )
 
 
-def _speaks_of(run: Investigation, claim: Candidate, quote: Quote) -> bool:
+def _speaks_of(run: Investigation, claim: Candidate, quote: Quote, closely: bool = False) -> bool:
     """A metric's line has only numbers and our own words, so its name is what the claim must be about."""
     readings = map(run.locker.get, () if quote.source.finding else quote.source.based_on)
     asked = [one.query for one in readings if one and one.origin in ("metrics.query", "metrics.signal")]
     names = [name for one in asked for name in _METRIC_NAME.findall(one.get("expression") or one["name"])]
     said = _stems(f"{claim.cause} {claim.summary}") - _stems(str(claim.subject))
-    return bool(said & _stems(" ".join(names) or quote.line))
+    shown = _stems(" ".join(names) or quote.line)
+    if closely and not names and telling_words(quote.line):
+        shown -= _stems(_EMPTY_WORDS)
+    return bool(said & shown)
 
 
 def servers_of(run: Investigation, client: Subject, quotes: Sequence[Quote]) -> set[Subject]:
@@ -260,14 +282,23 @@ def _shown(line: str, parts: list[str]) -> str:
     return one_line(f"… {text[start:]}" if start > 0 else text, _LINE_CHARACTERS)
 
 
+def _parts(quoted: str) -> list[str]:
+    parts = (_plain(part).strip(" .,;") for part in _ELLIPSIS.split(quoted))
+    return list(filter(None, parts))
+
+
 def _plain(text: str) -> str:
-    """A line of JSON reaches a model with its quotation marks escaped, and comes back either way."""
-    return " ".join(printable(text).replace("\\", "").casefold().split())
+    return " ".join(printable(text).translate(_TYPOGRAPHY).casefold().split())
 
 
 def _names(line: str, name: str) -> bool:
     """As a word or as a URL's host, and not as a step of a path."""
     return bool(re.search(rf"(?:(?<![\w/-])|(?<=://)){re.escape(name)}(?![\w-])", line, re.IGNORECASE))
+
+
+def telling_words(text: str) -> set[str]:
+    """Their stems, without numbers and ids."""
+    return set(filter(str.isalpha, _stems(text) - _stems(_EMPTY_WORDS)))
 
 
 def _stems(text: str) -> set[str]:

@@ -30,6 +30,7 @@ from sreagent.harness.investigation import Investigation
 from sreagent.policy.external_actions import read_external_actions
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.registry import load_registry
+from sreagent.sources.dumps import plural_of
 
 # Left for the evidence id in front of a summary.
 ID_TOKENS = 10
@@ -46,6 +47,16 @@ class Digest:
     text: str
     subjects: list[Subject]
     based_on: list[str]
+
+
+def respelled(action: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    """`Deployment` and `deployment/web` mean one thing, so they need not cost a turn."""
+    kind, workload = parameters.get("kind"), parameters.get("workload")
+    if action.startswith("k8s.") and isinstance(kind, str) and re.fullmatch("[A-Z][A-Za-z]+", kind):
+        return parameters | {"kind": kind.lower() if re.search("[^s]s$", kind) else plural_of(kind)}
+    if action == "logs.read" and isinstance(workload, str):
+        return parameters | {"workload": workload.rpartition("/")[2]}
+    return parameters
 
 
 def fetch(run: Investigation, action: str, parameters: Mapping[str, Any], grant: Grant) -> Reading[Any]:
@@ -67,8 +78,9 @@ def fetch(run: Investigation, action: str, parameters: Mapping[str, Any], grant:
 
 
 def refusal(run: Investigation, action: str, parameters: Mapping[str, Any], why: str) -> Refused:
-    if not _OWN_MISTAKE.search(why):
-        run.gaps.append(Gap(redact_text(_asked(action, parameters), run.secrets), why))
+    if _OWN_MISTAKE.search(why):
+        return Refused(why.removeprefix(f"{Completeness.DENIED}: "))
+    run.gaps.append(Gap(redact_text(_asked(action, parameters), run.secrets), why))
     return Refused(why)
 
 

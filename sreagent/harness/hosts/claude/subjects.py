@@ -1,7 +1,7 @@
 """Which objects a summary is evidence about: those of the reading that it really names."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sreagent.analysis.kube.inventory import (
@@ -17,15 +17,32 @@ from sreagent.analysis.kube.pods import is_live
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.span import Span
 from sreagent.contracts.target import Subject
+from sreagent.harness.investigation import Investigation
 
 _OF_THE_NAMESPACE = ("Namespace", "ResourceQuota", "LimitRange", "NetworkPolicy")
 _OWNED = ("Pod", "ReplicaSet", "ControllerRevision", "Job")
 _USED_BY_PODS = ("Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount")
 _WORKLOAD_LABELS = ("service", "workload", "deployment", "statefulset", "daemonset", "destination_workload")
+_KIND = re.compile(r"(workload|deploy|deployment|sts|statefulset|daemonset|cronjob|job|pod|svc|service)s?")
 
 
 def words_in(text: str) -> set[str]:
     return set(re.findall(r"\w(?:[\w.-]*\w)?", text))
+
+
+def subject_of(run: Investigation, text: str, cited: Sequence[str]) -> Subject:
+    """`namespace/name`, `node NAME` or `namespace NAME`. kubectl's spellings and a pod's name will do."""
+    *before, name = re.findall(r"[^\s/`]+", text.lower()) or [""]
+    namespaces = run.incident.target.own_and_related
+    before = [word for word in before if word in namespaces or not _KIND.fullmatch(word)]
+    if before in (["node"], ["namespace"]) and not ("/" in text and before[0] in namespaces):
+        return Subject.node(name) if before == ["node"] else Subject.of_namespace(name)
+    seen = {subject for one in cited if one in run.evidence for subject in run.evidence[one].subjects}
+    known = {*(one for one in seen if one.name == name), *owners_in(run.view, name).values()}
+    meant = [one for one in known if before in ([], [one.namespace])]
+    if len(meant) == 1:
+        return meant[0]
+    return Subject.workload("/".join(before or (namespaces if len(namespaces) == 1 else ())), name)
 
 
 def subjects_named(view: View, query: Mapping[str, Any], value: Any, shown: str) -> list[Subject]:

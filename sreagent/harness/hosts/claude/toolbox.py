@@ -100,7 +100,7 @@ class Toolbox:
 
     def call(self, action: str, parameters: dict[str, Any]) -> ToolCall:
         """Raises only if the store or the audit log is broken."""
-        call = ToolCall(action, parameters)
+        call = ToolCall(action, readings.respelled(action, parameters))
         try:
             call = self._carry_out(call)
         except Refused as refusal:

@@ -2,58 +2,25 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.conclusion import Candidate, Confidence, Judgement, Reasoning, Role, Status, Verdict
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.finding import Stance, Strength
-from sreagent.contracts.target import Scope, Subject
+from sreagent.contracts.target import Subject
 from sreagent.contracts.text import one_line
 from sreagent.harness.citations import EVIDENCE_ID, citation_faults, overclaim, unknown_ids
-from sreagent.harness.hosts.claude.ended import ended, missing_recovery, remaining_problems
-from sreagent.harness.hosts.claude.quotes import (
-    Quote,
-    find_quote,
-    is_named,
-    kept_as_evidence,
-    missing_proof,
-    servers_of,
-)
+from sreagent.harness.hosts.claude.agreement import ModelClaim, is_deeper, is_rival, is_same_fault
+from sreagent.harness.hosts.claude.ended import ended, missing_recovery, remaining_problems, why_over
+from sreagent.harness.hosts.claude.quotes import Quote, find_quotes, is_named, kept_as_evidence, missing_proof
+from sreagent.harness.hosts.claude.subjects import subject_of
 from sreagent.harness.investigation import Investigation
 
 Key = tuple[str, Subject]
 
 ENDED = "ended"
-# A server's faults that one of its clients can bring about.
-_BY_A_CLIENT = ("database-lock-contention", "database-connections-exhausted", "cache-full", "cpu-saturated")
-
-
-@dataclass(frozen=True)
-class ModelClaim:
-    candidate: Candidate
-    # Found in the evidence. A claim whose quotes do not carry it is sent back, so to have some is proof.
-    quotes: tuple[Quote, ...]
-
-
-def subject_of(run: Investigation, text: str, cited: Sequence[str]) -> Subject:
-    """`namespace/name`, `node NAME` or `namespace NAME`; a bare name will do if the evidence has one such."""
-    text = text.strip()
-    known = {subject for one in cited if one in run.evidence for subject in run.evidence[one].subjects}
-    meant = [
-        subject
-        for subject in known
-        if text in (str(subject), subject.name, f"{subject.scope}/{subject.name}")
-    ]
-    if len(meant) == 1:
-        return meant[0]
-    scope, _, name = text.partition(" ")
-    if name and scope in (Scope.NODE, Scope.NAMESPACE):
-        return Subject.node(name) if scope == Scope.NODE else Subject.of_namespace(name)
-    namespace, _, name = text.rpartition("/")
-    return Subject.workload(namespace, name)
 
 
 def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement:
@@ -64,10 +31,14 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
     claims = [_claim(run, item) for item in parameters.get("candidates", [])]
     refutation = parameters.get("refutation", {})
     refuting = _quotes(run, refutation)
-    if _is_moot(refuting, claims, computed):
+    if _is_moot(run, refuting, claims, computed):
         refutation, refuting = {}, ()
     if faults := list(_faults(run, parameters, claims, refuting, computed)):
         raise Refused("; ".join(faults))
+    if not refuting and _restates(run, claims, computed):
+        # The check's name for it brings its confidence, runbook and fix.
+        named = replace(claims[0].candidate, cause=computed.candidates[0].cause)
+        claims[0] = replace(claims[0], candidate=named)
     if refuting:
         first, *others = computed.candidates
         against = tuple(kept_as_evidence(run, quote, first.subject) for quote in refuting)
@@ -76,20 +47,37 @@ def judgement_of(run: Investigation, parameters: Mapping[str, Any]) -> Judgement
     judgement = computed
     if claims and verdict is not Verdict.NO_FAULT:
         judgement = _judged(run, _ranked(run, claims, computed), computed)
-    elif verdict is Verdict.UNKNOWN and computed.verdict is Verdict.NO_FAULT:
-        headline = "The checks found nothing wrong, but the model is not convinced. Please check it yourself."
-        judgement = replace(computed, verdict=verdict, status=Status.CONFLICTING_EVIDENCE, headline=headline)
+    if verdict is Verdict.UNKNOWN:
+        judgement = _doubted(judgement, computed)
     judgement = replace(judgement, reasoning=_reasoning(parameters))
-    return _with_disagreement(judgement, computed, refutation.get("why", ""))
+    if computed.verdict is not Verdict.FAULT:
+        return judgement
+    theirs = computed.candidates[0]
+    if refutation or (judgement.candidates[0].by_model and is_rival(run, claims[0], theirs)):
+        return _with_disagreement(judgement, theirs, refutation.get("why", ""))
+    return judgement
 
 
-def _is_moot(refuting: Sequence[Quote], claims: list[ModelClaim], computed: Judgement) -> bool:
-    """It is against what the checks no longer put first. A proven claim is then judged as if it had none."""
+def _is_moot(
+    run: Investigation, refuting: Sequence[Quote], claims: list[ModelClaim], computed: Judgement
+) -> bool:
+    """It is against what the checks do not put first, or against a symptom that a proven claim explains."""
     if not (claims and claims[0].quotes):
         return False
     return all(
-        _key(theirs) == _key(claims[0].candidate) or not any(one.is_about(theirs.subject) for one in refuting)
+        _key(theirs) == _key(claims[0].candidate)
+        or not any(one.is_about(theirs.subject) for one in refuting)
+        or (run.view.cause(theirs.cause).depth is Depth.SYMPTOM and is_deeper(run, claims[0], theirs))
         for theirs in computed.candidates[:1]
+    )
+
+
+def _restates(run: Investigation, claims: list[ModelClaim], computed: Judgement) -> bool:
+    """Its first cause is the checks' first, which it does not list as another."""
+    listed = [_key(claim.candidate) for claim in claims]
+    return any(
+        _key(theirs) not in listed and is_same_fault(run, claim, theirs)
+        for claim, theirs in zip(claims[:1], computed.candidates, strict=False)
     )
 
 
@@ -128,7 +116,8 @@ def _reasoning(parameters: Mapping[str, Any], *opening: str) -> Reasoning | None
 
 
 def _quotes(run: Investigation, item: Mapping[str, Any]) -> tuple[Quote, ...]:
-    found = (find_quote(run, quote["evidence"], quote["text"]) for quote in item.get("quotes", []))
+    given = item.get("quotes", [])
+    found = (one for quote in given for one in find_quotes(run, quote["evidence"], quote["text"]))
     return tuple({quote.line: quote for quote in found}.values())
 
 
@@ -174,6 +163,9 @@ def _faults(
             f"no_fault needs checks that show health, and they say: {said} "
             "If it has passed, conclude ended; if not, unknown, and say why in the explanation"
         )
+    healthy = verdict is Verdict.FAULT and computed.verdict is Verdict.NO_FAULT
+    if healthy and claims and (over := why_over(run, claims[0].quotes)):
+        yield f"{over}. Quote a later line if it goes on; if not, conclude ended"
     theirs = next(iter(computed.candidates), None)
     if refuting:
         if theirs is None or not any(quote.is_about(theirs.subject) for quote in refuting):
@@ -182,8 +174,8 @@ def _faults(
                 if theirs
                 else "the checks name no cause, so there is nothing to refute"
             )
-    elif theirs and theirs.confidence is Confidence.HIGH and _displaces(run, claims, theirs):
-        yield f"the checks are sure of {theirs.cause} on {theirs.subject}; put it first or refute it"
+    elif theirs and theirs.confidence is Confidence.HIGH and _displaces(run, claims, computed):
+        yield f"the checks are sure of {theirs.cause} on {theirs.subject}; put that name first, or refute it"
 
 
 def _claim_faults(run: Investigation, claim: ModelClaim, backed: bool) -> Iterator[str]:
@@ -215,7 +207,7 @@ def _ranked(run: Investigation, claims: list[ModelClaim], computed: Judgement) -
         theirs = ranked.get(_key(computed.candidates[0]), computed.candidates[0])
         if first.confidence not in (Confidence.HIGH, theirs.confidence):
             first, others = theirs, [item for item in (first, *others) if item is not theirs]
-    follow = [item for item in others if claims[0].quotes and _is_deeper(run, claims[0], item)]
+    follow = [item for item in others if claims[0].quotes and is_deeper(run, claims[0], item)]
     evidence = dict.fromkeys([*first.evidence, *(item.evidence[0] for item in follow)])
     return [
         replace(first, role=Role.CAUSE, evidence=tuple(evidence)),
@@ -231,14 +223,17 @@ def _graded(run: Investigation, claim: ModelClaim, known: Candidate | None) -> C
     if quoted:
         # The quotes stand for the long summaries that they were taken from.
         cited = [one for one in cited if run.evidence[one].finding]
-    ids = dict.fromkeys([*quoted, *(known.evidence if known else ()), *cited])
+    # The screen shows the first three, and the check's finding must be among them.
+    found = known.evidence if known else ()
+    ids = dict.fromkeys([*quoted[:2], *found[:1], *quoted, *found, *cited])
     evidence = tuple(one for one in ids if one not in against)
     if not quoted:
         return replace(known or own, evidence=evidence, contradicting=against)
     confidence = Confidence.HIGH if known and known.confidence is Confidence.HIGH else Confidence.MEDIUM
     if _measured_against(run, against):
         confidence = Confidence.LOW
-    return replace(own, confidence=confidence, evidence=evidence, contradicting=against)
+    role = (known or own).role
+    return replace(own, confidence=confidence, evidence=evidence, contradicting=against, role=role)
 
 
 def _judged(run: Investigation, candidates: list[Candidate], computed: Judgement) -> Judgement:
@@ -261,14 +256,21 @@ def _judged(run: Investigation, candidates: list[Candidate], computed: Judgement
     return Judgement(verdict, status, headline, tuple(candidates), () if healthy else computed.observations)
 
 
-def _with_disagreement(judgement: Judgement, computed: Judgement, refutation: str) -> Judgement:
-    if computed.verdict is not Verdict.FAULT:
-        return judgement
-    first, theirs = judgement.candidates[0], computed.candidates[0]
-    role = next(item.role for item in judgement.candidates if _key(item) == _key(theirs))
-    displaced = _key(first) != _key(theirs) and role is not Role.CONSEQUENCE
-    if not (refutation or (displaced and first.by_model)):
-        return judgement
+def _doubted(judgement: Judgement, computed: Judgement) -> Judgement:
+    """A model's own word cannot raise its claim, but its doubt counts."""
+    if judgement.verdict is Verdict.NO_FAULT:
+        headline = "The checks found nothing wrong, but the model is not convinced. Please check it yourself."
+        return replace(
+            judgement, verdict=Verdict.UNKNOWN, status=Status.CONFLICTING_EVIDENCE, headline=headline
+        )
+    if judgement.verdict is Verdict.FAULT and computed.verdict is not Verdict.FAULT:
+        headline = f"The model is not sure that this explains the alert: {judgement.headline}"
+        return replace(judgement, verdict=Verdict.UNKNOWN, status=Status.HYPOTHESIS, headline=headline)
+    return judgement
+
+
+def _with_disagreement(judgement: Judgement, theirs: Candidate, refutation: str) -> Judgement:
+    first = judgement.candidates[0]
     blamed, objection = f"The checks blame {theirs.cause} on {theirs.subject}", one_line(refutation, 400)
     dispute = f"The model and the checks disagree. {blamed}"
     dispute += f"; the model objects: {objection}" if objection else "."
@@ -285,27 +287,12 @@ def _with_disagreement(judgement: Judgement, computed: Judgement, refutation: st
     )
 
 
-def _displaces(run: Investigation, claims: list[ModelClaim], theirs: Candidate) -> bool:
-    proven = (claim for claim in claims[:1] if claim.quotes)
-    return any(_key(own.candidate) != _key(theirs) and not _is_deeper(run, own, theirs) for own in proven)
-
-
-def _is_deeper(run: Investigation, claim: ModelClaim, theirs: Candidate) -> bool:
-    """A check that says where or how it fails is no rival to a cause there, in a callee or in a client."""
-    own, cause = claim.candidate.subject, run.view.cause(theirs.cause)
-    if theirs.by_model:
-        return False
-    if theirs.subject == own:
-        return cause.depth in (Depth.BROAD, Depth.SYMPTOM)
-    if theirs.confidence is Confidence.HIGH and not any(
-        theirs.subject in quote.subjects and own in quote.pod_owners for quote in claim.quotes
-    ):
-        # Any client fits a known call. Only the server's own word on a pod spares a refutation.
-        return False
-    if theirs.cause in _BY_A_CLIENT:
-        return theirs.subject in servers_of(run, own, claim.quotes)
-    is_a_caller = own in reachable(call_graph(run.view.branch()), [theirs.subject])
-    return is_a_caller and cause.follows_callees and cause.depth in (Depth.BROAD, Depth.SYMPTOM)
+def _displaces(run: Investigation, claims: list[ModelClaim], computed: Judgement) -> bool:
+    theirs = computed.candidates[0]
+    return not _restates(run, claims, computed) and any(
+        own.quotes and _key(own.candidate) != _key(theirs) and not is_deeper(run, own, theirs)
+        for own in claims[:1]
+    )
 
 
 def _against(run: Investigation, claim: Candidate) -> tuple[str, ...]:
