@@ -35,9 +35,9 @@ def value_lines(value: Any) -> Iterator[str]:
 
 
 def matching(lines: Iterable[str], words: Iterable[str]) -> list[str]:
-    """The lines that hold every word. Words are plain text, never a pattern."""
-    wanted = [word.casefold() for word in words]
-    return [line for line in lines if all(word in line.casefold() for word in wanted)]
+    """The lines that hold every word. Words are plain text, never a pattern, but `a|b` is either."""
+    wanted = [re.split(r"(?<=\w)\|(?=\w)", word.casefold()) for word in words]
+    return [line for line in lines if all(any(map(line.casefold().__contains__, one)) for one in wanted)]
 
 
 def page(lines: Iterable[str], first: int, room: int) -> str:
@@ -55,6 +55,8 @@ def page(lines: Iterable[str], first: int, room: int) -> str:
 
 def field_at(value: Any, path: str) -> Any:
     """`spec.containers[web].env`. A list takes a name or a number; with neither, it gives each item's."""
+    # kubectl's JSONPath says the same with more marks.
+    path = re.sub(r"\?\(@\.(?:name|type) ?== ?(.*?)\)", r"\1", path.strip("{$}"))
     path = re.sub(r"""\[["']?|["']?\]""", ".", path.replace("\\.", ".")).replace("..", ".").strip(".")
     if not path:
         return value

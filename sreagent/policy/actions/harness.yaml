@@ -82,7 +82,7 @@ actions:
     id: logs.read
     description: >-
       A workload's logs: a summary by kind of line or, with words, since or until (03:12:00, UTC), the lines that
-      match them all, each with `around` neighbours. With previous, those before the last restart.
+      match them all (a|b for either), each with `around` neighbours. With previous, those before the last restart.
     input:
       <<: *object
       required: [namespace, workload]
@@ -149,7 +149,7 @@ actions:
                 maxLength: 100
                 description: A short name such as bad-rollout or expired certificate, never an ev-N.
               object: *word
-              outside: {type: string, maxLength: 253, pattern: '^[\w.:-]*(?![\s\S])'}
+              outside: {type: string, maxLength: 253, pattern: '^[\w.:/-]*(?![\s\S])'}
               summary: *sentence
               quotes: *quotes
               evidence: *cited

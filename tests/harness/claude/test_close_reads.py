@@ -115,7 +115,7 @@ def test_an_endpoint_slice_shows_its_addresses():
     }
     empty = served | {"metadata": {"name": "db-x"}, "endpoints": None, "ports": None}
     assert describe_objects([served, empty]) == (
-        "2 found, 2 in trouble",
+        "2 found, 2 unhealthy",
         ["web-x 1/2 addresses ready 10.1.0.7 port 80", "db-x 0/0 addresses ready"],
     )
 
@@ -192,3 +192,22 @@ def test_the_opening_has_whole_findings_and_a_metric_reopens_with_its_numbers(to
     for asked in ({}, {"words": ["gateway"]}):
         result = tools.call("evidence.excerpt", {"evidence": measure, **asked}).result
         assert re.search(r"to 18:22:13: [\d. ]+ 3\.98 [\d. ]+ 2\.44$", result, re.MULTILINE)
+
+
+def test_a_slightly_wrong_read_works_or_says_what_to_change(tools_for, tmp_path):
+    tools = tools_for(write_case(tmp_path / "case", log=f"{ago(2)} FATAL one\n{ago(1)} ERROR two\n"))
+
+    def logs(**given):
+        return tools.call("logs.read", {"namespace": "shop", "workload": "checkout", **given}).result
+
+    def listed(column):
+        return tools.call("k8s.list", {"kind": "deployments.apps", "columns": [column]}).result
+
+    either = logs(words=["fatal|error"], container="")
+    assert "FATAL one" in either and "ERROR two" in either
+    assert "write a|b for either" in logs(words=["fatal", "error"])
+    assert "did you mean 'checkout'?" in logs(workload="chekout")
+    containers = "spec.template.spec.containers"
+    assert "64Mi" in listed(f"{{.{containers}[*].resources.limits.memory}}")
+    assert "64Mi" in listed(f'{containers}[?(@.name=="checkout")].resources.limits.memory')
+    assert "check that path" in listed(f"{containers}.limits.memory")

@@ -82,6 +82,52 @@ def test_an_invented_cause_is_sent_back_or_stays_a_guess(conclude):
     assert guess.headline.startswith("The model's guess")
 
 
+def test_a_status_line_shows_that_it_fails_and_proves_no_cause(tools_for):
+    tools = tools_for(paths.bundled("evals", "real", "apps-3", "kennel-bookings-leak-their-pool"))
+    tools.call("plan.exhaust", {"reason": "a test"})
+
+    def submit(name, text, cause, summary):
+        read = tools.call("logs.read", {"namespace": "kennels", "workload": name}).result.split()[0]
+        claim = proven(read, text) | {"cause": cause, "object": name, "summary": summary}
+        return tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim]}).result
+
+    status, pool = "Completed 500 Internal Server Error", "could not obtain a connection from the pool"
+    for name, text, summary in [
+        ("bookings", status, f"Redis is down, so bookings logs {status}."),
+        ("www", 'stays HTTP/1.1" 500', "Redis is down, so POST /dogs/6681/stays answers 500."),
+        ("bookings", pool, "Redis accepts no connection."),
+    ]:
+        assert "that it fails, not why" in submit(name, text, "redis down", summary), summary
+    assert submit("bookings", pool, "connection leak", "It leaks connections.").startswith("Accepted: fault")
+    assert submit("bookings", pool, "leak", "No connection returns to the pool.").startswith(
+        "Accepted: fault"
+    )
+
+
+def test_every_bad_quote_is_named_at_once(conclude):
+    submit = conclude()
+    quotes = [{"evidence": submit.read, "text": text} for text in ("no tax rates", FAILURE, "cache is cold")]
+    said = submit(FAILURE, quotes=quotes)
+    assert "'no tax rates'" in said and "'cache is cold'" in said
+
+
+def test_a_host_outside_the_cluster_may_be_the_object_or_a_url(conclude):
+    submit, host = conclude(), "rates.vendor.example"
+    for given in ({"object": host}, {"object": f"external/{host}"}, {"outside": f"https://{host}/v1"}):
+        assert submit(FAILURE, **given).candidates[0].place == f"{host} (called by shop/checkout)", given
+    assert "no quoted line names" in submit(FAILURE, object="redis.vendor.example")
+    for inside in ("catalog.shop.svc.cluster.local", "vendor.example", f"node {host}"):
+        assert submit(FAILURE, object=inside).startswith("Sent back"), inside
+    assert submit(FAILURE, object="checkout.shop.svc:80").candidates[0].place == "shop/checkout"
+
+
+def test_a_long_line_is_cut_around_a_quote_that_is_spaced_otherwise(conclude):
+    run = conclude().tools.run
+    line = f"ERROR {'a = b , ' * 200}tax table [2031]: empty {'c = d , ' * 99}"
+    read = run.note("logs.read", f"heading\n{line}", [CHECKOUT], [])
+    assert "tax table [2031]: empty" in find_quote(run, read.id, "table[2031] :empty").line
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -193,6 +239,8 @@ def test_only_another_object_on_other_grounds_is_a_disagreement(tools_for):
     ]:
         read = tools.call("logs.read", {"namespace": "payroll", "workload": name}).result.split()[0]
         claim = proven(read, text) | {"cause": cause, "object": name, "summary": f"It logs {text}."}
+        if disagree:
+            claim["quotes"].append({"evidence": read, "text": "env[BANNER].value: none -> year-end"})
         said = tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim]}).result
         own, theirs, *_ = tools.run.judgement.candidates
         assert (own.subject.name, theirs.cause) == (name, "database-auth-failed")
@@ -315,7 +363,11 @@ def test_a_servers_line_leads_by_address_to_the_client_that_is_at_fault(tools_fo
     assert "10.1.0.7 [10.1.0.7 is export]" in read
 
     def submit(*texts):
-        claim = {"cause": "open transaction", "object": "shop/export", "summary": "export holds a lock."}
+        claim = {
+            "cause": "open transaction",
+            "object": "shop/export",
+            "summary": "Its lock causes a timeout.",
+        }
         quotes = [{"evidence": read.split()[0], "text": text} for text in texts]
         return tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim | {"quotes": quotes}]})
 

@@ -42,7 +42,7 @@ def test_a_long_list_shows_the_unhealthy_first_and_is_evidence_only_about_what_i
     note = noted(tools_for(write_case(tmp_path / "case", extra=crowd)), "k8s.list", PODS)
 
     heading, first, *_ = note.summary.splitlines()
-    assert heading.endswith("152 found, 1 in trouble")
+    assert heading.endswith("152 found, 1 unhealthy")
     assert first == "checkout-rev2-x 0/1 CrashLoopBackOff restarts=5 last=OOMKilled(137) on node-a [checkout]"
     assert count_tokens(note.summary) <= 500
     assert note.subjects[0] == CHECKOUT and 2 < len(note.subjects) < 30
@@ -71,7 +71,7 @@ def test_a_secret_is_evidence_about_its_users_and_empty_endpoints_are_unhealthy(
     assert secrets.subjects == (Subject.workload("shop", "billing"),)
     assert "keys password" in secrets.summary and PLANTED_PASSWORD not in secrets.summary
     served = noted(tools, "k8s.list", {"kind": "endpoints", "namespace": "shop"}).summary
-    assert "1 in trouble\ncheckout 0/0 addresses ready" in served
+    assert "1 unhealthy\ncheckout 0/0 addresses ready" in served
 
 
 def test_an_excerpt_is_bounded_redacted_and_about_the_lines_that_it_shows(tools_for, tmp_path):

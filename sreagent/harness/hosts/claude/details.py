@@ -17,6 +17,7 @@ from sreagent.analysis.logs.scan import ContainerRun, LogMessage, Scan
 from sreagent.analysis.logs.templates import weight_of
 from sreagent.analysis.view import onset
 from sreagent.contracts.clock import parse_duration, rfc3339
+from sreagent.contracts.documents import suggestion
 from sreagent.contracts.errors import Refused, UsageError
 from sreagent.contracts.reading import KubeObject, Reading
 from sreagent.contracts.session import Phase
@@ -68,7 +69,9 @@ def read_logs(run: Investigation, parameters: Mapping[str, Any], grant: Grant, r
     listed = fetch(run, "k8s.list", {"kind": "pods", "namespace": namespace}, grant).value or []
     pods = [pod for pod in listed if name in (name_of(pod), owner_of(run.view, namespace, name_of(pod)).name)]
     if not pods:
-        raise Refused(f"{namespace} has no pod of a workload {name}")
+        owners = sorted({owner_of(run.view, namespace, name_of(pod)).name for pod in listed[:200]})
+        others = f"; {suggestion(name, owners)}" if owners else ""
+        raise Refused(f"{namespace} has no pod of a workload {name}{others}")
     logs = dict(_logs_of(run, parameters, sorted(pods, key=is_ready)[:_PODS], grant))
     if not logs:
         raise Refused("none of its containers has such a log")
@@ -86,6 +89,8 @@ def read_logs(run: Investigation, parameters: Mapping[str, Any], grant: Grant, r
     else:
         found, lines = _matches(run, parameters, texts)
         notes.append(f"{found} lines match, newest first")
+        if not found and len(parameters.get("words", [])) > 1:
+            notes.append("a line must hold every word, so write a|b for either")
     text = paged("logs.read", parameters, notes, [_with_owners(run, line) for line in lines], room)
     subject = owner_of(run.view, namespace, name_of(pods[0]))
     return Digest(text, [subject] if lines else [], [reading.evidence_id for reading in logs.values()])

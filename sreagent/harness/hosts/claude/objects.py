@@ -45,7 +45,10 @@ def in_columns(items: list[KubeObject], paths: list[str]) -> tuple[str, list[str
         return "<none>" if value is None else one_line(text, 1000)
 
     several = len({dig(item, "metadata", "namespace") for item in items}) > 1
-    return f"{len(items)} found", [
+    # A misspelled path must not read as "none of them has a limit".
+    unset = [path for path in paths if items and all(field_at(item, path) is None for item in items)]
+    doubt = f"; none has {', '.join(unset)}, so check that path with k8s_get" if unset else ""
+    return f"{len(items)} found{doubt}", [
         f"{dig(item, 'metadata', 'namespace')}/" * several
         + " | ".join([name_of(item), *(cell(field_at(item, path)) for path in paths)])
         for item in items
@@ -61,7 +64,7 @@ def describe_objects(items: list[KubeObject]) -> tuple[str, list[str]]:
         lines += (one_line(line, _LINE_CHARACTERS) for line in islice(_fields(items[0]), _LINES))
     # Not every kind shows its health, so a count of none would claim too much.
     unhealthy = sum(bad for bad, _ in rows)
-    return f"{len(items)} found" + (f", {unhealthy} in trouble" if unhealthy else ""), lines
+    return f"{len(items)} found" + (f", {unhealthy} unhealthy" if unhealthy else ""), lines
 
 
 def _age(item: KubeObject) -> str:

@@ -1,6 +1,7 @@
 """Finds a model's quotes in the evidence: their subject, their time, and whether they show a problem."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -42,10 +43,17 @@ _TIMES_THE_BASELINE = re.compile(r"\(([\d.]+)x the baseline")
 _ELLIPSIS = re.compile(r"[\[(](?:…|\.{3})[\])]|…|\.{3}")
 # Quotation marks come back escaped, curled, swapped or added, and hyphens as dashes.
 _TYPOGRAPHY = str.maketrans("‐‑–—", "----", "\\\"'`“”‘’")
+_SPACE_AT_A_MARK = re.compile(r" (?:(?<=\W )|(?=\W))")
 # Any failure can be told in these words, so sharing one shows nothing.
 _EMPTY_WORDS = (
     "error errors exception fail fails failed failing failure fatal warn warning log logs logged request"
 )
+# The same goes for an access log's line, and for our own count of errors.
+_STATUS_WORDS = (
+    "http https get post put patch delete method path url status code completed internal server response "
+    "answer answers answered return returns returned call calls duration ms since utc time times"
+)
+_REQUEST_PATH = re.compile(r"(?i)\b(?:get|post|put|patch|delete|path|url)\W{1,4}/\S*")
 _METRIC_NAME = re.compile(r"(?:\w+:)*(\w+_\w+|(?<=:)\w+)")
 
 
@@ -146,7 +154,20 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
         return f"the quoted error was last seen before {short_time(earliest, run.view.now)}, too early"
     if not any(_speaks_of(run, claim, quote, closely=True) for quote in current):
         return "the summary shares no word with the quoted error; use the line's or the metric's own words"
+    is_measured = any(_metric_names(run, one) and _speaks_of(run, claim, one) for one in current)
+    if not (is_measured or _says_why(claim, quotes)):
+        return (
+            "the quotes show that it fails, not why: they hold no word of the cause's name, nor two of the "
+            "summary. Use their words if they do show the cause"
+        )
     return ""
+
+
+def _says_why(claim: Candidate, quotes: Sequence[Quote]) -> bool:
+    """Any invented cause can end in "so it answers 500"."""
+    shown = telling_words(" ".join(_REQUEST_PATH.sub(" ", quote.line) for quote in quotes))
+    shown -= _stems(f"{_STATUS_WORDS} {claim.subject}")
+    return bool(shown & _stems(claim.cause)) or len(shown & _stems(claim.summary)) >= 2
 
 
 def _follows_a_change(run: Investigation, claim: Candidate, quotes: Sequence[Quote]) -> bool:
@@ -185,14 +206,18 @@ def _is_a_blip(quote: Quote) -> bool:
 
 def _speaks_of(run: Investigation, claim: Candidate, quote: Quote, closely: bool = False) -> bool:
     """A metric's line has only numbers and our own words, so its name is what the claim must be about."""
-    readings = map(run.locker.get, () if quote.source.finding else quote.source.based_on)
-    asked = [one.query for one in readings if one and one.origin in ("metrics.query", "metrics.signal")]
-    names = [name for one in asked for name in _METRIC_NAME.findall(one.get("expression") or one["name"])]
+    names = _metric_names(run, quote)
     said = _stems(f"{claim.cause} {claim.summary}") - _stems(str(claim.subject))
     shown = _stems(" ".join(names) or quote.line)
     if closely and not names and telling_words(quote.line):
         shown -= _stems(_EMPTY_WORDS)
     return bool(said & shown)
+
+
+def _metric_names(run: Investigation, quote: Quote) -> list[str]:
+    readings = map(run.locker.get, () if quote.source.finding else quote.source.based_on)
+    asked = [one.query for one in readings if one and one.origin in ("metrics.query", "metrics.signal")]
+    return [name for one in asked for name in _METRIC_NAME.findall(one.get("expression") or one["name"])]
 
 
 def servers_of(run: Investigation, client: Subject, quotes: Sequence[Quote]) -> set[Subject]:
@@ -278,17 +303,18 @@ def _shown(line: str, parts: list[str]) -> str:
     """A long line is cut around the quote."""
     text = " ".join(printable(without_stamp(line)).split())
     text = _OUR_PREFIX.sub("", text)
-    start = _plain(text).find(parts[0]) - 40 if len(text) > _LINE_CHARACTERS else 0
+    before = _plain(text).find(parts[0]) if len(text) > _LINE_CHARACTERS else 0
+    start = bisect(range(len(text)), before, key=lambda end: len(_plain(text[:end]))) - 40
     return one_line(f"… {text[start:]}" if start > 0 else text, _LINE_CHARACTERS)
 
 
 def _parts(quoted: str) -> list[str]:
-    parts = (_plain(part).strip(" .,;") for part in _ELLIPSIS.split(quoted))
+    parts = (_plain(part).strip(".,;") for part in _ELLIPSIS.split(quoted))
     return list(filter(None, parts))
 
 
 def _plain(text: str) -> str:
-    return " ".join(printable(text).translate(_TYPOGRAPHY).casefold().split())
+    return _SPACE_AT_A_MARK.sub("", " ".join(printable(text).translate(_TYPOGRAPHY).casefold().split()))
 
 
 def _names(line: str, name: str) -> bool:

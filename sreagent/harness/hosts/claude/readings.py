@@ -40,6 +40,7 @@ _SAMPLES, _SAMPLED_SERIES = 20, 12
 _GOES_ON = re.compile(r"\[goes on at line (\d+) of \d+\]$")
 # The agent can put these right, so they are no gap.
 _OWN_MISTAKE = re.compile("bad parameters|is locked in phase|is not an action")
+_OPTIONAL = ("container", "name", "path", "since", "until")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ class Digest:
 
 def respelled(action: str, parameters: dict[str, Any]) -> dict[str, Any]:
     """`Deployment` and `deployment/web` mean one thing, so they need not cost a turn."""
+    parameters = {name: value for name, value in parameters.items() if value != "" or name not in _OPTIONAL}
     kind, workload = parameters.get("kind"), parameters.get("workload")
+    if action.startswith("k8s.") and isinstance(kind, str) and kind.endswith((".apps", ".batch")):
+        parameters["kind"] = kind = kind.partition(".")[0]
     if action.startswith("k8s.") and isinstance(kind, str) and re.fullmatch("[A-Z][A-Za-z]+", kind):
         return parameters | {"kind": kind.lower() if re.search("[^s]s$", kind) else plural_of(kind)}
     if action == "logs.read" and isinstance(workload, str):

@@ -34,6 +34,8 @@ def subject_of(run: Investigation, text: str, cited: Sequence[str]) -> Subject:
     """`namespace/name`, `node NAME` or `namespace NAME`. kubectl's spellings and a pod's name will do."""
     *before, name = re.findall(r"[^\s/`]+", text.lower()) or [""]
     namespaces = run.incident.target.own_and_related
+    if address := _address_inside(run, text):
+        return address
     before = [word for word in before if word in namespaces or not _KIND.fullmatch(word)]
     if before in (["node"], ["namespace"]) and not ("/" in text and before[0] in namespaces):
         return Subject.node(name) if before == ["node"] else Subject.of_namespace(name)
@@ -43,6 +45,33 @@ def subject_of(run: Investigation, text: str, cited: Sequence[str]) -> Subject:
     if len(meant) == 1:
         return meant[0]
     return Subject.workload("/".join(before or (namespaces if len(namespaces) == 1 else ())), name)
+
+
+def host_in(text: str) -> str:
+    """Of a URL or of `external/HOST`, with its port."""
+    found = re.search(r"://(?:[^/]*@)?([\w.:-]+)", text) or re.search(r"([\w.:-]+)\W*$", text)
+    return found[1] if found else ""
+
+
+def caller_of_outside(
+    run: Investigation, text: str, outside: str, quoted: Sequence[Subject]
+) -> Subject | None:
+    """A host that is given as the object belongs in `outside`, and the object is the one that calls it."""
+    host = host_in(text).lower()
+    name = host.partition(":")[0]
+    known = {one.name for found in run.evidence.values() for one in found.subjects}
+    if name in known or _address_inside(run, text) or owners_in(run.view, name) or len(quoted) != 1:
+        return None
+    # A file's name has one dot, and a node's may have several.
+    is_a_host = host == outside.lower() or (name.count(".") > 1 and not text.lower().startswith("node"))
+    return quoted[0] if host and is_a_host else None
+
+
+def _address_inside(run: Investigation, text: str) -> Subject | None:
+    found = re.fullmatch(r"([\w-]+)\.([\w-]+)(\.svc[\w.]*)?(?::\d+)?", host_in(text).lower())
+    if found and (found[3] or found[2] in run.incident.target.own_and_related):
+        return Subject.workload(found[2], found[1])
+    return None
 
 
 def subjects_named(view: View, query: Mapping[str, Any], value: Any, shown: str) -> list[Subject]:

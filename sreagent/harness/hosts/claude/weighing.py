@@ -15,7 +15,7 @@ from sreagent.harness.citations import EVIDENCE_ID, citation_faults, overclaim, 
 from sreagent.harness.hosts.claude.agreement import ModelClaim, is_deeper, is_rival, is_same_fault
 from sreagent.harness.hosts.claude.ended import ended, missing_recovery, remaining_problems, why_over
 from sreagent.harness.hosts.claude.quotes import Quote, find_quotes, is_named, kept_as_evidence, missing_proof
-from sreagent.harness.hosts.claude.subjects import subject_of
+from sreagent.harness.hosts.claude.subjects import caller_of_outside, host_in, subject_of
 from sreagent.harness.investigation import Investigation
 
 Key = tuple[str, Subject]
@@ -116,16 +116,25 @@ def _reasoning(parameters: Mapping[str, Any], *opening: str) -> Reasoning | None
 
 
 def _quotes(run: Investigation, item: Mapping[str, Any]) -> tuple[Quote, ...]:
-    given = item.get("quotes", [])
-    found = (one for quote in given for one in find_quotes(run, quote["evidence"], quote["text"]))
+    """Tells of every bad quote at once, as a conclusion is sent back only a few times."""
+    found, faults = [], []
+    for given in item.get("quotes", []):
+        try:
+            found += find_quotes(run, given["evidence"], given["text"])
+        except Refused as fault:
+            faults.append(str(fault))
+    if faults:
+        raise Refused("; ".join(dict.fromkeys(faults)))
     return tuple({quote.line: quote for quote in found}.values())
 
 
 def _claim(run: Investigation, item: Mapping[str, Any]) -> ModelClaim:
     cited, quotes = tuple(dict.fromkeys(item.get("evidence", []))), _quotes(run, item)
     subject = subject_of(run, item["object"], [*cited, *(quote.source.id for quote in quotes)])
-    cause = _cause(run, item["cause"], subject)
-    summary, outside = one_line(item["summary"], 400), item.get("outside", "").strip()
+    outside = host_in(item.get("outside", ""))
+    if caller := caller_of_outside(run, item["object"], outside, quotes[0].subjects if quotes else ()):
+        subject, outside = caller, host_in(item["object"])
+    cause, summary = _cause(run, item["cause"], subject), one_line(item["summary"], 400)
     candidate = Candidate(cause, subject, summary, Confidence.LOW, cited, by_model=True, outside=outside)
     return ModelClaim(candidate, quotes)
 
