@@ -78,6 +78,8 @@ class Service:
     temporal_namespace: str = "default"
     # The public key that `serve` logs. Empty lets a worker keep the first one that it meets.
     server_key: str = ""
+    # On the server, the workers' public keys. Empty accepts audit records from any worker.
+    worker_keys: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -220,6 +222,8 @@ def _service_mistakes(config: Config) -> Iterator[str]:
         yield from _out_of_range("patrol_minutes", service.patrol_minutes, 10_080)
     if not re.fullmatch("([0-9a-f]{64})?", service.server_key):
         yield "server_key takes the 64 hex digits that `sreagent serve` logs as it starts"
+    if not all(re.fullmatch("[0-9a-f]{64}", key) for key in service.worker_keys):
+        yield "worker_keys takes 64 hex digits for each worker, as in its audit records' worker_key"
     if service.slack_channel and config.slack is None:
         yield "slack_channel needs `slack`, which names the token"
 

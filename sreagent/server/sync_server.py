@@ -4,7 +4,7 @@ import threading
 
 import msgspec
 
-from sreagent.contracts.errors import SreagentError
+from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.text import one_line
 from sreagent.policy.redaction import redact_text
 from sreagent.policy.table import Denial, read_denials
@@ -44,6 +44,8 @@ class SyncServer:
         audit, own = self._workspace.audit, self._workspace.home / WORKER_KEY
         if own.exists() and Signer(own).public == key:
             return None
+        if (listed := self._workspace.config.service.worker_keys) and key not in listed:
+            raise Refused(f"service.worker_keys does not list this worker; add {key}")
         with self._lock:
             # Forgotten until the write has succeeded, since it may get half way.
             collected, self._collected = self._collected, None

@@ -1,6 +1,7 @@
 """Workers' audit records in the server's log."""
 
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 
 import msgspec
@@ -164,6 +165,24 @@ def test_a_record_changed_on_the_way_is_refused_and_no_worker_can_continue_anoth
     report = msgspec.msgpack.encode(Report("worker", "nonce", before.hash, (last.line(),)))
     server.answer(Signer(tmp_path / WORKER_KEY).sign(Purpose.REPORT, report))
     assert len(collected(workspace.home)) == 2
+
+
+def test_a_worker_that_is_not_listed_adds_no_record_and_reads_nothing(workspace, worker, tmp_path):
+    service = replace(workspace.config.service, worker_keys=(Signer(worker.home / WORKER_KEY).public,))
+    strict = SyncServer(replace(workspace, config=replace(workspace.config, service=service)))
+    stranger = SyncedWorker(tmp_path / "stranger", answered_by(strict))
+    worker.exchange = stranger.exchange
+    for one in (worker, stranger):
+        write(one, 1)
+    worker.sync()
+    signer = Signer(stranger.home / WORKER_KEY)
+    with pytest.raises(SreagentError, match=f"add {signer.public}"):
+        stranger.sync()
+    lines = tuple(record.line() for record in stranger.audit.records())
+    strict.answer(signer.sign(Purpose.REPORT, msgspec.msgpack.encode(Report("worker", "nonce", "", lines))))
+    assert_whole(workspace, worker)
+    stranger.begin_job()
+    assert stranger.allowed() == []
 
 
 def test_a_worker_cannot_vouch_for_a_cut_in_the_servers_log(workspace, worker):
