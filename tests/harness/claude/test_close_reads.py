@@ -19,6 +19,7 @@ from sreagent.harness.hosts.claude.quotes import find_quote
 from sreagent.harness.hosts.claude.spans import describe_spans
 from sreagent.policy.registry import load_registry
 from tests.support.cases import PLANTED_PASSWORD, workload, write_case
+from tests.support.claude_host import proven
 from tests.support.signals import ago
 
 CHECKOUT = {"namespace": "shop", "workload": "checkout"}
@@ -211,3 +212,19 @@ def test_a_slightly_wrong_read_works_or_says_what_to_change(tools_for, tmp_path)
     assert "64Mi" in listed(f"{{.{containers}[*].resources.limits.memory}}")
     assert "64Mi" in listed(f'{containers}[?(@.name=="checkout")].resources.limits.memory')
     assert "check that path" in listed(f"{containers}.limits.memory")
+
+
+def test_a_cause_in_a_second_namespace_reaches_the_verdict(tools_for, tmp_path):
+    log = f"{ago(1)} INFO using ledger.bank.svc\n"
+    case = write_case(tmp_path / "case", oom=False, extra=elsewhere("ledger", "bank"), log=log)
+    (case / "snapshot/bank/ledger-rev2-x").mkdir()
+    (case / "snapshot/bank/ledger-rev2-x/logs.txt").write_text(f"{ago(1)} ERROR tax table 2031 is empty\n")
+    tools = tools_for(case)
+    tools.call("plan.exhaust", {"reason": "a test"})
+    tools.call("logs.read", CHECKOUT)
+    read = tools.call("logs.read", {"namespace": "bank", "workload": "ledger"}).result.split()[0]
+
+    for name in ("bank/ledger", "ledger", "ledger.bank.svc", "ledger.bank"):
+        claim = proven(read, "tax table 2031 is empty") | {"object": name}
+        said = tools.call("plan.conclude", {"verdict": "fault", "candidates": [claim]}).result
+        assert said.startswith("Accepted: fault") and tools.run.judgement.candidates[0].place == "bank/ledger"

@@ -69,7 +69,8 @@ def caller_of_outside(
 
 def _address_inside(run: Investigation, text: str) -> Subject | None:
     found = re.fullmatch(r"([\w-]+)\.([\w-]+)(\.svc[\w.]*)?(?::\d+)?", host_in(text).lower())
-    if found and (found[3] or found[2] in run.incident.target.own_and_related):
+    read = {one.namespace for evidence in run.evidence.values() for one in evidence.subjects}
+    if found and (found[3] or found[2] in {*run.incident.target.own_and_related, *read}):
         return Subject.workload(found[2], found[1])
     return None
 
