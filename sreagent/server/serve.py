@@ -13,7 +13,7 @@ import uvicorn
 from sreagent.contracts.errors import SreagentError, UsageError, require_extra
 from sreagent.server import WEBHOOK_TOKEN
 from sreagent.server.api_endpoint import ApiEndpoint
-from sreagent.server.connections import ListeningSocket
+from sreagent.server.connections import NEXT_REQUEST_SECONDS, ListeningSocket
 from sreagent.server.dispatch import RETRY_SECONDS, Dispatcher
 from sreagent.server.housekeeping import forever, keep_house, log
 from sreagent.server.patrols import keep_patrolling
@@ -64,6 +64,8 @@ async def _run(
         server_header=False,
         # A caller must not choose the address whose allowance it uses.
         proxy_headers=False,
+        # The default of 5 s is also that of many clients, whose next request would cross the close.
+        timeout_keep_alive=NEXT_REQUEST_SECONDS,
         timeout_graceful_shutdown=10,
     )
     chores = [

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from lab.control_plane import wait_for
+from lab.programs import wait_for
 from sreagent.app.incidents import close
 from sreagent.app.revoke import revoke
 from sreagent.contracts import errors

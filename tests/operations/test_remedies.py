@@ -82,6 +82,9 @@ def test_a_workload_at_zero_gets_its_replicas_back_and_none_is_ever_taken_away(a
     scale(0)
     lab.wait(lambda: not lab.pods(ana.namespace))
     kind = make("web")["kind"]
+    # The earlier count is read from events, which a controller writes after it has acted.
+    told = r"from 3 to 0|to 0 from 3|(?i:delete Pod web-0)"
+    lab.wait(lambda: re.search(told, str(lab.api.items("events", ana.namespace))), "the scaling's events")
 
     assert proposed_for(ana, "scaled-to-zero", kind=kind).review.diff == ("replicas: 0 -> 3",)
     scale(2)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.control_plane import wait_for
+from lab.programs import wait_for
 from sreagent.config import Config
 from sreagent.contracts.reading import Completeness
 from sreagent.sources import api_server

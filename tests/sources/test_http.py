@@ -14,6 +14,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from lab.programs import wait_for
 from sreagent.config import Endpoint
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.reading import Completeness
@@ -33,6 +34,15 @@ def failure(source):
     with pytest.raises(SourceError) as raised:
         source.get("/x", dict)
     return raised.value.completeness, str(raised.value)
+
+
+def impatient_failure(source):
+    """Only this request has a short time-out, so a slow machine fails no other."""
+    if source._client is None:
+        source._connect(None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(source, "timeout", 0.2)
+        return failure(source)[0]
 
 
 def needs(header):
@@ -144,9 +154,9 @@ def test_a_dripping_answer_times_out():
 def test_a_silent_source_costs_one_wait_and_is_tried_again_later(monkeypatch):
     awake = threading.Event()
     with serving(lambda _: awake.wait() and FINE) as server:
-        source = client(server, timeout_seconds=1)
-        assert {failure(source)[0] for _ in range(5)} == {Completeness.TIMEOUT}
-        assert len(server.requests) == 1
+        source = client(server, timeout_seconds=60)
+        assert {impatient_failure(source) for _ in range(5)} == {Completeness.TIMEOUT}
+        assert len(wait_for(lambda: server.requests)) == 1
         awake.set()
         monkeypatch.setattr(errors, "OUTAGE_SECONDS", 0)
         assert source.get("/x", dict) == FINE.body
@@ -154,9 +164,9 @@ def test_a_silent_source_costs_one_wait_and_is_tried_again_later(monkeypatch):
 
 def test_one_heavy_query_does_not_cost_the_source():
     with serving(lambda request: FINE if request.path == "/light" else threading.Event().wait()) as server:
-        source = client(server, timeout_seconds=1)
+        source = client(server, timeout_seconds=60)
         source.get("/light", dict)
-        assert failure(source)[0] is Completeness.TIMEOUT
+        assert impatient_failure(source) is Completeness.TIMEOUT
         assert source.get("/light", dict) == FINE.body
 
 

@@ -2,12 +2,12 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from lab.programs import wait_for
 from sreagent.sources import process
 from sreagent.sources.process import Ending
 
@@ -17,14 +17,6 @@ FAMILY = 'sleep 300 & echo $$ $! > "$0.new"; mv "$0.new" "$0"; wait'
 
 def run(*argv, timeout=60, **options):
     return process.run(argv, environment=process.login_environment(), timeout=timeout, **options)
-
-
-def eventually(condition):
-    for _ in range(600):
-        if condition():
-            return True
-        time.sleep(0.05)
-    return False
 
 
 def all_gone(path):
@@ -37,7 +29,7 @@ def all_gone(path):
         except FileNotFoundError:
             return True
 
-    return eventually(lambda: not any(map(alive, path.read_text().split())))
+    return wait_for(lambda: not any(map(alive, path.read_text().split())))
 
 
 def test_arguments_are_never_shell_syntax():
@@ -106,6 +98,6 @@ def test_children_die_with_a_parent_that_is_killed(tmp_path, start):
     )
     lone, pids = 'echo $$ > "$0.new"; mv "$0.new" "$0"; exec sleep 300', tmp_path / "pids"
     with subprocess.Popen([sys.executable, "-c", script, FAMILY, lone, pids]) as parent:
-        started = eventually(pids.exists)
+        started = wait_for(pids.exists)
         parent.send_signal(signal.SIGKILL)
         assert started and all_gone(pids)

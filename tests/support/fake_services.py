@@ -28,6 +28,11 @@ class Reply:
     headers: dict = field(default_factory=dict)
 
 
+class LoopbackServer(ThreadingHTTPServer):
+    # With the default of 5, one of several parallel clients waits a second or is reset.
+    request_queue_size = 128
+
+
 @contextmanager
 def serving(answer, tls=None):
     """Serves `answer(request) -> Reply`. The server has `url` and the `requests` that it got."""
@@ -55,7 +60,7 @@ def serving(answer, tls=None):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with LoopbackServer(("127.0.0.1", 0), Handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.requests, server.url = [], f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"

@@ -10,6 +10,8 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+from lab.programs import wait_for
+
 LEAKED = "postgres://app:hunter2-outside-77b1@db:5432/shop"
 
 
@@ -50,11 +52,10 @@ def serving(make_app):
     """Serves `make_app(url)` on loopback and gives the url."""
     import uvicorn
 
-    from lab.control_plane import wait_for
-
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server = uvicorn.Server(uvicorn.Config(make_app(url), log_config=None, timeout_graceful_shutdown=1))
+        waits = {"timeout_keep_alive": 600, "timeout_graceful_shutdown": 1}
+        server = uvicorn.Server(uvicorn.Config(make_app(url), log_config=None, **waits))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         wait_for(lambda: server.started)

@@ -13,9 +13,11 @@ import json
 import os
 import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib.util import find_spec
 from pathlib import Path
+
+from tests.support.fake_services import LoopbackServer
 
 CLAUDE = Path(find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
 
@@ -93,7 +95,7 @@ class ScriptedModel:
         self.output_tokens = output_tokens
         self.requests = []
         self._script_errors = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = LoopbackServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx2
 
-from lab import control_plane
+from lab import programs
 from lab.programs import find, free_ports, search_path
 from sreagent.paths import bundled
 from sreagent.sources.process import die_with_parent
@@ -23,7 +23,7 @@ SREAGENT = (sys.executable, "-m", "sreagent")
 
 def wait_for(condition, what, seconds=240):
     """A triage behind a server and a worker needs more patience than the lab does."""
-    return control_plane.wait_for(condition, what, seconds)
+    return programs.wait_for(condition, what, seconds)
 
 
 def environment(home, kubeconfig=None, config=None):
