@@ -164,7 +164,7 @@ def _hooks_and_workers() -> Rows:
     return {
         "A hook's input": _size(hook.MAX_INPUT_BYTES),
         "Files in a folder that Grep may search": protected.MAX_FOLDER_ENTRIES,
-        "Packs sent with a worker's job, compressed": _size(job_packs.MAX_TRAVELLING_BYTES),
+        "Packs sent with a worker's job, compressed": _size(job_packs.MAX_JOB_PACK_BYTES),
         "A worker's result, compressed; the least cited data is dropped": _size(temporal.MAX_PAYLOAD_BYTES),
         "A silent worker's job moves on after": _time(workflow.HEARTBEAT_TIMEOUT),
         "Attempts at one job": workflow.ATTEMPTS,

@@ -70,8 +70,8 @@ def grant(
 
 def end_grant(workspace: Workspace, namespace: str, incident_id: str) -> list[NamespaceGrant]:
     """With no incident named, every grant of the namespace ends."""
-    standing = workspace.grants.standing(incident_id.strip().lower())
-    ended = [given for given in standing if given.namespace == namespace]
+    active = workspace.grants.active(incident_id.strip().lower())
+    ended = [given for given in active if given.namespace == namespace]
     if not ended:
         raise UsageError(f"no grant opens {namespace!r}; `sreagent grant list` shows those that stand")
     person = system_identity()

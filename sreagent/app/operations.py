@@ -26,7 +26,7 @@ from sreagent.harness.hosts.rules import RulesHost
 from sreagent.harness.runner import running
 from sreagent.operations import approval, control
 from sreagent.operations.context import OperationContext
-from sreagent.operations.diagnosis import OUTPUT
+from sreagent.operations.diagnostic import OUTPUT
 from sreagent.operations.journal import Journal
 from sreagent.operations.kube import Kube
 from sreagent.operations.parameters import checked_call, parse_parameters, split_target, workflow_name

@@ -56,10 +56,10 @@ def show_withdrawn(done: str, releases: Sequence[Release], serving: Release | No
     terminal.say(f"{done} {name} {versions}. {now}")
 
 
-def show_list(standings: Sequence[PackStatus], output: Format) -> None:
+def show_list(statuses: Sequence[PackStatus], output: Format) -> None:
     if output is not Format.TEXT:
-        terminal.print_json([_as_json(one) for one in standings])
-    elif standings:
+        terminal.print_json([_as_json(one) for one in statuses])
+    elif statuses:
         rows = (
             (
                 one.release.name,
@@ -68,18 +68,18 @@ def show_list(standings: Sequence[PackStatus], output: Format) -> None:
                 one.release.digest[:12],
                 _record(one.runs),
             )
-            for one in standings
+            for one in statuses
         )
         terminal.table(("PACK", "VERSION", "STAGE", "DIGEST", "RECORD"), rows)
     else:
         terminal.say("No pack is installed. `sreagent pack new DIR` starts one.")
 
 
-def show_standings(standings: Sequence[PackStatus], output: Format) -> None:
+def show_statuses(statuses: Sequence[PackStatus], output: Format) -> None:
     if output is not Format.TEXT:
-        terminal.print_json([_as_json(one) for one in standings])
+        terminal.print_json([_as_json(one) for one in statuses])
         return
-    for one in standings:
+    for one in statuses:
         release = one.release
         terminal.heading(f"{release}: {_stage(release)}" + (f" ({release.note})" if release.note else ""))
         _field("Owner", f"{release.owner}, for {', '.join(release.namespaces)}")

@@ -39,7 +39,7 @@ class Disclosure:
             readings = workspace.locker(incident.id).all(EvidenceKind.READING)
             reach = {
                 *catalog.open_to(incident.target.namespaces),
-                *(grant.namespace for grant in workspace.grants.standing(incident.id)),
+                *(grant.namespace for grant in workspace.grants.active(incident.id)),
                 *(found.query.get("namespace") for found in readings),
             }
             # Of a namespace that this catalog does not know, another machine's decided who reads it.

@@ -42,7 +42,7 @@ class NamespaceAccess:
             return ""
         if why := self.why_unrelated(namespace):
             return why
-        if any(grant.namespace == namespace for grant in self._workspace.grants.standing(self._incident.id)):
+        if any(grant.namespace == namespace for grant in self._workspace.grants.active(self._incident.id)):
             return ""
         return f"namespace {namespace} belongs to {self._catalog.owner(namespace)}, and no grant opens it"
 

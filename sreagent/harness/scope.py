@@ -79,7 +79,7 @@ def _reach(run: Investigation, wanted: list[str]) -> None:
     related = [name for name in wanted if run.grant.covers(name)]
     closed = tuple(name for name in wanted if name not in related)
     # Each of the rest costs a sweep. One that a person has opened is never the one to go.
-    granted = {grant.namespace for grant in run.workspace.grants.standing(run.incident.id)}
+    granted = {grant.namespace for grant in run.workspace.grants.active(run.incident.id)}
     related = [name for place, name in enumerate(related) if place < _RELATED_NAMESPACES or name in granted]
     run.update(
         target=replace(run.incident.target, related_namespaces=tuple(related), closed_namespaces=closed)

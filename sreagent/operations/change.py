@@ -9,7 +9,7 @@ from sreagent.analysis.findings import listing
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.operation import State
 from sreagent.operations.effects import effects_of, other_write, remaining, spec_writers
-from sreagent.operations.kube import WRITE_SECONDS, says, version_of, was_turned_down
+from sreagent.operations.kube import WRITE_SECONDS, says, version_of, was_rejected
 from sreagent.operations.ownership import release_fields, unreleased_fields
 from sreagent.operations.plan import GoalState, Progress
 from sreagent.operations.run import Run
@@ -38,19 +38,19 @@ class WriteStatus(Enum):
 
 @dataclass(frozen=True)
 class WriteResult:
-    answer: WriteStatus
+    status: WriteStatus
     text: str = ""
 
 
 class ChangeRun(Run):
     def execute(self) -> None:
         for step in self.plan.steps:
-            if (reply := self._send(step)).answer is not WriteStatus.ACCEPTED:
+            if (reply := self._send(step)).status is not WriteStatus.ACCEPTED:
                 break
-        accepted = reply.answer is WriteStatus.ACCEPTED or step is not self.plan.steps[0]
+        accepted = reply.status is WriteStatus.ACCEPTED or step is not self.plan.steps[0]
         note = reply.text or "the API server accepted it"
         self.journal.move(self.id, State.VERIFYING, note, accepted=accepted)
-        if reply.answer is WriteStatus.NO_EFFECT and not accepted:
+        if reply.status is WriteStatus.NO_EFFECT and not accepted:
             self._end(State.FAILED, f"Nothing was changed: {reply.text}")
         else:
             self._settle(reply)
@@ -64,7 +64,7 @@ class ChangeRun(Run):
     def verify_by_hand(self) -> None:
         self._settle(WriteResult(WriteStatus.ACCEPTED))
 
-    def look(self) -> Progress:
+    def progress(self) -> Progress:
         """How the goal stands at this moment."""
         first = self.plan.steps[0]
         current = first.read(self.kube)
@@ -73,7 +73,7 @@ class ChangeRun(Run):
         if effect is Effect.OVERTAKEN:
             return Progress(GoalState.UNPROVABLE, other_write(first, current, self.mask))
         progress = WORKFLOWS[self.operation.workflow].goal(self.kube, self.plan, current or {})
-        if progress.standing is GoalState.REACHED and (left := unreleased_fields(self.kube, self.plan)):
+        if progress.state is GoalState.REACHED and (left := unreleased_fields(self.kube, self.plan)):
             return Progress(GoalState.UNPROVABLE, f"{progress.text}. {left}")
         return progress
 
@@ -108,7 +108,7 @@ class ChangeRun(Run):
             result = self.kube.run(step.command(version_of(current) if isinstance(step, Fenced) else ""))
             if result.ok:
                 return WriteResult(WriteStatus.ACCEPTED)
-            if not (isinstance(step, Fenced | Create) and was_turned_down(result)):
+            if not (isinstance(step, Fenced | Create) and was_rejected(result)):
                 return WriteResult(WriteStatus.LOST, f"no clear answer came: {error_of(result)}")
             sent, conflicts = True, conflicts + says(result, "Conflict")
             if says(result, "TooManyRequests"):
@@ -134,7 +134,7 @@ class ChangeRun(Run):
 
     def _settle(self, reply: WriteResult) -> None:
         effects = effects_of(self.kube, self.plan)
-        if reply.answer is WriteStatus.LOST and Effect.UNTOUCHED in effects:
+        if reply.status is WriteStatus.LOST and Effect.UNTOUCHED in effects:
             self._rule_out_late_writes()
             effects = effects_of(self.kube, self.plan)
         if not self.operation.by_hand:
@@ -145,11 +145,11 @@ class ChangeRun(Run):
             self._end(State.MANUAL, self._remaining())
         elif Effect.UNTOUCHED in effects:
             done = f"{effects.count(Effect.APPLIED)} of {len(effects)} steps"
-            self._turn_back(f"Only {done} were made" + (f": {reply.text}" if reply.text else ""))
-        elif (progress := self._watch()).standing is GoalState.REACHED:
+            self._roll_back(f"Only {done} were made" + (f": {reply.text}" if reply.text else ""))
+        elif (progress := self._watch()).state is GoalState.REACHED:
             self._end(State.SUCCEEDED, progress.text)
-        elif progress.standing is GoalState.DEFEATED:
-            self._turn_back(f"The goal was not reached: {progress.text}")
+        elif progress.state is GoalState.DEFEATED:
+            self._roll_back(f"The goal was not reached: {progress.text}")
         else:
             self._end(State.MANUAL, f"The change was made, but its goal is not proved: {progress.text}")
 
@@ -175,7 +175,7 @@ class ChangeRun(Run):
         seen: list[Progress] = []
         while True:
             try:
-                progress = self.look()
+                progress = self.progress()
                 self.lock.keep()
             except SourceError as error:
                 progress = Progress(GoalState.WAITING, f"the cluster cannot be read ({error})")
@@ -184,16 +184,17 @@ class ChangeRun(Run):
                 since, progressed = now, progressed if progress in seen else now
                 seen.append(progress)
                 self.journal.show_progress(self.operation, progress.text)
-            reached = progress.standing is GoalState.REACHED
-            if (reached and now - since >= steady) or not (reached or progress.standing is GoalState.WAITING):
+            reached = progress.state is GoalState.REACHED
+            if (reached and now - since >= steady) or not (reached or progress.state is GoalState.WAITING):
                 return progress
             patience = limits["patience_seconds"]
-            tired = (now - progressed > patience and not reached) or now - began > _LONGEST_WATCH * patience
-            if why := self.halted() or ("it got no further" if tired else ""):
+            stalled = now - progressed > patience and not reached
+            timed_out = stalled or now - began > _LONGEST_WATCH * patience
+            if why := self.halted() or ("it got no further" if timed_out else ""):
                 return Progress(GoalState.WAITING, f"{progress.text} when watching ended, because {why}")
             time.sleep(self.poll_seconds)
 
-    def _turn_back(self, outcome: str) -> None:
+    def _roll_back(self, outcome: str) -> None:
         operation = self.operation
         unfit = {
             "sreagent did not make it": operation.by_hand,
@@ -214,7 +215,7 @@ class ChangeRun(Run):
         if unsure and undo.effect(undo.read(self.kube)) is not Effect.APPLIED:
             self.wait_out(operation.history[-1].at, WRITE_SECONDS)
         reply = self._send(undo)
-        if reply.answer is WriteStatus.LOST:
+        if reply.status is WriteStatus.LOST:
             self.lock.fence()
         release_fields(self.kube, self.plan)
         if undo.effect(undo.read(self.kube)) is not Effect.APPLIED:

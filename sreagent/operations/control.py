@@ -8,7 +8,7 @@ from sreagent.contracts.operation import NOT_STARTED, UNDER_WAY, Operation, Stat
 from sreagent.gateway.scrub import scrub
 from sreagent.operations.change import ChangeRun
 from sreagent.operations.context import OperationContext
-from sreagent.operations.diagnosis import Diagnosis
+from sreagent.operations.diagnostic import DiagnosticRun
 from sreagent.operations.effects import other_write, remaining
 from sreagent.operations.journal import Overruled
 from sreagent.operations.kube import Kube
@@ -26,7 +26,7 @@ _NOT_KNOWN = "What it has done is not known"
 
 
 def run_of(site: OperationContext, kube: Kube, operation: Operation, plan: ChangePlan) -> Run:
-    return (Diagnosis if operation.diagnostic else ChangeRun)(site, kube, operation, plan)
+    return (DiagnosticRun if operation.diagnostic else ChangeRun)(site, kube, operation, plan)
 
 
 def resumed(site: OperationContext, operation: Operation) -> Operation:
@@ -49,8 +49,8 @@ def verify(site: OperationContext, operation_id: str) -> Operation:
             return operation
         change = ChangeRun(site, site.kube_of(operation), operation, journal.plan(operation_id))
         if ran:
-            progress = change.look()
-            holds = progress.standing is GoalState.REACHED
+            progress = change.progress()
+            holds = progress.state is GoalState.REACHED
             note = f"The goal {'holds' if holds else 'does not hold'} now: {progress.text}"
             return journal.note(operation_id, note, lapsed=not holds)
         return _follow_person(site, change)

@@ -167,7 +167,7 @@ def says(result: Result, reason: str) -> bool:
     return not result.ok and f"({reason})" in result.stderr
 
 
-def was_turned_down(result: Result) -> bool:
+def was_rejected(result: Result) -> bool:
     return not result.ok and any(word in result.stderr for word in (*_DEFINITE, "denied the request"))
 
 
@@ -187,5 +187,5 @@ def annotation(item: KubeObject | None, name: str) -> str:
     return str(dig(item, "metadata", "annotations", name, default=""))
 
 
-def is_leaving(item: KubeObject) -> bool:
+def is_terminating(item: KubeObject) -> bool:
     return bool(dig(item, "metadata", "deletionTimestamp"))

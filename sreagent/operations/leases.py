@@ -33,7 +33,7 @@ from sreagent.operations.kube import (
     says,
     uid_of,
     version_of,
-    was_turned_down,
+    was_rejected,
 )
 from sreagent.operations.plan import Domain, lease_namespace
 from sreagent.operations.steps import fingerprint, spec_of
@@ -102,7 +102,7 @@ class Lock:
                 {"op": "replace", "path": "/spec/renewTime", "value": _now()},
             ]
             result = self.kube.run(patch_command(ref_of(lease), "json", patch), "-o", "json")
-            if was_turned_down(result):
+            if was_rejected(result):
                 return False
             self._leases[namespace] = lease = answer(result)
             self.stop_asked_by = annotation(lease, _STOP) or self.stop_asked_by

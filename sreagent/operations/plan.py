@@ -93,7 +93,7 @@ class GoalState(Enum):
 
 @dataclass(frozen=True)
 class Progress:
-    standing: GoalState
+    state: GoalState
     text: str
 
 

@@ -14,7 +14,7 @@ from sreagent.gateway.scrub import scrub
 from sreagent.operations.context import OperationContext
 from sreagent.operations.edits import Mask, diff_lines
 from sreagent.operations.gitops import gitops_owner
-from sreagent.operations.kube import Kube, answer, was_turned_down
+from sreagent.operations.kube import Kube, answer, was_rejected
 from sreagent.operations.load import load_of
 from sreagent.operations.ownership import leaving_upgradable, release_command
 from sreagent.operations.parameters import actions, checked_call, plain_name
@@ -158,7 +158,7 @@ def _dry_run(
             result = kube.run(first.command(dry_run=True))
         else:
             result = kube.run(first.command(), "--dry-run=server", "-o", "json")
-        if was_turned_down(result):
+        if was_rejected(result):
             raise Refused(f"the API server would refuse it: {mask(str(error_of(result)))}")
         returned = answer(result)
         if isinstance(first, Patch):

@@ -17,7 +17,7 @@ from sreagent.operations.kube import (
     api_path,
     compact,
     delete_command,
-    is_leaving,
+    is_terminating,
     patch_command,
     uid_of,
 )
@@ -53,7 +53,7 @@ class _OnObject(Struct, frozen=True, tag=True):
         return kube.get(self.ref)
 
     def is_there(self, current: KubeObject | None) -> bool:
-        return current is not None and uid_of(current) == self.uid and not is_leaving(current)
+        return current is not None and uid_of(current) == self.uid and not is_terminating(current)
 
 
 class Patch(_OnObject, frozen=True):

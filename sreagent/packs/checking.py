@@ -12,7 +12,7 @@ from sreagent.contracts.pack import PackOrigin, Release, Stage
 from sreagent.library.loader import Library
 from sreagent.packs.files import Files, digest_of, read_files, require_plain_yaml, seal_of, write_files
 from sreagent.packs.pack import MANIFEST, Pack
-from sreagent.packs.release_gate import GateResult, Surroundings, applied, check_pack, check_skills
+from sreagent.packs.release_gate import GateContext, GateResult, applied, check_pack, check_skills
 from sreagent.packs.replay import case_faults
 from sreagent.paths import bundled
 from sreagent.policy.identity import system_identity
@@ -64,7 +64,7 @@ def check_files(home: Path, files: Files, others: Sequence[Pack] = ()) -> list[G
             except UsageError as error:
                 return [GateResult(MANIFEST, (str(error),))]
             write_files(files, pack.folder)
-            verdicts = check_pack(pack, Surroundings(workspace.library, Library(home), others))
+            verdicts = check_pack(pack, GateContext(workspace.library, Library(home), others))
             if any(verdict.faults for verdict in verdicts):
                 return _without_repeats(verdicts)
             release = workspace.releases.move(release_of(pack, PackOrigin("")), Stage.PRODUCTION)

@@ -37,7 +37,7 @@ class GateResult:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class GateContext:
     # Only what ships: a pack must work wherever it is installed.
     shipped: Library
     # What it must not contradict here.
@@ -55,8 +55,8 @@ def applied(rule: str, faults: Iterable[str]) -> GateResult:
     return GateResult(rule, tuple(dict.fromkeys(found)))
 
 
-def check_pack(pack: Pack, around: Surroundings) -> list[GateResult]:
-    return [applied(rule, faults(pack, around)) for rule, faults in _RULES.items()]
+def check_pack(pack: Pack, context: GateContext) -> list[GateResult]:
+    return [applied(rule, faults(pack, context)) for rule, faults in _RULES.items()]
 
 
 def check_skills(folders: Iterable[Path]) -> list[GateResult]:
@@ -76,7 +76,7 @@ def check_skills(folders: Iterable[Path]) -> list[GateResult]:
     ]
 
 
-def _manifest(pack: Pack, _: Surroundings) -> Iterator[str]:
+def _manifest(pack: Pack, _: GateContext) -> Iterator[str]:
     manifest = pack.manifest
     faults = {
         "name takes lower-case letters, digits and single hyphens": not NAME.fullmatch(manifest.name),
@@ -91,14 +91,14 @@ def _manifest(pack: Pack, _: Surroundings) -> Iterator[str]:
     yield from _in(MANIFEST, (fault for fault, holds in faults.items() if holds))
 
 
-def _only_text(pack: Pack, _: Surroundings) -> Iterator[str]:
+def _only_text(pack: Pack, _: GateContext) -> Iterator[str]:
     for path, text in pack.files.items():
         if not _LAYOUT.fullmatch(path) or text.startswith("#!"):
             why = "notes go in knowledge/" if is_markdown(path) else "it holds no scripts, hooks or commands"
             yield f"{path} has no place in a pack; {why}"
 
 
-def _skills(pack: Pack, _: Surroundings) -> Iterator[str]:
+def _skills(pack: Pack, _: GateContext) -> Iterator[str]:
     if not pack.skill_files:
         yield "there is no skills/NAME/SKILL.md"
     for name, path in pack.skill_files.items():
@@ -106,7 +106,7 @@ def _skills(pack: Pack, _: Surroundings) -> Iterator[str]:
         yield from _in(path, format_faults(pack.skills[name], pack.query_files))
 
 
-def _capabilities(pack: Pack, _: Surroundings) -> Iterator[str]:
+def _capabilities(pack: Pack, _: GateContext) -> Iterator[str]:
     manifest = pack.manifest
     yield from _in(MANIFEST, action_faults(manifest.actions, manifest.capabilities))
     if not manifest.capabilities:
@@ -119,7 +119,7 @@ def _capabilities(pack: Pack, _: Surroundings) -> Iterator[str]:
             yield f"{MANIFEST}: actions leaves out {action}, which {name} uses"
 
 
-def _scope(pack: Pack, _: Surroundings) -> Iterator[str]:
+def _scope(pack: Pack, _: GateContext) -> Iterator[str]:
     manifest, own = pack.manifest, f"app:{pack.name}"
     scopes = {
         pack.skill_files[name]: skill.metadata.get("sre.scope", own) for name, skill in pack.skills.items()
@@ -144,8 +144,8 @@ def _scope(pack: Pack, _: Surroundings) -> Iterator[str]:
             yield f"{path}: {namespace} is not one of the pack's namespaces"
 
 
-def _queries(pack: Pack, around: Surroundings) -> Iterator[str]:
-    causes, thresholds = pack.causes | around.shipped.causes, pack.thresholds | around.shipped.thresholds
+def _queries(pack: Pack, context: GateContext) -> Iterator[str]:
+    causes, thresholds = pack.causes | context.shipped.causes, pack.thresholds | context.shipped.thresholds
     used = {step.check for skill in pack.skills.values() for step in skill.steps}
     for name, path in pack.query_files.items():
         yield from _in(path, query_faults(pack.query(name), causes, thresholds))
@@ -157,15 +157,15 @@ def _queries(pack: Pack, around: Surroundings) -> Iterator[str]:
         if not NAME.fullmatch(name):
             yield f"knowledge/causes: {name!r} must be lower-case words with hyphens"
         readme = f"runbooks/{cause.runbook}/README.md"
-        if cause.runbook and f"knowledge/{readme}" not in pack.files and not around.shipped.locate(readme):
+        if cause.runbook and f"knowledge/{readme}" not in pack.files and not context.shipped.locate(readme):
             yield f"knowledge/causes: {name} names a runbook, and there is no knowledge/{readme}"
 
 
-def _conflicts(pack: Pack, around: Surroundings) -> Iterator[str]:
+def _conflicts(pack: Pack, context: GateContext) -> Iterator[str]:
     """A threshold stands once, and a pack replaces nothing that is there."""
-    stands = {name: (value, "the library") for name, value in around.library.thresholds.items()}
+    stands = {name: (value, "the library") for name, value in context.library.thresholds.items()}
     neighbours = [
-        one for one in around.others if set(one.manifest.namespaces) & set(pack.manifest.namespaces)
+        one for one in context.others if set(one.manifest.namespaces) & set(pack.manifest.namespaces)
     ]
     stands |= {
         name: (value, f"pack {one.name}") for one in neighbours for name, value in one.thresholds.items()
@@ -175,27 +175,27 @@ def _conflicts(pack: Pack, around: Surroundings) -> Iterator[str]:
             if name in stands and stands[name][0] != value:
                 yield f"{path}: {name} is {value:g} here, but {stands[name][0]:g} in {stands[name][1]}"
             stands.setdefault(name, (value, path))
-    yield from _rival_queries([*neighbours, pack], around)
+    yield from _rival_queries([*neighbours, pack], context)
     causes = (
         name for path in pack.tables("knowledge/causes") for name in pack.document(path, dict[str, PackCause])
     )
     queries = (Path(path).stem for path in pack.tables("queries"))
     for folder, names in {"knowledge/causes": causes, "queries": queries}.items():
         yield from (f"{folder}: two files define {name}" for name, n in Counter(names).items() if n > 1)
-    for name in sorted(pack.causes.keys() & around.library.causes.keys()):
+    for name in sorted(pack.causes.keys() & context.library.causes.keys()):
         yield f"knowledge/causes: the library already has the cause {name}"
     for path in pack.paths(r"knowledge/.+\.(?i:md|markdown)"):
-        if around.library.locate(path.removeprefix("knowledge/")):
+        if context.library.locate(path.removeprefix("knowledge/")):
             yield f"{path}: the library already has a file there"
 
 
-def _rival_queries(packs: list[Pack], around: Surroundings) -> Iterator[str]:
+def _rival_queries(packs: list[Pack], context: GateContext) -> Iterator[str]:
     first: dict[tuple[str, str, str], tuple[str, float]] = {}
     for pack in packs:
         for name, path in pack.query_files.items():
             query = pack.query(name)
             try:
-                limit = query.threshold(pack.thresholds | around.shipped.thresholds)
+                limit = query.threshold(pack.thresholds | context.shipped.thresholds)
             except KeyError:
                 continue
             asked = "".join(f"{query.template} {query.parameters} {query.namespace}".split())
@@ -204,7 +204,7 @@ def _rival_queries(packs: list[Pack], around: Surroundings) -> Iterator[str]:
                 yield f"{path}: it shows {query.cause} past {limit:g}, and {other} past {theirs:g}"
 
 
-def _prompt_injection(pack: Pack, _: Surroundings) -> Iterator[str]:
+def _prompt_injection(pack: Pack, _: GateContext) -> Iterator[str]:
     """A recording may hold any log line, so the cases are left out."""
     for path, text in pack.files.items():
         if not path.startswith(EVALS):
@@ -215,7 +215,7 @@ def _in(where: object, faults: Iterable[str]) -> Iterator[str]:
     return (f"{where}: {fault}" for fault in faults)
 
 
-_RULES: dict[str, Callable[[Pack, Surroundings], Iterator[str]]] = {
+_RULES: dict[str, Callable[[Pack, GateContext], Iterator[str]]] = {
     MANIFEST: _manifest,
     "only text": _only_text,
     "Agent Skills format": _skills,

@@ -32,7 +32,7 @@ class PackStatus:
     runs: list[PackRun]
 
 
-def standings(home: Path, given: str = "") -> list[PackStatus]:
+def statuses(home: Path, given: str = "") -> list[PackStatus]:
     with _releases(home) as releases:
         chosen = _named(releases, given) if given else releases.all()
         return [PackStatus(release, releases.runs(release.digest)) for release in chosen]

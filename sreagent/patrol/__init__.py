@@ -22,7 +22,7 @@ from sreagent.harness.gaps import condense
 from sreagent.harness.investigation import Investigation, Listener
 from sreagent.harness.runner import RunSetup, open_incident, running
 from sreagent.patrol.changes import compare, leads_of
-from sreagent.patrol.sweep import Sweep, sum_up
+from sreagent.patrol.sweep import Sweep, summarize
 from sreagent.policy.identity import system_identity
 from sreagent.report.publish import investigate
 from sreagent.sources.kubectl import checked_name
@@ -51,35 +51,35 @@ def patrol(
     packs: Releases | None = None,
 ) -> PatrolReport:
     """`packs` stands in for the workspace's own, on a worker that gets them with its job."""
-    page, setting = _prepared(workspace, request)
+    page, setup = _prepared(workspace, request)
     namespaces = tuple(dict.fromkeys(checked_name(name, "namespace") for name in request.namespaces))
-    place = place_of(setting.context, snapshot=bool(setting.snapshot))
+    place = place_of(setup.context, snapshot=bool(setup.snapshot))
     memory = PatrolMemory(workspace.db, place)
     gaps: list[Gap] = []
     sweeps: dict[str, Sweep] = {}
     with _scratch(workspace, place) as scratch:
         earlier = memory.recall(utc_now() - timedelta(days=workspace.config.retention_days))
         if whole := not namespaces:
-            with _passing_incident(scratch, page, setting, sweep=False) as run:
+            with _temporary_incident(scratch, page, setup, sweep=False) as run:
                 namespaces, gaps = _all_namespaces(run)
         for number, name in enumerate(namespaces, start=1):
             listener(Event(utc_now(), "patrol", f"Looking at {name} ({number} of {len(namespaces)})"))
             _copy_production_packs(packs or workspace.releases, scratch.releases)
             volumes = any(old.found_in == name and "volume-space" in old.checks for old in earlier)
             try:
-                with _passing_incident(scratch, page, replace(setting, namespace=name), sweep=True) as run:
-                    sweeps[name] = sum_up(run, name, volumes)
+                with _temporary_incident(scratch, page, replace(setup, namespace=name), sweep=True) as run:
+                    sweeps[name] = summarize(run, name, volumes)
             except UsageError as error:
                 # One that was deleted since the listing must not cost the others their patrol.
                 if not whole:
                     raise
                 gaps.append(Gap(f"namespace {name}", str(error)))
-        changes = compare(earlier, sweeps, absent_is_deleted=whole and not (gaps or setting.snapshot))
+        changes = compare(earlier, sweeps, absent_is_deleted=whole and not (gaps or setup.snapshot))
         judged = {problem.key for problems in vars(changes).values() for problem in problems}
         every_gap = {*gaps, *(gap for sweep in sweeps.values() for gap in sweep.gaps)}
         report = PatrolReport(
-            setting.context,
-            setting.snapshot.captured_at if setting.snapshot else utc_now(),
+            setup.context,
+            setup.snapshot.captured_at if setup.snapshot else utc_now(),
             namespaces,
             tuple(changes.new),
             tuple(changes.still),
@@ -92,7 +92,7 @@ def patrol(
             leads=leads_of(sweeps),
         )
         workspace.audit.append(
-            "patrol.finished", by=system_identity(), context=setting.context, result=report.headline
+            "patrol.finished", by=system_identity(), context=setup.context, result=report.headline
         )
         memory.revise([*changes.gone, *changes.absorbed], [*changes.new, *changes.still])
     return report
@@ -101,8 +101,8 @@ def patrol(
 def _prepared(workspace: Workspace, request: PatrolRequest) -> tuple[Page, RunSetup]:
     intake = take_in(workspace.config, None, request.snapshot)
     since = parse_duration(request.since) if request.since else None
-    setting = RunSetup(request.context, HostName.RULES, snapshot=intake.snapshot, since=since)
-    return intake.page, with_cluster(workspace.config, intake.page, setting)
+    setup = RunSetup(request.context, HostName.RULES, snapshot=intake.snapshot, since=since)
+    return intake.page, with_cluster(workspace.config, intake.page, setup)
 
 
 @contextmanager
@@ -131,10 +131,10 @@ def _copy_production_packs(packs: Releases, scratch: Releases) -> None:
 
 
 @contextmanager
-def _passing_incident(
-    scratch: Workspace, page: Page, setting: RunSetup, sweep: bool
+def _temporary_incident(
+    scratch: Workspace, page: Page, setup: RunSetup, sweep: bool
 ) -> Iterator[Investigation]:
-    incident = open_incident(scratch, page, setting)
+    incident = open_incident(scratch, page, setup)
     if sweep:
         investigate(scratch, incident.id)
     with running(scratch, incident.id, lambda _: None) as run:

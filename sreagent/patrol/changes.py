@@ -31,15 +31,15 @@ def compare(earlier: Sequence[Problem], sweeps: Mapping[str, Sweep], absent_is_d
         )
     for old in known.values():
         if old.found_in in sweeps:
-            witnesses = [sweeps[old.found_in]]
+            covering = [sweeps[old.found_in]]
         elif absent_is_deleted:
             # A node outlives the namespace from which its problem was noticed.
-            witnesses = [] if old.subject.namespace == old.found_in else list(sweeps.values())
+            covering = [] if old.subject.namespace == old.found_in else list(sweeps.values())
         else:
             continue
-        if _is_absorbed(old, current, witnesses):
+        if _is_absorbed(old, current, covering):
             changes.absorbed.append(old)
-        elif not witnesses or any(sweep.would_show(old) for sweep in witnesses):
+        elif not covering or any(sweep.would_show(old) for sweep in covering):
             changes.gone.append(old)
         else:
             changes.unseen.append(old)
@@ -66,7 +66,7 @@ def _current(sweeps: Mapping[str, Sweep]) -> list[Problem]:
     )
 
 
-def _is_absorbed(old: Problem, current: Sequence[Problem], witnesses: Sequence[Sweep]) -> bool:
+def _is_absorbed(old: Problem, current: Sequence[Problem], covering: Sequence[Sweep]) -> bool:
     """What was foreseen has come true, or what had run out is now merely running out."""
     if any(
         now.subject == old.subject and now.outlook != old.outlook and _is_same(old, now) for now in current
@@ -75,9 +75,9 @@ def _is_absorbed(old: Problem, current: Sequence[Problem], witnesses: Sequence[S
     if old.outlook is Outlook.BROKEN:
         # A Certificate's own failing condition is filed under its name.
         renewing = ("certificates", old.subject.name)
-        return any(old.subject in sweep.unhealthy or renewing in sweep.running_out for sweep in witnesses)
+        return any(old.subject in sweep.unhealthy or renewing in sweep.running_out for sweep in covering)
     return bool(old.resource) and any(
-        (old.checks[0], old.resource) in sweep.running_out for sweep in witnesses
+        (old.checks[0], old.resource) in sweep.running_out for sweep in covering
     )
 
 

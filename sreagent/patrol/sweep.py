@@ -27,7 +27,7 @@ _RUNS_OUT = {
 _FULL = 0.995
 # Something logs errors, or is slower than before, in every busy system.
 _NOISY = ("error-logs", "slow-workload", "request-errors")
-_STANDING_LIMITS = (Completeness.FORBIDDEN, Completeness.DENIED, Completeness.PARTIAL)
+_PERMANENT_LIMITS = (Completeness.FORBIDDEN, Completeness.DENIED, Completeness.PARTIAL)
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ class Sweep:
     def hindered(self) -> bool:
         unexpected = [gap for gap in self.gaps if not is_expected(gap)]
         shut_out = bool(unexpected) and not self.saw_workloads
-        return shut_out or any(not gap.why.startswith(_STANDING_LIMITS) for gap in unexpected)
+        return shut_out or any(not gap.why.startswith(_PERMANENT_LIMITS) for gap in unexpected)
 
 
-def sum_up(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
+def summarize(run: Investigation, namespace: str, watches_volumes: bool) -> Sweep:
     conclusion = run.incident.conclusion
     assert conclusion
     findings = {found.id: found for found in run.findings if found.origin != _NOT_NEWS}

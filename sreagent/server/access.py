@@ -55,7 +55,7 @@ class Access:
     def on_incident(self, rights: Sequence[AccessQuestion], incident: Incident) -> bool:
         return any(self.allows(rights, place) for place in self._places(incident, rights is SEE))
 
-    def judge_of(self, incident: Incident) -> str:
+    def rbac_context(self, incident: Incident) -> str:
         """The cluster that says who may see its evidence."""
         return incident.target.context if incident.skills and not incident.snapshot else self._login.name
 

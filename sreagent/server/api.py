@@ -109,18 +109,20 @@ class IncidentApi:
             findings = collect_findings(workspace, incident, behind)
         operations = [one for one in self._operations.of_incident(incident_id) if self._sees(one)]
         return IncidentCopy(
-            filter_findings(findings, self._sight(incident)), tuple(operations), _diagnosis_digest(incident)
+            filter_findings(findings, self._visibility(incident)),
+            tuple(operations),
+            _diagnosis_digest(incident),
         )
 
     def _as_shown(self, incident: Incident) -> Incident:
-        sees, locker = self._sight(incident), self._workspace.locker(incident.id)
+        sees, locker = self._visibility(incident), self._workspace.locker(incident.id)
         if sees(""):
             return incident
         evidence = [item for kind in EvidenceKind for item in locker.all(kind)]
         return filter_incident(incident, hidden_ids(evidence, sees))
 
-    def _sight(self, incident: Incident) -> Sees:
-        context = self._access.judge_of(incident)
+    def _visibility(self, incident: Incident) -> Sees:
+        context = self._access.rbac_context(incident)
         return lambda namespace: self._access.allows(SEE, (context, (namespace,) if namespace else ()))
 
     def _sees(self, operation: Operation) -> bool:
@@ -182,24 +184,24 @@ class Api(IncidentApi):
         return app_operations.propose(self._workspace, proposal, self._person)
 
     def preview(self, ask: ApiRequest) -> Operation:
-        return app_operations.preview(self._workspace, self._theirs(ask), self._person)
+        return app_operations.preview(self._workspace, self._authorized_id(ask), self._person)
 
     def approve(self, ask: ApiRequest) -> Operation:
-        return app_operations.approve(self._workspace, self._theirs(ask), ask.digest, self._person)
+        return app_operations.approve(self._workspace, self._authorized_id(ask), ask.digest, self._person)
 
     def verify(self, ask: ApiRequest) -> Operation:
-        return app_operations.verify(self._workspace, self._theirs(ask), self._person)
+        return app_operations.verify(self._workspace, self._authorized_id(ask), self._person)
 
     def reject(self, ask: ApiRequest) -> Operation:
-        return app_operations.reject(self._workspace, self._theirs(ask), ask.reason, self._person)
+        return app_operations.reject(self._workspace, self._authorized_id(ask), ask.reason, self._person)
 
     def stop(self, ask: ApiRequest) -> Operation:
-        return app_operations.stop(self._workspace, self._theirs(ask), ask.reason, self._person)
+        return app_operations.stop(self._workspace, self._authorized_id(ask), ask.reason, self._person)
 
     def takeover(self, ask: ApiRequest) -> Operation:
-        return app_operations.takeover(self._workspace, self._theirs(ask), ask.reason, self._person)
+        return app_operations.takeover(self._workspace, self._authorized_id(ask), ask.reason, self._person)
 
-    def _theirs(self, ask: ApiRequest) -> str:
+    def _authorized_id(self, ask: ApiRequest) -> str:
         operation = self.pick(ask)
         rights: Sequence[AccessQuestion] = OPERATE if operation.target.namespace else OPERATE_NODES
         self._require(rights, operation.id, place_of(operation))

@@ -1,4 +1,4 @@
-"""Starts the triages that the store says are owed. It remembers nothing that a restart would lose."""
+"""Starts the triages that the store says are pending. It remembers nothing that a restart would lose."""
 
 import asyncio
 from collections import Counter
@@ -49,10 +49,10 @@ class Dispatcher:
     async def tick(self) -> None:
         self._woken.clear()
         self._running = {name: one for name, one in self._running.items() if not one.task.done()}
-        for incident_id in await asyncio.to_thread(self._overtaken):
+        for incident_id in await asyncio.to_thread(self._to_stop):
             await self._stop(incident_id)
         for group, job in await asyncio.to_thread(self._startable):
-            task = asyncio.create_task(self._see_through(group, job))
+            task = asyncio.create_task(self._run_job(group, job))
             task.add_done_callback(lambda _: self.wake())
             self._running[group.incident] = _Running(job, task)
         with suppress(TimeoutError):
@@ -72,17 +72,15 @@ class Dispatcher:
                 metrics.POSTS.labels("failed").inc()
                 raise
 
-    def _overtaken(self) -> list[str]:
+    def _to_stop(self) -> list[str]:
         return [
-            name
-            for name, one in self._running.items()
-            if job_queue.is_overtaken(self._workspace, one.job, name)
+            name for name, one in self._running.items() if job_queue.must_stop(self._workspace, one.job, name)
         ]
 
     def _startable(self) -> list[tuple[Group, Job]]:
-        now, owed = utc_now(), self._groups.due()
-        due = [group for group in owed if group.due_at and group.due_at <= now]
-        metrics.OWED.set(len(owed))
+        now, pending = utc_now(), self._groups.due()
+        due = [group for group in pending if group.due_at and group.due_at <= now]
+        metrics.OWED.set(len(pending))
         metrics.OLDEST.set(max(((now - (group.due_at or now)).total_seconds() for group in due), default=0))
         out = Counter(one.job.cell for one in self._running.values())
         starting, queued = [], {}
@@ -105,12 +103,12 @@ class Dispatcher:
         metrics.JOBS.labels(running.job.cell, job_queue.JobOutcome.DISCARDED).inc()
         log.info("%s: triage stopped, since a person decided or something was withdrawn", incident_id)
 
-    async def _see_through(self, group: Group, job: Job) -> None:
+    async def _run_job(self, group: Group, job: Job) -> None:
         try:
             findings = await self._pool.run(job)
             ending = await asyncio.to_thread(job_queue.settle, self._workspace, group, job, findings)
         except Exception as error:
-            # The triage is still owed, and keeps its place for a while so that it does not spin.
+            # The triage is still pending, and keeps its place for a while so that it does not spin.
             log_error(f"{group.incident}: handing over", error)
             await asyncio.sleep(RETRY_SECONDS)
             return

@@ -62,7 +62,7 @@ async def forever(
         await asyncio.sleep(pause)
 
 
-async def keep_house(home: Path) -> NoReturn:
+async def enforce_retention(home: Path) -> NoReturn:
     def tidy() -> None:
         open_workspace(home).db.close()
         remove_leftovers(home)

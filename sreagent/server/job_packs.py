@@ -12,13 +12,13 @@ from sreagent.server.jobs import Findings, Job, JobPack
 from sreagent.workspace import Workspace
 
 # Compressed. The rest of what Temporal carries is for the alerts.
-MAX_TRAVELLING_BYTES = 1_000_000
+MAX_JOB_PACK_BYTES = 1_000_000
 
 
 def packs_for_job(workspace: Workspace) -> tuple[tuple[JobPack, ...], tuple[str, ...]]:
     """The releases in service, and a notice for each that has to stay behind."""
     releases, going, notices = workspace.releases, [], []
-    room = MAX_TRAVELLING_BYTES
+    room = MAX_JOB_PACK_BYTES
     for release in releases.serving():
         try:
             files, size = _contents(releases.folder(release.name, release.digest))
@@ -34,19 +34,19 @@ def packs_for_job(workspace: Workspace) -> tuple[tuple[JobPack, ...], tuple[str,
 
 
 def install_packs(workspace: Workspace, job: Job) -> None:
-    for parcel in job.packs:
-        release = parcel.release
+    for shipped in job.packs:
+        release = shipped.release
         # Whoever can write to the queue must not choose where a file lands.
         if not all(
             FileLimits().admits(path, 0, regular=True)
-            for path in (release.name, release.digest[:16], *parcel.files)
+            for path in (release.name, release.digest[:16], *shipped.files)
         ):
             raise UsageError(f"pack {release} names a file that no pack may hold")
-        write_files(parcel.files, workspace.releases.folder(release.name, release.digest))
+        write_files(shipped.files, workspace.releases.folder(release.name, release.digest))
         workspace.releases.move(release, release.stage, release.note)
 
 
-def keep_track(workspace: Workspace, incident_id: str, findings: Findings) -> None:
+def record_pack_runs(workspace: Workspace, incident_id: str, findings: Findings) -> None:
     if findings.pack_runs:
         with running(workspace, incident_id, lambda _: None) as run:
             for done in findings.pack_runs:

@@ -1,4 +1,4 @@
-"""The server's side of a job: which are owed, and what a result does to its incident."""
+"""The server's side of a job: which are pending, and what a result does to its incident."""
 
 import time
 from contextlib import AbstractContextManager, suppress
@@ -54,7 +54,7 @@ def job_for(workspace: Workspace, group: Group) -> Job | None:
         tuple(workspace.revocations.all()),
         confined=config.service.temporal is not None,
         packs=packs,
-        grants=tuple(workspace.grants.standing(incident.id)),
+        grants=tuple(workspace.grants.active(incident.id)),
         notices=notices,
         fingerprints=workspace.fingerprints(incident.id).to_send(),
         fingerprint_key=workspace.fingerprints(incident.id).key,
@@ -82,20 +82,20 @@ def patrol_job(workspace: Workspace, context: str, round_: int) -> Job | None:
     )
 
 
-def is_overtaken(workspace: Workspace, job: Job, incident_id: str) -> bool:
+def must_stop(workspace: Workspace, job: Job, incident_id: str) -> bool:
     """Whether a running job must stop: its incident is decided or expired, or something is withdrawn."""
     revoked = set(workspace.revocations.all()) - set(job.revocations)
     return (
         Groups(workspace.db).get(incident_id) is None
         or not _is_undecided(workspace, incident_id)
         or any(not one.scope.startswith("inc-") or one.scope == incident_id for one in revoked)
-        or any(workspace.releases.why_withdrawn(parcel.release.digest) for parcel in job.packs)
-        or any(grant not in workspace.grants.standing(incident_id) for grant in job.grants)
+        or any(workspace.releases.why_withdrawn(shipped.release.digest) for shipped in job.packs)
+        or any(grant not in workspace.grants.active(incident_id) for grant in job.grants)
     )
 
 
 def withdraw(workspace: Workspace, incident_id: str) -> None:
-    """The triage stays owed, under a name that the stopped job does not have."""
+    """The triage stays pending, under a name that the stopped job does not have."""
     Groups(workspace.db).update(incident_id, lambda old: replace(old, turn=old.turn + 1))
 
 
@@ -115,7 +115,7 @@ def settle(workspace: Workspace, group: Group, job: Job, findings: Findings) -> 
     if found and (found.id != group.incident or job.context not in ("", found.target.context)):
         findings = Findings(error="the worker answered about another incident or cluster")
     with _incident_lock(workspace, group.incident), workspace.db.transaction():
-        if is_overtaken(workspace, job, group.incident):
+        if must_stop(workspace, job, group.incident):
             withdraw(workspace, group.incident)
             return JobOutcome.DISCARDED
         failure = findings.error or _why_nothing_read(findings)
@@ -128,12 +128,12 @@ def settle(workspace: Workspace, group: Group, job: Job, findings: Findings) -> 
     if not failure:
         # A person's command may hold the incident by now. One run less on record is better than two triages.
         with suppress(UsageError):
-            job_packs.keep_track(workspace, group.incident, findings)
+            job_packs.record_pack_runs(workspace, group.incident, findings)
     return ending
 
 
 def declare_late(workspace: Workspace) -> list[str]:
-    """Hands back each page whose triage is stuck, for whatever reason. The triage stays owed."""
+    """Hands back each page whose triage is stuck, for whatever reason. The triage stays pending."""
     groups, declared = Groups(workspace.db), []
     cause = f"no triage has ended within {LATE_AFTER.seconds // 60} minutes; the server keeps trying"
     for group in groups.due():

@@ -26,14 +26,14 @@ from sreagent.sources.workers import WorkerDied, WorkerPool
 # Beyond the triage's own limit, which it keeps by itself unless it hangs.
 GRACE_SECONDS = 120
 PATROL_SECONDS = 6 * 3600
-_LITTER_SECONDS = 2 * 86_400
+_LEFTOVER_SECONDS = 2 * 86_400
 
 
 def remove_leftovers(home: Path) -> None:
     """What jobs left when their server or worker was killed."""
     for folder in home.glob("scratch/*"):
         with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > _LITTER_SECONDS:
+            if time.time() - folder.stat().st_mtime > _LEFTOVER_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -22,7 +22,7 @@ from sreagent.server.limits import RateLimit, address_of, bearer_of, body_of, to
 from sreagent.sources.intake import MAX_PAGE_BYTES
 from sreagent.workspace import Workspace
 
-Door = Callable[[Request], Awaitable[Response]]
+Handler = Callable[[Request], Awaitable[Response]]
 # Alertmanager sends again after a 5xx and gives a notification up after any 4xx, 429 included.
 TRY_AGAIN = 503
 # Notifications that may wait for the disk. Each may hold 4 MiB, but only as it gets its turn.
@@ -30,7 +30,7 @@ MAX_WAITING = 2000
 _READ_AT_ONCE = 32
 
 
-def build_app(workspace: Workspace, alerts: Door, people: Door) -> Starlette:
+def build_app(workspace: Workspace, alerts: Handler, people: Handler) -> Starlette:
     async def health(_: Request) -> Response:
         """Whether alerts can be stored. A dead cluster, Temporal or Slack is no reason to restart."""
         try:
@@ -54,11 +54,11 @@ def build_app(workspace: Workspace, alerts: Door, people: Door) -> Starlette:
     return app
 
 
-def _counted(name: str, door: Door) -> Door:
+def _counted(name: str, handler: Handler) -> Handler:
     async def answer(request: Request) -> Response:
         status = 500
         try:
-            response = await door(request)
+            response = await handler(request)
             status = response.status_code
             return response
         except HTTPException as refusal:

@@ -15,7 +15,7 @@ from sreagent.server import WEBHOOK_TOKEN
 from sreagent.server.api_endpoint import ApiEndpoint
 from sreagent.server.connections import NEXT_REQUEST_SECONDS, ListeningSocket
 from sreagent.server.dispatch import RETRY_SECONDS, Dispatcher
-from sreagent.server.housekeeping import forever, keep_house, log
+from sreagent.server.housekeeping import enforce_retention, forever, log
 from sreagent.server.patrols import keep_patrolling
 from sreagent.server.pool import LocalPool, Pool
 from sreagent.server.routes import Webhook, build_app
@@ -74,7 +74,7 @@ async def _run(
         asyncio.create_task(forever("looking for late triages", dispatcher.declare_late, 1, RETRY_SECONDS)),
         asyncio.create_task(forever("dropping idle connections", listener.drop_idle, 1, 1)),
         asyncio.create_task(forever("answering workers", pool.answer_workers, 0, RETRY_SECONDS)),
-        asyncio.create_task(keep_house(workspace.home)),
+        asyncio.create_task(enforce_retention(workspace.home)),
     ]
     if workspace.config.service.patrol_minutes:
         chores.append(asyncio.create_task(keep_patrolling(workspace, pool)))

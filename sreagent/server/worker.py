@@ -17,7 +17,7 @@ from sreagent.config import Config, load_config
 from sreagent.contracts.errors import Refused, SreagentError
 from sreagent.contracts.session import Cell
 from sreagent.paths import private_folder
-from sreagent.server.housekeeping import keep_house, log
+from sreagent.server.housekeeping import enforce_retention, log
 from sreagent.server.jobs import Findings, Job, pack
 from sreagent.server.pool import LocalPool
 from sreagent.server.sync_worker import SyncWorker
@@ -49,7 +49,7 @@ async def work(home: Path, cell: Cell) -> None:
         held = HeldPolicy(Path(folder, "policy.json"))
         syncs = SyncWorker(home, held, connection.ask_server, config.service.server_key)
         jobs = Jobs(LocalPool(home, config.service.triages, held.path), syncs, held)
-        chores = [asyncio.create_task(keep_house(home)), asyncio.create_task(syncs.keep_syncing())]
+        chores = [asyncio.create_task(enforce_retention(home)), asyncio.create_task(syncs.keep_syncing())]
         try:
             if not await _unless(told, syncs.fresh_policy()):
                 return
@@ -122,7 +122,7 @@ class Jobs:
 
     def _require_packs(self, job: Job) -> None:
         allowed = self._held.read()[0].packs
-        for release in (parcel.release for parcel in job.packs if parcel.release.digest not in allowed):
+        for release in (shipped.release for shipped in job.packs if shipped.release.digest not in allowed):
             raise Refused(f"pack {release} was withdrawn")
 
 

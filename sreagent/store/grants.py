@@ -23,7 +23,7 @@ class Grants:
             "delete from grants where incident = ? and namespace = ?", (grant.incident, grant.namespace)
         )
 
-    def standing(self, incident_id: str = "") -> list[NamespaceGrant]:
+    def active(self, incident_id: str = "") -> list[NamespaceGrant]:
         """A grant ends when its time is up or its incident is closed."""
         rows = self._db.query(
             "select grants.document from grants join incidents on id = incident"

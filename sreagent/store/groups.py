@@ -1,4 +1,4 @@
-"""Which incident each group of alerts belongs to, and what `serve` still owes it."""
+"""Which incident each group of alerts belongs to, and what `serve` has yet to do for it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +14,9 @@ class Group:
     incident: str
     key: str
     heard_at: datetime
-    # When a triage may start; None if none is owed.
+    # When a triage may start; None if none is pending.
     due_at: datetime | None
-    # Names the triage that is owed. A result of an earlier turn does not settle it.
+    # Names the triage that is pending. A result of an earlier turn does not settle it.
     turn: int = 1
     # Triages in a row that could not read the cluster.
     failures: int = 0

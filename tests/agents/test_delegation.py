@@ -61,17 +61,17 @@ def test_the_agent_gets_scope_ceiling_and_deadline_and_its_answer_is_redacted_ev
 
 
 @pytest.mark.parametrize(
-    ("mishap", "methods"),
+    ("failure", "methods"),
     [
         ("reply lost", ["SendMessage", "ListTasks"]),
         ("request lost", ["SendMessage", "ListTasks", "SendMessage"]),
     ],
 )
 def test_a08_after_a_loss_the_task_is_asked_for_before_anything_is_resent(
-    workspace, incident, start_agent, mishap, methods
+    workspace, incident, start_agent, failure, methods
 ):
     agent = start_agent()
-    agent.mishaps = {"SendMessage": [mishap], "GetTask": ["reply lost"]}
+    agent.failures = {"SendMessage": [failure], "GetTask": ["reply lost"]}
 
     assert "price cache" in ask(workspace)
     assert [method for method in rpc(agent) if method != "GetTask"] == methods
@@ -82,7 +82,7 @@ def test_a08_nothing_is_resent_while_the_agent_cannot_say_whether_it_has_the_tas
     workspace, incident, start_agent
 ):
     agent = start_agent()
-    agent.mishaps = {"SendMessage": ["reply lost"], "ListTasks": ["request lost"] * 2}
+    agent.failures = {"SendMessage": ["reply lost"], "ListTasks": ["request lost"] * 2}
     assert "price cache" in ask(workspace)
     assert rpc(agent)[:4] == ["SendMessage", "ListTasks", "ListTasks", "ListTasks"]
 
@@ -120,7 +120,7 @@ def test_a08_a_late_answer_is_recorded_and_leaves_a_closed_incident_closed(works
 
 def test_a08_an_expired_identity_fails_and_no_other_is_tried(workspace, incident, start_agent):
     agent = slow_agent(start_agent)
-    agent.mishaps = {"GetTask": ["expired"]}
+    agent.failures = {"GetTask": ["expired"]}
     with pytest.raises(Refused, match="refused the credentials"):
         ask(workspace)
     assert rpc(agent) == ["SendMessage", "GetTask", "CancelTask"]
@@ -194,7 +194,7 @@ def test_a_card_cannot_send_the_token_to_another_server(workspace, incident, sta
 
 
 def test_a18_an_agent_that_is_down_costs_only_its_own_evidence(workspace, incident, start_agent):
-    start_agent().mishaps = {"/.well-known/agent-card.json": ["request lost"]}
+    start_agent().failures = {"/.well-known/agent-card.json": ["request lost"]}
     with pytest.raises(Refused, match=r"agent\.logs cannot be used"):
         ask(workspace)
     assert workspace.incidents.get(incident.id) == incident and states(workspace, incident) == []

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from sreagent.app import promotion
 from sreagent.contracts.conclusion import Verdict
 from sreagent.contracts.errors import UsageError
 from sreagent.paths import bundled
@@ -14,7 +13,6 @@ from sreagent.workspace import open_workspace
 from tests.knowledge.conftest import write
 from tests.support.cases import triaged, write_case
 from tests.support.cli import run
-from tests.support.evals import labelled_case
 
 HARMLESS, HARMFUL = "evidence_stale_minutes: 31\n", "evidence_stale_minutes: -1\n"
 OURS = """---
@@ -26,11 +24,7 @@ description: Our own crashes.
 1. `out-of-memory`: It runs out of memory. Settled by: its exit.
 """
 
-
-@pytest.fixture(autouse=True)
-def one_eval(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(promotion, "bundled", tmp_path.joinpath)
-    labelled_case(home / "evals/ours")
+pytestmark = pytest.mark.usefixtures("one_eval")
 
 
 def check(*arguments, status=0):

@@ -172,13 +172,6 @@ def test_a_draft_that_could_not_work_is_refused(home, path, text, message):
         run("knowledge", "promote", "--yes")
 
 
-@pytest.fixture
-def one_eval(home, tmp_path, monkeypatch):
-    """The team's own eval case alone, since replaying all that ship would take a minute."""
-    monkeypatch.setattr(promotion, "bundled", tmp_path.joinpath)
-    labelled_case(home / "evals/ours")
-
-
 def test_a_threshold_that_breaks_an_eval_is_held_back(home, one_eval):
     write(home / "drafts/thresholds/own.yaml", "evidence_stale_minutes: -1\n")
     said = run("knowledge", "promote", "--yes", status=1)

@@ -2,13 +2,13 @@ import os
 
 import pytest
 
-from tests.support.mishaps import hurry, read_directly
+from tests.support.crashes import read_directly, shorten_waits
 from tests.support.operations import Container, Engineer
 
 
 @pytest.fixture
 def ana(lab, lab_env, home, monkeypatch, request):
-    hurry(monkeypatch.setattr, monkeypatch.setitem)
+    shorten_waits(monkeypatch.setattr, monkeypatch.setitem)
     if not getattr(request.module, "READS_WITH_KUBECTL", False):
         read_directly(lab.api, monkeypatch.setattr)
     engineer = Engineer(lab, home, lab.namespace("ops"))

@@ -24,8 +24,8 @@ from sreagent.operations.kube import Kube
 from sreagent.report.slack import slack_reply
 from sreagent.report.view import IncidentView
 from tests.support.cases import alert_file, quiet
+from tests.support.crashes import command_process
 from tests.support.hooks import hook_json, run_hook
-from tests.support.mishaps import befalling
 from tests.support.monitoring import alertmanager
 from tests.support.operations import DEV, states
 
@@ -185,7 +185,9 @@ def test_on_a_terminal_it_asks_and_the_default_is_no(ana, lab, typed, status, ch
     keyboard, terminal = pty.openpty()
     os.write(keyboard, typed)
 
-    with befalling("never", "never", ["approve"], ana.environment, lab, os.ttyname(terminal)) as process:
+    with command_process(
+        "never", "never", ["approve"], ana.environment, lab, os.ttyname(terminal)
+    ) as process:
         assert (process.wait(), ana.changes()) == (status, changes)
 
     assert b"Run it on dev-1 (dev)?" in os.read(keyboard, 65536)

@@ -19,9 +19,9 @@ from sreagent.contracts.session import Environment
 from sreagent.operations.journal import Journal, Overruled
 from sreagent.operations.kube import Kube
 from sreagent.operations.machines import CHANGE, DIAGNOSTIC
-from tests.support.mishaps import befalling
+from tests.support.crashes import command_process
+from tests.support.memory_cluster import MemoryCluster
 from tests.support.operations import stored
-from tests.support.paper_cluster import PaperCluster
 
 # Written out apart from the product's tables. A person can also take over from any state that has a row.
 CHANGES = """
@@ -56,7 +56,7 @@ def paper(workspace, monkeypatch):
     """A fresh cluster, and a proposal to uncordon its node."""
 
     def begin():
-        cluster = PaperCluster()
+        cluster = MemoryCluster()
         kube = Kube(cluster, cluster, "https://paper.example", Environment.DEV, "default")
         monkeypatch.setattr(Kube, "open", lambda *_: kube)
         workspace.db.query("delete from operations")
@@ -91,7 +91,7 @@ def test_a_persons_move_that_is_killed_is_made_whole_or_not_at_all(workspace, di
     for source, target in sorted(move for move in moves if move[1] in verbs):
         name = stored(workspace, State(source), id=f"op-{source}-{target}".lower(), diagnostic=diagnostic)
         for when, left_as in (("before", source), ("after", target)):
-            with befalling(when, target, [verbs[target], name], dict(os.environ)) as process:
+            with command_process(when, target, [verbs[target], name], dict(os.environ)) as process:
                 assert process.wait() == -signal.SIGKILL
             assert operations.pick(workspace, name).state == left_as
     assert workspace.audit.verify().faults == ()

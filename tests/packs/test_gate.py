@@ -8,7 +8,7 @@ from sreagent.packs.checking import CASES, check_files, check_folder, check_libr
 from sreagent.packs.files import MAX_FILE_BYTES, digest_of, read_files
 from sreagent.packs.pack import Pack
 from sreagent.packs.prompt_injection import injected_orders
-from sreagent.packs.release_gate import Surroundings, check_pack
+from sreagent.packs.release_gate import GateContext, check_pack
 from sreagent.packs.scaffold import scaffold
 from sreagent.paths import bundled
 from sreagent.policy.registry import CapabilityClass, load_registry
@@ -145,8 +145,8 @@ def test_a_threshold_conflicts_with_another_packs_only_in_a_shared_namespace(hom
     rival = starter((THRESHOLDS, "0.9", "0.7"), app="basket")
     elsewhere = starter((THRESHOLDS, "0.9", "0.7"), app="basket", namespace="other")
     assert "0.7 in pack basket" in faults(check_files(home, starter(), [Pack(rival, tmp_path)]))["conflicts"]
-    around = Surroundings(Library(home), Library(home), [Pack(elsewhere, tmp_path)])
-    assert "conflicts" not in faults(check_pack(Pack(starter(), tmp_path), around))
+    context = GateContext(Library(home), Library(home), [Pack(elsewhere, tmp_path)])
+    assert "conflicts" not in faults(check_pack(Pack(starter(), tmp_path), context))
 
 
 @pytest.mark.parametrize(

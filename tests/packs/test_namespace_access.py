@@ -137,7 +137,7 @@ def test_a_grant_stops_at_the_next_read(workspace, case, ending):
     with running(workspace, incident.id, quiet) as run:
         asked = ("k8s.list", {"kind": "pods", "namespace": "payments"}, run.grant)
         assert run.gateway.read(*asked).value
-        [given] = workspace.grants.standing()
+        [given] = workspace.grants.active()
         {
             "time": lambda: workspace.grants.add(replace(given, until=utc_now() - timedelta(seconds=1))),
             "ended": lambda: grants.end_grant(workspace, "payments", ""),
@@ -163,7 +163,7 @@ def test_a_grant_needs_the_dependency_an_approver_and_an_end(
     incident = triaged(workspace, case).incident
     with pytest.raises((Refused, UsageError), match=words):
         grants.grant(workspace, namespace, incident.id, duration, "x", quiet)
-    assert workspace.grants.standing() == []
+    assert workspace.grants.active() == []
 
 
 def test_an_incident_that_had_a_grant_replays_to_its_verdict(workspace, case, tmp_path):

@@ -28,7 +28,7 @@ from tests.support.packs import install, stages, starter, version
 from tests.support.team import alert, webhook
 
 
-class Owed:
+class PendingTriage:
     """An incident that a webhook opened, and what a real triage of a recorded case found."""
 
     def __init__(self, workspace, case, scratch):
@@ -56,104 +56,114 @@ class Owed:
 
 
 @pytest.fixture
-def owed(workspace, case, tmp_path):
-    return Owed(workspace, case, tmp_path / "worker")
+def pending(workspace, case, tmp_path):
+    return PendingTriage(workspace, case, tmp_path / "worker")
 
 
-def test_a_result_arrives_whole_and_a_second_replaces_it(owed):
-    assert [owed.settle(), owed.settle()] == [JobOutcome.TRIAGED] * 2
-    back = collect_findings(owed.workspace, owed.story.incident, owed.findings.payloads)
-    assert (back.evidence, back.payloads) == (owed.findings.evidence, owed.findings.payloads)
-    assert owed.story.diagnosis.cause == "oom-killed"
-    assert owed.story.report.exists() and not owed.story.incident.report_faults and not owed.groups.due()
+def test_a_result_arrives_whole_and_a_second_replaces_it(pending):
+    assert [pending.settle(), pending.settle()] == [JobOutcome.TRIAGED] * 2
+    back = collect_findings(pending.workspace, pending.story.incident, pending.findings.payloads)
+    assert (back.evidence, back.payloads) == (pending.findings.evidence, pending.findings.payloads)
+    assert pending.story.diagnosis.cause == "oom-killed"
+    assert (
+        pending.story.report.exists()
+        and not pending.story.incident.report_faults
+        and not pending.groups.due()
+    )
 
 
-def test_alerts_that_come_during_a_triage_are_kept_and_get_their_own(owed):
-    owed.settle(meanwhile=lambda: owed.notify(alert(deployment="checkout"), alert(deployment="cart")))
-    assert len(owed.story.incident.page.alerts) == 2
-    assert [group.incident for group in owed.groups.due()] == [owed.id]
+def test_alerts_that_come_during_a_triage_are_kept_and_get_their_own(pending):
+    pending.settle(meanwhile=lambda: pending.notify(alert(deployment="checkout"), alert(deployment="cart")))
+    assert len(pending.story.incident.page.alerts) == 2
+    assert [group.incident for group in pending.groups.due()] == [pending.id]
 
 
-def test_a_late_result_never_revives_a_closed_incident(owed):
-    assert owed.settle(meanwhile=lambda: close(owed.workspace, owed.id)) is JobOutcome.DISCARDED
-    incident = owed.workspace.incidents.get(owed.id)
+def test_a_late_result_never_revives_a_closed_incident(pending):
+    assert pending.settle(meanwhile=lambda: close(pending.workspace, pending.id)) is JobOutcome.DISCARDED
+    incident = pending.workspace.incidents.get(pending.id)
     assert (incident.state, incident.conclusion) == ("closed", None)
-    assert job_queue.job_for(owed.workspace, owed.groups.get(owed.id)) is None and not owed.groups.due()
+    assert (
+        job_queue.job_for(pending.workspace, pending.groups.get(pending.id)) is None
+        and not pending.groups.due()
+    )
 
 
-def test_a_late_result_never_replaces_what_a_person_confirmed(owed):
-    owed.settle()
-    ending = owed.settle(meanwhile=lambda: confirm(owed.workspace, owed.story.incident, "", "", print))
-    assert (ending, owed.story.incident.state) == (JobOutcome.DISCARDED, "confirmed")
+def test_a_late_result_never_replaces_what_a_person_confirmed(pending):
+    pending.settle()
+    ending = pending.settle(
+        meanwhile=lambda: confirm(pending.workspace, pending.story.incident, "", "", print)
+    )
+    assert (ending, pending.story.incident.state) == (JobOutcome.DISCARDED, "confirmed")
 
 
-def test_a_revocation_discards_the_result_and_holds_the_triage_until_it_is_lifted(owed):
-    revocations = owed.workspace.revocations
-    assert owed.settle(meanwhile=lambda: revocations.add("all", "ann", "")) is JobOutcome.DISCARDED
-    assert job_queue.job_for(owed.workspace, owed.groups.get(owed.id)) is None
+def test_a_revocation_discards_the_result_and_holds_the_triage_until_it_is_lifted(pending):
+    revocations = pending.workspace.revocations
+    assert pending.settle(meanwhile=lambda: revocations.add("all", "ann", "")) is JobOutcome.DISCARDED
+    assert job_queue.job_for(pending.workspace, pending.groups.get(pending.id)) is None
     revocations.lift("all")
-    assert owed.settle() is JobOutcome.TRIAGED
+    assert pending.settle() is JobOutcome.TRIAGED
 
 
-def test_a_canary_that_fails_on_the_workers_is_switched_off_on_the_server(owed):
-    install(owed.workspace, starter())
-    canary = install(owed.workspace, starter(version("0.2.0")), Stage.CANARY)
+def test_a_canary_that_fails_on_the_workers_is_switched_off_on_the_server(pending):
+    install(pending.workspace, starter())
+    canary = install(pending.workspace, starter(version("0.2.0")), Stage.CANARY)
     for number in range(3):
-        assert stages(owed.workspace)["0.2.0"] is Stage.CANARY
-        owed.id = receive(owed.workspace, json.dumps(webhook(group=number)).encode())[0].incident
-        failed = PackRun(owed.id, canary.digest, canary.stage, utc_now(), failure="bad query")
-        incident = replace(owed.findings.incident, id=owed.id)
+        assert stages(pending.workspace)["0.2.0"] is Stage.CANARY
+        pending.id = receive(pending.workspace, json.dumps(webhook(group=number)).encode())[0].incident
+        failed = PackRun(pending.id, canary.digest, canary.stage, utc_now(), failure="bad query")
+        incident = replace(pending.findings.incident, id=pending.id)
         assert (
-            owed.settle(replace(owed.findings, incident=incident, pack_runs=(failed,))) is JobOutcome.TRIAGED
+            pending.settle(replace(pending.findings, incident=incident, pack_runs=(failed,)))
+            is JobOutcome.TRIAGED
         )
-    job = job_queue.job_for(owed.workspace, owed.groups.get(owed.id))
-    assert [parcel.release.version for parcel in job.packs] == ["0.1.0"]
+    job = job_queue.job_for(pending.workspace, pending.groups.get(pending.id))
+    assert [shipped.release.version for shipped in job.packs] == ["0.1.0"]
 
 
-def test_a_result_that_may_rest_on_a_revoked_pack_is_made_again(owed):
-    release = install(owed.workspace, starter())
-    ending = owed.settle(meanwhile=lambda: owed.workspace.releases.withdraw(release, Stage.REVOKED, ""))
-    assert ending is JobOutcome.DISCARDED and owed.groups.due()
+def test_a_result_that_may_rest_on_a_revoked_pack_is_made_again(pending):
+    release = install(pending.workspace, starter())
+    ending = pending.settle(meanwhile=lambda: pending.workspace.releases.withdraw(release, Stage.REVOKED, ""))
+    assert ending is JobOutcome.DISCARDED and pending.groups.due()
 
 
-def test_a_job_cannot_place_a_file_outside_its_pack(owed, tmp_path):
-    install(owed.workspace, starter())
-    job = job_queue.job_for(owed.workspace, owed.groups.get(owed.id))
+def test_a_job_cannot_place_a_file_outside_its_pack(pending, tmp_path):
+    install(pending.workspace, starter())
+    job = job_queue.job_for(pending.workspace, pending.groups.get(pending.id))
     forged = replace(job, packs=(replace(job.packs[0], files={"../escaped": ""}),))
     with pytest.raises(UsageError, match="not portable"):
-        job_packs.install_packs(owed.workspace, forged)
+        job_packs.install_packs(pending.workspace, forged)
 
 
-def test_a_result_about_another_incident_is_not_taken(owed):
-    stray = replace(owed.findings, incident=replace(owed.findings.incident, id="inc-0101-000000"))
-    assert owed.settle(stray) is JobOutcome.FAILED
-    assert not owed.story.evidence
+def test_a_result_about_another_incident_is_not_taken(pending):
+    stray = replace(pending.findings, incident=replace(pending.findings.incident, id="inc-0101-000000"))
+    assert pending.settle(stray) is JobOutcome.FAILED
+    assert not pending.story.evidence
 
 
-def test_a_failure_is_stated_and_retried_a_few_times_and_again_on_the_next_notification(owed):
+def test_a_failure_is_stated_and_retried_a_few_times_and_again_on_the_next_notification(pending):
     tries = 0
-    while owed.groups.due():
-        tries += owed.settle(Findings(error="no route to the cluster")) is JobOutcome.FAILED
-    assert tries == 4 and "no route to the cluster" in owed.story.judgement.headline
-    owed.notify(alert(deployment="checkout"))
-    assert owed.groups.due() and owed.settle() is JobOutcome.TRIAGED
+    while pending.groups.due():
+        tries += pending.settle(Findings(error="no route to the cluster")) is JobOutcome.FAILED
+    assert tries == 4 and "no route to the cluster" in pending.story.judgement.headline
+    pending.notify(alert(deployment="checkout"))
+    assert pending.groups.due() and pending.settle() is JobOutcome.TRIAGED
 
 
-def test_a18_a_stuck_triage_hands_the_page_back_once_and_stays_owed(owed):
-    assert job_queue.declare_late(owed.workspace) == []
-    owed.groups.update(owed.id, lambda group: replace(group, due_at=utc_now() - job_queue.LATE_AFTER))
+def test_a18_a_stuck_triage_hands_the_page_back_once_and_stays_pending(pending):
+    assert job_queue.declare_late(pending.workspace) == []
+    pending.groups.update(pending.id, lambda group: replace(group, due_at=utc_now() - job_queue.LATE_AFTER))
 
-    assert [job_queue.declare_late(owed.workspace) for _ in range(2)] == [[owed.id], []]
+    assert [job_queue.declare_late(pending.workspace) for _ in range(2)] == [[pending.id], []]
 
-    assert "stays with whoever was paged: no triage has ended" in slack_reply(owed.story)
-    assert owed.groups.unposted() and owed.groups.due() and not owed.story.incident.report_faults
-    assert owed.settle() is JobOutcome.TRIAGED and owed.story.diagnosis.cause == "oom-killed"
+    assert "stays with whoever was paged: no triage has ended" in slack_reply(pending.story)
+    assert pending.groups.unposted() and pending.groups.due() and not pending.story.incident.report_faults
+    assert pending.settle() is JobOutcome.TRIAGED and pending.story.diagnosis.cause == "oom-killed"
 
 
-def test_a_job_whose_incident_has_expired_is_stopped(owed):
-    job = job_queue.job_for(owed.workspace, owed.groups.get(owed.id))
-    owed.workspace.incidents.delete(owed.id)
-    assert job_queue.is_overtaken(owed.workspace, job, owed.id)
+def test_a_job_whose_incident_has_expired_is_stopped(pending):
+    job = job_queue.job_for(pending.workspace, pending.groups.get(pending.id))
+    pending.workspace.incidents.delete(pending.id)
+    assert job_queue.must_stop(pending.workspace, job, pending.id)
 
 
 def test_a_patrol_worker_gets_the_servers_revocations_and_packs(workspace, tmp_path, monkeypatch):
@@ -176,18 +186,18 @@ def test_a_patrol_worker_gets_the_servers_revocations_and_packs(workspace, tmp_p
     assert job_queue.patrol_job(workspace, "prod-1", 2) is None
 
 
-def test_a_failed_second_triage_keeps_the_first_and_says_so(owed):
-    owed.settle()
-    owed.settle(Findings(error="no route to the cluster"))
-    assert owed.story.diagnosis.cause == "oom-killed"
-    assert owed.story.conclusion.notices[-1].endswith("no route to the cluster")
+def test_a_failed_second_triage_keeps_the_first_and_says_so(pending):
+    pending.settle()
+    pending.settle(Findings(error="no route to the cluster"))
+    assert pending.story.diagnosis.cause == "oom-killed"
+    assert pending.story.conclusion.notices[-1].endswith("no route to the cluster")
 
 
-def test_findings_past_the_limit_leave_their_largest_data_behind(owed):
+def test_findings_past_the_limit_leave_their_largest_data_behind(pending):
     heavy = replace(
-        owed.findings, payloads=owed.findings.payloads | {"rd-1": random.Random(1).randbytes(99_000)}
+        pending.findings, payloads=pending.findings.payloads | {"rd-1": random.Random(1).randbytes(99_000)}
     )
-    limit = len(pack(owed.findings)) + 5000
+    limit = len(pack(pending.findings)) + 5000
     packed = pack_within(heavy, limit)
     sent = unpack_findings(packed)
     assert len(packed) <= limit and sent.payloads.keys() == heavy.payloads.keys() - {"rd-1"}
@@ -195,27 +205,27 @@ def test_findings_past_the_limit_leave_their_largest_data_behind(owed):
     assert "too large" in unpack_findings(pack_within(heavy, 200)).error
 
 
-def test_slack_hears_each_diagnosis_once_even_after_refusing(owed, monkeypatch):
+def test_slack_hears_each_diagnosis_once_even_after_refusing(pending, monkeypatch):
     slack = FakeSlack([], may_post=False)
     monkeypatch.setenv("SLACK_TOKEN", slack.token)
 
     def post():
-        for group in owed.groups.unposted():
-            dispatch.post(Workspace.open(owed.workspace.home), group)
+        for group in pending.groups.unposted():
+            dispatch.post(Workspace.open(pending.workspace.home), group)
 
     with serving(slack) as fake:
         config = {"slack": {"url": fake.url, "token_env": "SLACK_TOKEN"}}
         config["service"] = {"slack_channel": slack.channel}
-        (owed.workspace.home / "config.yaml").write_text(json.dumps(config))
-        owed.settle(Findings(error="<!channel> is down, or its name cannot be resolved"))
+        (pending.workspace.home / "config.yaml").write_text(json.dumps(config))
+        pending.settle(Findings(error="<!channel> is down, or its name cannot be resolved"))
         with pytest.raises(SourceError, match="chat:write"):
             post()
         slack.may_post = True
         post()
         for _ in range(2):
-            owed.settle()
+            pending.settle()
             post()
     failure, diagnosis = slack.posted
     assert "&lt;!channel&gt; is down" in failure["text"] and "thread_ts" not in failure
     assert "memory" in diagnosis["text"] and diagnosis["thread_ts"]
-    assert not owed.groups.unposted()
+    assert not pending.groups.unposted()

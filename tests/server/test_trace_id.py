@@ -32,10 +32,10 @@ TRACEPARENT = f"00-{TRACE}-{PARENT}-01"
 
 
 def paged(workspace, traceparent):
-    door = Webhook(workspace, "token", lambda: None).post
+    handler = Webhook(workspace, "token", lambda: None).post
     headers = {"Authorization": "Bearer token", "traceparent": traceparent}
     body = webhook(alert(deployment="checkout", namespace="shop"))
-    answer = TestClient(build_app(workspace, door, door)).post("/alerts", json=body, headers=headers)
+    answer = TestClient(build_app(workspace, handler, handler)).post("/alerts", json=body, headers=headers)
     return workspace.incidents.get(answer.json()["incidents"][0])
 
 

@@ -18,8 +18,8 @@ from sreagent.operations.kube import Kube
 from sreagent.store.operations import Operations
 from sreagent.workspace import open_workspace
 from tests.support.cases import alert_file, quiet
+from tests.support.crashes import command_process, is_write
 from tests.support.lab import require_program
-from tests.support.mishaps import befalling, is_write
 
 DEV = "clusters: {dev-1: {env: dev}}"
 
@@ -68,9 +68,9 @@ class Engineer:
         return getattr(operations, verb)(self.workspace, operation.id)
 
     def executor(self, operation, when, state, verb="approve"):
-        """The command in a process of its own; see tests/support/mishaps.py."""
+        """The command in a process of its own; see tests/support/crashes.py."""
         arguments = [verb, operation.id, *["--digest", operation.review.digest] * (verb == "approve")]
-        return befalling(when, state, arguments, self.environment, self.lab)
+        return command_process(when, state, arguments, self.environment, self.lab)
 
     @property
     def environment(self):

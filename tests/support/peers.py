@@ -79,7 +79,7 @@ class Agent:
         self.obeys_cancel = True
         self.task_url = ""
         # Per method, what happens to its next requests: "request lost", "reply lost" or "expired".
-        self.mishaps = {}
+        self.failures = {}
         self.methods, self.messages = [], []
 
     async def execute(self, context, queue):
@@ -124,13 +124,13 @@ class Agent:
 
         method = (await request.json())["method"] if request.method == "POST" else request.url.path
         self.methods.append(method)
-        mishap = self.mishaps[method].pop(0) if self.mishaps.get(method) else ""
-        if mishap == "expired" or request.headers.get("authorization") != f"Bearer {self.TOKEN}":
+        failure = self.failures[method].pop(0) if self.failures.get(method) else ""
+        if failure == "expired" or request.headers.get("authorization") != f"Bearer {self.TOKEN}":
             return Response(status_code=401)
-        if mishap == "request lost" or (method == "CancelTask" and not self.obeys_cancel):
+        if failure == "request lost" or (method == "CancelTask" and not self.obeys_cancel):
             return Response(status_code=502)
         response = await forward(request)
-        return Response(status_code=504) if mishap == "reply lost" else response
+        return Response(status_code=504) if failure == "reply lost" else response
 
 
 if __name__ == "__main__":

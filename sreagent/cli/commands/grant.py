@@ -53,13 +53,13 @@ def list_grants(output: OutputFormat = Format.TEXT) -> None:
     from sreagent.contracts.clock import short_time, utc_now
     from sreagent.workspace import open_workspace
 
-    standing = open_workspace().grants.standing()
+    active = open_workspace().grants.active()
     if output is not Format.TEXT:
-        terminal.print_json(standing)
-    elif standing:
+        terminal.print_json(active)
+    elif active:
         rows = (
             (one.incident, one.namespace, short_time(one.until, utc_now()), one.by, one.reason)
-            for one in standing
+            for one in active
         )
         terminal.table(("INCIDENT", "NAMESPACE", "UNTIL", "BY", "REASON"), rows)
     else:

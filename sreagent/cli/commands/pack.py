@@ -75,20 +75,20 @@ def add(
 def list_packs(output: OutputFormat = Format.TEXT) -> None:
     """List the installed releases, with their stages and how they have done."""
     from sreagent.cli import pack_view
-    from sreagent.packs.stages import standings
+    from sreagent.packs.stages import statuses
     from sreagent.paths import home
 
-    pack_view.show_list(standings(home()), output)
+    pack_view.show_list(statuses(home()), output)
 
 
 @pack.command()
 def show(name: Named, output: OutputFormat = Format.TEXT) -> None:
     """Show where a pack came from, and what it found in its latest incidents."""
     from sreagent.cli import pack_view
-    from sreagent.packs.stages import standings
+    from sreagent.packs.stages import statuses
     from sreagent.paths import home
 
-    pack_view.show_standings(standings(home(), name), output)
+    pack_view.show_statuses(statuses(home(), name), output)
 
 
 @pack.command()

@@ -60,7 +60,7 @@ def has_room(kube: Kube, plan: ChangePlan, scaler: KubeObject) -> Progress:
     if stale:
         return Progress(GoalState.WAITING, f"{name} has not acted on its new bounds yet")
     pods = watched_are_up(kube, plan, scaler)
-    if pods.standing is not GoalState.REACHED:
+    if pods.state is not GoalState.REACHED:
         return pods
     if current != desired or held == "ScaleUpLimit":
         return Progress(GoalState.WAITING, f"{name} is going from {current} to {desired} replicas")

@@ -10,7 +10,7 @@ from sreagent.analysis.kube.quantity import parse_quantity
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.operation import Ref
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.kube import Kube, command_on, is_leaving, ref_of, uid_of
+from sreagent.operations.kube import Kube, command_on, is_terminating, ref_of, uid_of
 from sreagent.operations.ownership import helm_release_of
 from sreagent.operations.plan import ChangePlan, Domain, GoalState, Progress, Request
 from sreagent.operations.steps import Delete, Patch, spec_of
@@ -22,7 +22,7 @@ def grow_volume(kube: Kube, request: Request) -> ChangePlan:
     ref = request.target
     claim = kube.require(ref)
     before, capacity = spec_of(claim), dig(claim, "status", "capacity", "storage")
-    if is_leaving(claim) or not capacity:
+    if is_terminating(claim) or not capacity:
         raise Refused(f"{ref} is not bound to a volume, or is being deleted")
     if parse_quantity(_requested(claim)) > parse_quantity(capacity):
         raise Refused(f"{ref} is already growing from {capacity} to {_requested(claim)}")
@@ -56,18 +56,18 @@ def has_grown(kube: Kube, plan: ChangePlan, claim: KubeObject) -> Progress:
     if parse_quantity(capacity) >= parse_quantity(_requested(claim)):
         return Progress(GoalState.REACHED, f"{name} has {capacity}")
     error = condition(claim, "ControllerResizeError") or condition(claim, "NodeResizeError")
-    standing = f"{name} still has {capacity}" + (f": {error.get('message', error['type'])}" if error else "")
+    text = f"{name} still has {capacity}" + (f": {error.get('message', error['type'])}" if error else "")
     if dig(claim, "status", "allocatedResourceStatuses", "storage", default="").endswith("Infeasible"):
-        return Progress(GoalState.DEFEATED, standing)
+        return Progress(GoalState.DEFEATED, text)
     if is_true(claim, "FileSystemResizePending") and not any(map(is_live, _users(kube, ref_of(claim)))):
         return Progress(GoalState.UNPROVABLE, f"the file system of {name} grows when a pod next mounts it")
-    return Progress(GoalState.WAITING, standing)
+    return Progress(GoalState.WAITING, text)
 
 
 def delete_claim(kube: Kube, request: Request) -> ChangePlan:
     ref = request.target
     claim = kube.require(ref)
-    if is_leaving(claim):
+    if is_terminating(claim):
         raise Refused(f"{ref} is already being deleted")
     users = _users(kube, ref)
     if mounted := [name_of(pod) for pod in users if node_of(pod)]:

@@ -6,7 +6,7 @@ from collections import Counter
 from sreagent.analysis.findings import count
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.contracts.errors import Refused
-from sreagent.operations.kube import Kube, is_leaving, uid_of
+from sreagent.operations.kube import Kube, is_terminating, uid_of
 from sreagent.operations.plan import ChangePlan, Request
 from sreagent.operations.steps import Exec
 from sreagent.operations.workflows.pods import pod_domain
@@ -75,7 +75,7 @@ def _plan(
     ref = request.target
     pod = kube.require(ref)
     name = pick_container(pod["spec"], request.parameters, ref)["name"]
-    if is_leaving(pod) or not any(one.name == name and one.running for one in containers_of(pod)):
+    if is_terminating(pod) or not any(one.name == name and one.running for one in containers_of(pod)):
         raise Refused(f"the container {name} of {ref} is not running")
     seconds = int(request.parameters.get("seconds", _DEFAULT_SECONDS))
     return ChangePlan(

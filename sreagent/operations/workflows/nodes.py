@@ -69,13 +69,13 @@ def drain(kube: Kube, request: Request) -> ChangePlan:
     )
 
 
-def is_closed(kube: Kube, plan: ChangePlan, node: KubeObject) -> Progress:
+def is_unschedulable(kube: Kube, plan: ChangePlan, node: KubeObject) -> Progress:
     if _is_cordoned(node) and _is_tainted(node):
         return Progress(GoalState.REACHED, f"{name_of(node)} is closed to new pods")
     return Progress(GoalState.WAITING, f"{name_of(node)} is not tainted as unschedulable yet")
 
 
-def is_open(kube: Kube, plan: ChangePlan, node: KubeObject) -> Progress:
+def is_schedulable(kube: Kube, plan: ChangePlan, node: KubeObject) -> Progress:
     if not is_true(node, "Ready"):
         return Progress(GoalState.DEFEATED, f"{name_of(node)} is not ready")
     if _is_cordoned(node) or _is_tainted(node):

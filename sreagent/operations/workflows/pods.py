@@ -6,7 +6,7 @@ from sreagent.analysis.kube.pods import is_ready, node_of
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.operation import Ref
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.kube import Kube, command_on, is_leaving, ref_of, uid_of
+from sreagent.operations.kube import Kube, command_on, is_terminating, ref_of, uid_of
 from sreagent.operations.plan import ChangePlan, Domain, GoalState, Progress, Request
 from sreagent.operations.steps import Delete
 from sreagent.operations.workflows.readiness import watched_are_up
@@ -31,7 +31,7 @@ def delete_pod(kube: Kube, request: Request) -> ChangePlan:
     owner = owner_of(pod)
     if owner.kind not in KINDS:
         raise Refused(f"no {', '.join(KINDS[:-1])} or {KINDS[-1]} would replace {request.target}")
-    if is_leaving(pod):
+    if is_terminating(pod):
         raise Refused(f"{request.target} is already being deleted")
     ready = sum(map(is_ready, LiveWorkload.read(kube, owner).live_pods))
     objections = {
@@ -59,7 +59,7 @@ def replace_stuck(kube: Kube, request: Request) -> ChangePlan:
     newest = workload.revisions[-1] if workload.revisions else None
     updated = [pod for pod in workload.live_pods if newest is None or pod in newest.pods]
     stuck = sorted((pod for pod in workload.live_pods if not (pod in updated or is_ready(pod))), key=name_of)
-    if leaving := [name_of(pod) for pod in workload.pods if is_leaving(pod)]:
+    if leaving := [name_of(pod) for pod in workload.pods if is_terminating(pod)]:
         raise Refused(
             f"{listing(leaving)} of {ref} is being deleted. If that hangs, make sure that its node is off "
             "before you force it, or two pods may write to the same data"

@@ -7,14 +7,14 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import dig, name_of
 from sreagent.analysis.kube.pods import condition, is_live, is_ready, is_true
 from sreagent.contracts.reading import KubeObject
-from sreagent.operations.kube import Kube, is_leaving, uid_of
+from sreagent.operations.kube import Kube, is_terminating, uid_of
 from sreagent.operations.plan import ChangePlan, GoalState, Progress
 from sreagent.operations.workflows.workload import LiveWorkload
 
 # A container may well fail once or twice while what it needs comes up.
-_HOPELESS_RESTARTS = 3
-_HOPELESS_REASONS = ("InvalidImageName", "CreateContainerConfigError", "ErrImageNeverPull")
-_HOPELESS_PULL = re.compile(r"not found|manifest unknown|unauthorized|denied|no such host", re.IGNORECASE)
+_FATAL_RESTARTS = 3
+_FATAL_REASONS = ("InvalidImageName", "CreateContainerConfigError", "ErrImageNeverPull")
+_FATAL_PULL = re.compile(r"not found|manifest unknown|unauthorized|denied|no such host", re.IGNORECASE)
 
 
 def rolled_out(kube: Kube, plan: ChangePlan, item: KubeObject) -> Progress:
@@ -35,11 +35,11 @@ def rolled_out(kube: Kube, plan: ChangePlan, item: KubeObject) -> Progress:
         return Progress(
             GoalState.REACHED, tally + (f", after {count(restarts, 'restart')}" if restarts else "")
         )
-    in_motion = any(map(is_leaving, workload.pods))
+    terminating = any(map(is_terminating, workload.pods))
     refusal = (
-        "" if in_motion or len(current) >= wanted or not newest else _refusal(kube, workload, newest.record)
+        "" if terminating or len(current) >= wanted or not newest else _refusal(kube, workload, newest.record)
     )
-    if why := refusal or next(filter(None, map(_hopeless, current)), ""):
+    if why := refusal or next(filter(None, map(_fatal_state, current)), ""):
         return Progress(GoalState.DEFEATED, f"{tally}: {why}")
     unplaced = next(filter(None, (condition(pod, "PodScheduled").get("message") for pod in current)), "")
     return Progress(GoalState.WAITING, f"{tally}: {unplaced}" if unplaced else tally)
@@ -47,7 +47,7 @@ def rolled_out(kube: Kube, plan: ChangePlan, item: KubeObject) -> Progress:
 
 def runs_new_template(kube: Kube, plan: ChangePlan, item: KubeObject) -> Progress:
     progress = rolled_out(kube, plan, item)
-    if progress.standing is GoalState.REACHED and not _wanted(item):
+    if progress.state is GoalState.REACHED and not _wanted(item):
         return Progress(GoalState.UNPROVABLE, f"{name_of(item)} has no pod to show that it works")
     return progress
 
@@ -56,8 +56,8 @@ def watched_are_up(kube: Kube, plan: ChangePlan, _target: KubeObject) -> Progres
     found = [rolled_out(kube, plan, item) for ref in plan.watched if (item := kube.get(ref))]
     if len(found) < len(plan.watched):
         return Progress(GoalState.WAITING, "one of its workloads does not exist")
-    for standing in (GoalState.DEFEATED, GoalState.WAITING, GoalState.UNPROVABLE):
-        if behind := [progress for progress in found if progress.standing is standing]:
+    for state in (GoalState.DEFEATED, GoalState.WAITING, GoalState.UNPROVABLE):
+        if behind := [progress for progress in found if progress.state is state]:
             return behind[0]
     return Progress(GoalState.REACHED, "; ".join(one.text for one in found) or "no workload has to come up")
 
@@ -80,11 +80,11 @@ def _refusal(kube: Kube, workload: LiveWorkload, record: KubeObject) -> str:
     return str(last["message"]) if last.get("reason") == "FailedCreate" else ""
 
 
-def _hopeless(pod: KubeObject) -> str:
+def _fatal_state(pod: KubeObject) -> str:
     for container in containers_of(pod):
-        pulling = "ImagePull" in container.waiting and _HOPELESS_PULL.search(container.waiting_message)
-        if pulling or container.waiting in _HOPELESS_REASONS:
+        pulling = "ImagePull" in container.waiting and _FATAL_PULL.search(container.waiting_message)
+        if pulling or container.waiting in _FATAL_REASONS:
             return f"{name_of(pod)} is in {container.waiting} ({container.waiting_message})"
-        if container.waiting == "CrashLoopBackOff" and container.restarts >= _HOPELESS_RESTARTS:
+        if container.waiting == "CrashLoopBackOff" and container.restarts >= _FATAL_RESTARTS:
             return f"{name_of(pod)} keeps exiting ({container.last_exit.get('reason', 'Error')})"
     return ""

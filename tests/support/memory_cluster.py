@@ -15,7 +15,7 @@ def ok(value):
     return Result(Ending.EXITED, 0, value if isinstance(value, str) else json.dumps(value))
 
 
-class PaperCluster:
+class MemoryCluster:
     """Stands in for a Kubectl."""
 
     context = "dev-1"

@@ -6,7 +6,7 @@ from threading import Thread
 
 from sreagent.contracts.operation import State
 from sreagent.operations.journal import Overruled
-from sreagent.operations.kube import was_turned_down
+from sreagent.operations.kube import was_rejected
 from sreagent.operations.run import Run
 from sreagent.operations.steps import Exec
 from sreagent.operations.workflows import DIAGNOSTICS
@@ -20,7 +20,7 @@ _SLACK_SECONDS = 5
 _ENDED = ("command terminated with exit code", "executable file not found")
 
 
-class Diagnosis(Run):
+class DiagnosticRun(Run):
     @property
     def step(self) -> Exec:
         [step] = self.plan.steps
@@ -33,7 +33,7 @@ class Diagnosis(Run):
             stop, result = self._exchange()
         if result and result.ok:
             self.journal.store.put_sealed(self.id, OUTPUT, result.stdout.encode())
-        over = not result or result.ok or was_turned_down(result) or _has_ended(result)
+        over = not result or result.ok or was_rejected(result) or _has_ended(result)
         if over and self.operation.state is State.MANUAL:
             # Taken over, and nothing of it is left to wait for.
             return

@@ -1,4 +1,4 @@
-"""Runs the real command line in a process of its own, and has something befall it.
+"""Runs the real command line in a process of its own, which is killed or paused on cue.
 
 `before STATE` and `after STATE` send it SIGKILL around that transition. `paused write` freezes it when it
 has checked its lock and is about to send its change. Each process is forked from one that has imported the
@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 
 from lab.api import Api, ApiError, path_of
 from sreagent.cli.app import build_app, main
-from sreagent.operations import diagnosis, kube, leases
+from sreagent.operations import diagnostic, kube, leases
 from sreagent.operations.journal import Journal
 from sreagent.operations.kube import Kube
 from sreagent.operations.parameters import actions
@@ -32,7 +32,7 @@ build_app()
 actions()
 
 
-def hurry(set_attribute=setattr, set_item=dict.__setitem__):
+def shorten_waits(set_attribute=setattr, set_item=dict.__setitem__):
     """Short waits, and limits that no slow machine reaches. The lab's pods show at once how they fare."""
     wait_out, read_kubeconfig = Run.wait_out, functools.cache(kube.read_kubeconfig)
 
@@ -43,7 +43,7 @@ def hurry(set_attribute=setattr, set_item=dict.__setitem__):
     set_attribute(Run, "poll_seconds", 0.05)
     set_attribute(Run, "wait_out", wait_briefly)
     set_attribute(leases, "LEASE_SECONDS", _PATIENCE)
-    set_attribute(diagnosis, "_SLACK_SECONDS", _PATIENCE)
+    set_attribute(diagnostic, "_SLACK_SECONDS", _PATIENCE)
     set_attribute(kube, "read_kubeconfig", read_kubeconfig)
     for action in actions().values():
         set_item(action.limits, "steady_seconds", 0)
@@ -84,7 +84,7 @@ def is_write(command, more=()):
 
 
 @dataclass(frozen=True)
-class Victim:
+class CommandProcess:
     process: multiprocessing.Process
     line: Connection
 
@@ -100,21 +100,23 @@ class Victim:
 
 
 @contextmanager
-def befalling(when, state, arguments, environment, lab=None, terminal=""):
+def command_process(when, state, arguments, environment, lab=None, terminal=""):
     login = lab and (lab.plane.port, lab.plane.credentials.certificate, lab.plane.credentials.tokens["lab"])
     ours, theirs = _forks.Pipe()
-    child = _forks.Process(target=_live, args=(when, state, arguments, environment, login, terminal, theirs))
+    child = _forks.Process(
+        target=_run_command, args=(when, state, arguments, environment, login, terminal, theirs)
+    )
     child.start()
     theirs.close()
     try:
-        yield Victim(child, ours)
+        yield CommandProcess(child, ours)
     finally:
         child.kill()
         child.join()
         ours.close()
 
 
-def _live(when, wanted, arguments, environment, login, terminal, line):
+def _run_command(when, wanted, arguments, environment, login, terminal, line):
     move, send, shown, due = Journal.move, Kube.run, Journal._shown, []
 
     def moving(journal, operation_id, state, *more, **fields):
@@ -141,7 +143,7 @@ def _live(when, wanted, arguments, environment, login, terminal, line):
     if terminal:
         os.login_tty(os.open(terminal, os.O_RDWR))
         sys.stdin, sys.stdout = open(0, closefd=False), open(1, "w", closefd=False)  # noqa: SIM115
-    hurry()
+    shorten_waits()
     if login:
         read_directly(Api(*login))
     Journal.move, Journal._shown, Kube.run = moving, showing, sending
