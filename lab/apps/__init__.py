@@ -42,7 +42,7 @@ class App:
         }
         return {
             "fault": bool(self.culprit),
-            **(truth if self.culprit else {}),
+            **({key: value for key, value in truth.items() if value} if self.culprit else {}),
             "split": self.split,
             "family": self.name,
             "source": "real-node",
