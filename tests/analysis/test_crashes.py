@@ -95,6 +95,23 @@ def test_an_init_container(status, logs):
     assert found.finding.facts["container"] == "migrate"
 
 
+@pytest.mark.parametrize(
+    ("age", "log", "stalled"),
+    [
+        (90, "no schema\n" * 9, True),
+        (90, "waiting for db, attempt 1\nwaiting for db, attempt 2\n", True),
+        (90, "", True),
+        (90, "applied migration 1\napplied migration 2\napplied migration 3\napplied migration 4\n", False),
+        (20, "waiting for db\n" * 9, False),
+    ],
+)
+def test_a_young_init_container_is_stalled_unless_it_reports_progress(age, log, stalled):
+    spec = {"initContainers": [container("prepare", port=None)]}
+    objects = app("web", running(ready=False, age=age), waiting("PodInitializing"), spec=spec)
+    found = diagnose(*objects, about="web", logs={POD: log})
+    assert found.causes == ["init-container-failing"] * stalled
+
+
 def test_a_command_that_does_not_exist():
     error = 'runc create failed: unable to start container process: exec: "serve": executable file not found'
     found = diagnose(*app("web", crashing(128, "StartError", message=error)))

@@ -41,9 +41,10 @@ def test_the_api_servers_figures_cover_defaults_that_the_template_lacks():
 
 def test_a_quota_that_wants_a_limit_stated():
     refusal = "failed quota: budget: must specify limits.memory for: app"
-    assert diagnose(*podless("web", refusal), quota(limits_memory=("0", "2Gi"))).causes == [
-        "quota-memory-exceeded"
-    ]
+    found = diagnose(*podless("web", refusal), quota(limits_memory=("0", "2Gi")))
+    assert found.causes == ["admission-policy-blocking"]
+    assert found.top[1] == "web"
+    assert "the quota budget requires: “must specify limits.memory" in found.finding.summary
 
 
 def test_a_quota_of_another_scope_is_not_blamed():

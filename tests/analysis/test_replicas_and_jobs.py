@@ -96,6 +96,30 @@ def test_a_tight_budget_matters_when_a_node_is_drained(cordoned, causes):
     assert found.causes == causes
 
 
+@pytest.mark.parametrize(
+    ("words", "allowed", "blocks"),
+    [
+        ("the node upgrade has been hanging for an hour", 0, True),
+        ("why can't we drain this node?", 0, True),
+        ("the node upgrade has been hanging for an hour", 1, False),
+        ("the queue is not draining", 0, False),
+        ("why was api evicted?", 0, False),
+    ],
+)
+def test_a_tight_budget_answers_a_page_about_a_drain(words, allowed, blocks):
+    status = {"disruptionsAllowed": allowed, "currentHealthy": 1 + allowed, "desiredHealthy": 1}
+    budget = thing(
+        "PodDisruptionBudget", "api", spec={"selector": {"matchLabels": {"app": "api"}}}, status=status
+    )
+    found = diagnose(*app("api"), budget, alert=Alert("", annotations={"summary": words}))
+    assert found.causes == ["disruption-budget-blocking"] * blocks
+
+
+@pytest.mark.parametrize(("other", "causes"), [("api-v2", []), ("api-docs", ["scaled-to-zero"])])
+def test_zero_replicas_are_no_fault_when_a_later_generation_runs(other, causes):
+    assert diagnose(*podless("api", replicas=0), *app(other), about="api").causes == causes
+
+
 def run(name, outcome, *exits, age=300, cron=""):
     status = {
         "conditions": [condition(outcome, "True", age=age - 60)] if outcome else [],

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.diagnosis import diagnose
-from tests.support.objects import app, container, pod_name, podless, sample, service, thing
+from tests.support.objects import app, calls, container, pod_name, podless, sample, service, thing
 
 PROBED = [container(readinessProbe={"tcpSocket": {"port": 8080}})]
 
@@ -41,6 +41,16 @@ def test_a_role_label_that_the_application_sets_is_not_the_selectors_fault():
     found = diagnose(*objects, service("db", selector={"app": "db", "role": "leader"}))
     assert found.causes == []
     assert "symptom" in found.stances()
+
+
+@pytest.mark.parametrize(
+    ("ports", "blamed"), [([port("metrics")], True), ([port("metrics"), port("http")], False)]
+)
+def test_a_service_that_leads_its_callers_to_the_metrics_port(ports, blamed):
+    declared = [{"containerPort": 8080, "name": "http"}, {"containerPort": 9102, "name": "metrics"}]
+    objects = [*app("api", containers=[container(ports=declared)]), service("api", *ports)]
+    found = diagnose(*objects, *app("web", containers=calls("api")), about="web")
+    assert found.causes == ["service-wrong-target-port"] * blamed
 
 
 @pytest.mark.parametrize("target", [8081, "web"])

@@ -30,11 +30,16 @@ _REFUSALS = (
         _POLICY,
         "their {} is outside the namespace's LimitRange",
     ),
+    (
+        r"failed quota: (?P<name>[^:]+): (?P<why>must specify .*)",
+        _POLICY,
+        "they lack a request or limit that the quota {} requires",
+    ),
     (r"forbidden: (?P<name>)(?P<why>.*)", _POLICY, "the API server refuses them{}"),
     (r"is invalid: (?P<name>)(?P<why>.*)", _POLICY, "their template is invalid{}"),
 )
 # These have checks of their own, which also know whether they still hold.
-_ELSEWHERE = re.compile(r"(exceeded|failed|unknown for) quota|error looking up service account")
+_ELSEWHERE = re.compile(r"(exceeded|unknown for) quota|error looking up service account")
 
 
 @check("admission")

@@ -19,6 +19,7 @@ from sreagent.analysis.kube.problems import (
 )
 from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
 from sreagent.analysis.logs.crash import last_line, last_matching, log_lines, telling_line
+from sreagent.analysis.logs.lines import message_of
 from sreagent.analysis.logs.runs import patterns_for
 from sreagent.analysis.logs.scan import excerpt_of, meaning_of
 
@@ -31,6 +32,7 @@ _PROCESS_OUT_OF_MEMORY = re.compile(
 )
 # Other checks name these, and know whether they still hold.
 _ELSEWHERE = re.compile(r'(secret|configmap) "[^"]+" not found|couldn\'t find key|(containerd|crio)\.sock')
+_WAITS = re.compile(r"\bwait|\bretry|\bnot (?:yet|ready)|\bunavailable", re.I)
 LAST_LINES = 2
 _KILLED = (137, 143)
 _EXIT_MEANINGS = {
@@ -125,10 +127,11 @@ def _crashes(view: View, suspect: Suspect) -> Iterator[Finding]:
                 since=suspect.since,
                 facts=facts,
             )
-        elif container.init and container.running and _is_stalled(view, container):
+        elif container.init and container.running and not is_looping(view, container):
             lines = log_lines(view, suspect.workload, container)
-            summary = f"{who(suspect, container)} does not finish, so the pod cannot start"
-            yield _exit_finding(view, suspect, container, summary, lines)
+            if _is_stalled(view, suspect, container, lines):
+                summary = f"{who(suspect, container)} does not finish, so the pod cannot start"
+                yield _exit_finding(view, suspect, container, summary, lines)
         elif not error and is_looping(view, container) and not _explained_elsewhere(suspect, container):
             lines = last_words(view, suspect, container)
             code = container.exit_code
@@ -175,9 +178,14 @@ def _exit_finding(
     )
 
 
-def _is_stalled(view: View, container: Container) -> bool:
-    waited = seconds_since(view, container.running_since)
-    return not is_looping(view, container) and waited > 60 * view.thresholds["settled_minutes"]
+def _is_stalled(view: View, suspect: Suspect, container: Container, lines: list[str]) -> bool:
+    """An init container that reports progress, such as a migration, is given longer."""
+    if seconds_since(view, container.running_since) > 60 * view.thresholds["settled_minutes"]:
+        return True
+    said = [message_of(line) for line in lines]
+    if not said:
+        return suspect.overdue and suspect.workload.subject in view.target.focus
+    return suspect.overdue and (said.count(said[-1]) > 2 or bool(_WAITS.search(said[-1])))
 
 
 def _memory_limit(container: Container) -> float:

@@ -28,14 +28,13 @@ from sreagent.analysis.kube.pods import claim_names, created_at, node_of
 from sreagent.analysis.kube.ports import declared_ports, is_auxiliary
 from sreagent.analysis.kube.problems import lacks_pods, lately, refusal, refused_since, suspects
 from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quantity
-from sreagent.analysis.kube.quotas import QuotaLimit, cause_of, claim_charge, covers, limits_of, pod_charge
+from sreagent.analysis.kube.quotas import QuotaLimit, claim_charge, covers, limits_of, pod_charge
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
 from sreagent.contracts.record import record
 
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: ([^\s\]]*\w)")
 _CLAIM_RESOURCE = re.compile(r"requests\.storage|volumeclaims")
-_UNSTATED = re.compile(r"failed quota: ([^:]+): must specify ([\w./-]+)")
 
 
 @record
@@ -87,11 +86,8 @@ def _blocked_pods(
             QuotaLimit({"metadata": {"name": name}}, key, hard[key], used.get(key, "0")) for key in hard
         ]
         limits = [limit for limit in limits if name_of(limit.quota) == name] if quotas_seen else reported
-    elif unstated := _UNSTATED.search(event):
-        effect = f"it refuses pods of {workload.name}, which do not state {unstated[2]}"
-        for limit in limits:
-            if name_of(limit.quota) == unstated[1] and limit.cause == cause_of(unstated[2]):
-                yield _Blocked(limit, workload, effect, event=event, since=since)
+    elif "must specify" in event:
+        # The quota has room, and the admission check names the pod's omission.
         return
     else:
         limits = [limit for limit in limits if covers(limit.quota, workload.template)]

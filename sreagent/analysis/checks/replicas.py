@@ -1,5 +1,6 @@
 """Workloads that have too few replicas by decision: scaled to zero, capped, or pinned by a budget."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -25,7 +26,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.events import with_reason
 from sreagent.analysis.kube.inventory import owner_names
-from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, node_of
+from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, is_ready, node_of
 from sreagent.analysis.kube.problems import seconds_since
 from sreagent.analysis.kube.routing import Selection, reachability, routes
 from sreagent.analysis.kube.selectors import selects
@@ -39,6 +40,11 @@ from sreagent.analysis.scope.words import is_asked_about, is_open_question
 # Labels by which autoscalers that scale to zero on purpose mark their objects.
 _IDLE_ON_PURPOSE = ("serving.knative.dev/revision", "scaledobject.keda.sh/name")
 _ABOUT_SCALING = r"hpa|scal(e|ing)"
+_ABOUT_DRAINS = (
+    r"\bdrain.{0,40}\bnode|\b(node|cluster)s?\b.{0,40}\b(drain|upgrade|maintenance)|kubectl drain"
+    r"|\b(cannot|can't|won't|unable to|failed to)( be)? evict"
+)
+_GENERATION = re.compile(r"-(v\d+|blue|green|old|new|legacy)$")
 
 
 @check("zero-replicas")
@@ -87,6 +93,10 @@ def _still_needed(
         need_shown = f"{listing(called_by)} still call{'s' if len(called_by) == 1 else ''} it"
     elif failing:
         need_shown = f"probes of its Service {failing[0]} fail"
+    elif not fronts and (successor := _successor(view, workload)):
+        summary = f"{workload.name} has zero replicas and no Service, and {successor} runs in its place."
+        yield Finding(workload.subject, Stance.HEALTHY, summary, facts={"kind": workload.kind})
+        return
     elif workload.subject in view.target.focus:
         need_shown = ""
     elif consumes:
@@ -108,6 +118,14 @@ def _still_needed(
         or workload.subject in view.target.focus,
         facts={"service": fronts[0].name if fronts else "", "replicas": "0"},
     )
+
+
+def _successor(view: View, workload: Workload) -> str:
+    """Another generation of it that is ready, as search-v2 is of search."""
+    name = _GENERATION.sub("", workload.name)
+    others = inventory(view, workload.namespace).workloads
+    ready = (other.name for other in others if other is not workload and any(map(is_ready, other.pods)))
+    return next((other for other in ready if _GENERATION.sub("", other) == name), "")
 
 
 def _ran_lately(view: View, workload: Workload) -> bool:
@@ -261,6 +279,14 @@ def _budget(view: View, workload: Workload, budget: KubeObject) -> Iterator[Find
     ):
         summary = f"{state}, which is all the replicas that there are, so it can never be met."
         yield blame(workload, "disruption-budget-blocking", summary, proof=[line], facts=facts)
+    elif status.get("disruptionsAllowed") == 0 and _is_about_a_drain(view):
+        # A drain that gave up has uncordoned its node, and an autoscaler that cannot evict never cordons one.
+        summary = f"{state}, so none of them can be evicted."
+        yield blame(workload, "disruption-budget-blocking", summary, proof=[line], facts=facts)
     elif workload.subject in view.target.focus and status:
         stance = Stance.SYMPTOM if healthy < desired else Stance.HEALTHY
         yield Finding(workload.subject, stance, f"{state}.", proof=(line,), facts=facts | {"about": "budget"})
+
+
+def _is_about_a_drain(view: View) -> bool:
+    return any(re.search(_ABOUT_DRAINS, alert.summary, re.IGNORECASE) for alert in view.page.alerts)

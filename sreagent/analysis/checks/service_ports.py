@@ -104,7 +104,12 @@ def _unserved_number(
     if target in witnessed or route.headless or is_auxiliary(port):
         return None
     spare, reachable = _spare_ports(route, pod), reachability(view, route, port["port"])
-    plausible = not spare or any(entry["containerPort"] == target for entry in declared)
+    chosen = [entry for entry in declared if entry["containerPort"] == target]
+    if chosen and all(map(is_auxiliary, chosen)) and spare and _is_the_way_in(view, route, workload):
+        # It answers there, but with its metrics or its health.
+        lead = f"port {target}, which is named {chosen[0]['name']}"
+        return _misdirected(route, workload, port, lead, spare, "", direct=True)
+    plausible = not spare or bool(chosen)
     if reachable or (plausible and (reachable is None or not is_ready(pod))):
         return None
     logged = _logged(view, workload, pod)
@@ -119,6 +124,13 @@ def _unserved_number(
     line = next((logged[number] for number in spare if number in logged), "")
     direct = bool(line or spare & witnessed) and (len(route.ports) == 1 or reachable is False)
     return _misdirected(route, workload, port, f"port {target}", spare, line, direct)
+
+
+def _is_the_way_in(view: View, route: Selection, workload: Workload) -> bool:
+    """The workload has callers, and they have no other Service or port to use."""
+    fronts = [other for other in routes(view, workload.namespace) if workload in other.workloads]
+    alone = len(fronts) == len(route.ports) == 1 and not is_auxiliary({"name": route.name})
+    return alone and any(calling(view, workload))
 
 
 def _witnessed_ports(pod: KubeObject) -> set[int]:
