@@ -58,6 +58,27 @@ def test_a_run_that_was_made_good_answers_no_other_complaint(workspace, words):
     assert result.judgement.verdict != "no_fault"
 
 
+@pytest.mark.parametrize(
+    ("words", "clear"),
+    [
+        ("why were accessions pods terminated?", True),
+        ("accessions pods keep getting killed", False),
+        ("accessions pods were killed and the totals are off", False),
+    ],
+)
+def test_a_scale_down_answers_only_where_the_pods_went(workspace, words, clear):
+    snapshot = paths.bundled("evals", "real", "apps-3", "seed-bank-was-scaled-up-and-back", "snapshot")
+    result = triage(workspace, TriageRequest(words, snapshot, namespace="seedbank"), lambda _event: None)
+    assert (result.judgement.verdict == "no_fault") is clear
+    assert ("scaled from 4 to 2" in result.judgement.headline) is clear
+
+
+def test_runs_that_skip_their_work_outweigh_one_failed_request(workspace):
+    judgement = judged(workspace, "apps-3/bakery-export-finds-a-stale-lock")
+    assert (judgement.verdict, judgement.candidates[0].subject.name) == ("fault", "oven-feed")
+    assert "last 3 runs" in judgement.headline
+
+
 def test_the_client_that_holds_a_lock_comes_before_the_database(workspace):
     candidates = judged(workspace, "apps-2/warehouse-recount-holds-a-lock").candidates
     assert [(one.cause, one.subject.name, one.role) for one in candidates[:2]] == [

@@ -261,6 +261,8 @@ def _notes(view: View, origin: Origin, cause: str) -> Iterator[str]:
     line, pattern = origin.decisive, _pattern(origin)
     if pattern and (line.named or pattern.own):
         yield pattern.means
+    if line.ended_work:
+        yield f"Until then it logged “{line.ended_work.excerpt}” regularly, and it has not since."
     yield impatience(view, origin, log_reports(view))
     if cause == "oom-killed" and (limit := _memory_limit(line)):
         yield f"Its memory limit is {limit}."

@@ -99,9 +99,11 @@ def _failing(view: View, workload: Workload, failures: Rise | None) -> Finding |
         has_risen(view, failures) or failures.level >= view.thresholds["failed_request_share"]
     ):
         return None
-    summary = (
-        f"{percent(failures.level)} of requests to {workload.name} fail, from {percent(failures.baseline)}."
+    earlier = percent(failures.baseline)
+    before = (
+        f"from {earlier}" if failures.level > failures.baseline else f"no more than the earlier {earlier}"
     )
+    summary = f"{percent(failures.level)} of requests to {workload.name} fail, {before}."
     drawn = spark(f"{workload.name} share of failed requests", failures.points)
     stance = Stance.CONTEXT if is_over(view, failures) else Stance.SYMPTOM
     return observed(workload, stance, summary, since=failures.since, spark=drawn)

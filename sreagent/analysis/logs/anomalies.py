@@ -20,9 +20,9 @@ from sreagent.analysis.logs.course import (
     slow_course,
 )
 from sreagent.analysis.logs.hosts import callees_in
-from sreagent.analysis.logs.isolated import why_isolated
+from sreagent.analysis.logs.isolated import why_isolated, work_that_ended
 from sreagent.analysis.logs.lines import Level, message_of
-from sreagent.analysis.logs.outcomes import Harmless, is_grave, why_harmless
+from sreagent.analysis.logs.outcomes import COSTS_NOTHING, Harmless, is_grave, why_harmless
 from sreagent.analysis.logs.routine import is_doubtful
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
@@ -41,7 +41,7 @@ from sreagent.analysis.logs.wording import LOADS, RETRIES, says
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
-from sreagent.analysis.scope.complaint import Complaint, complaint_of
+from sreagent.analysis.scope.complaint import Complaint, complaint_of, presumes_harm
 from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.analysis.view import MissingData, View, minutes
 
@@ -147,7 +147,10 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
             yield replace(_anomaly(view, log, message, course), weight=Weight.FAIR)
         elif course:
             found = _anomaly(view, log, message, course)
-            yield replace(found, weight=weigh(view, found, cut))
+            if ended := work_that_ended(view, found):
+                yield replace(found, weight=Weight.STRONG, ended_work=ended)
+            else:
+                yield replace(found, weight=weigh(view, found, cut))
 
 
 def _admits_the_complaint(view: View, message: LogMessage) -> bool:
@@ -198,6 +201,8 @@ def _excused(view: View, judged: list[Anomaly]) -> list[Anomaly]:
 
 
 def _excuse(view: View, found: Anomaly) -> Harmless | None:
+    if found.ended_work:
+        return None
     page, complaint = page_words(view), complaint_of(view)
     backlog, message = drained(view, found.log.workload), found.message
     of_the_backlog = backlog and (message in backlog.messages or message.last <= backlog.ended)
@@ -214,7 +219,10 @@ def _excuse(view: View, found: Anomaly) -> Harmless | None:
     late = complaint is Complaint.OTHER and (page.about_slowness or page.about_a_queue)
     if measure or (late and (found.slow or found.echo or says(message, RETRIES))):
         return isolated
-    return why_harmless(view, found.log, message, found.course, echo=_echoes(view, found)) or isolated
+    why = why_harmless(view, found.log, message, found.course, echo=_echoes(view, found))
+    if complaint is Complaint.LINES and presumes_harm(view) and why not in COSTS_NOTHING:
+        return why if why is Harmless.HANDLED and not found.echo else isolated
+    return why or isolated
 
 
 def _echoes(view: View, found: Anomaly) -> bool:

@@ -13,7 +13,7 @@ from sreagent.analysis.logs.wording import BACKLOG, says
 from sreagent.analysis.scope.complaint import only_reports
 from sreagent.analysis.scope.page_words import page_words
 
-_READING = re.compile(rf"\b(?:{BACKLOG})[a-z_]{{0,12}}[\"']?[=: ] ?\"?(\d+)\b(?! ?m?s\b|\.\d)")
+_READING = re.compile(rf"\b(?:{BACKLOG})[a-z_.-]{{0,12}}[\"']?[=: ] ?\"?(\d+)\b(?! ?m?s\b|\.\d)")
 
 
 @dataclass(frozen=True)

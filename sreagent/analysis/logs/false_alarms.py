@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from sreagent.analysis.api import Finding, Stance, View, count, listing, minutes
+from sreagent.analysis.api import Finding, Stance, View, Workload, count, listing, minutes
+from sreagent.analysis.kube.pods import is_true
 from sreagent.analysis.logs.backlogs import drained
-from sreagent.analysis.logs.course import MINUTE, Trend, course_of
+from sreagent.analysis.logs.course import GROWTH, MINUTE, Trend, course_of
 from sreagent.analysis.logs.database_clients import servers
-from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.lines import Level, duration_of
 from sreagent.analysis.logs.origins import LogReport, log_reports, on_path
 from sreagent.analysis.logs.outcomes import (
+    COSTS_NOTHING,
     Harmless,
     after_the_burst,
     goes_well,
@@ -22,7 +24,13 @@ from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.logs.wording import SETS_ASIDE, says_it_copes
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.complaint import Complaint, complaint_of, only_reports
+from sreagent.analysis.scope.complaint import (
+    Complaint,
+    complaint_of,
+    doubts_an_outage,
+    only_reports,
+    presumes_harm,
+)
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.target import Subject
 
@@ -30,6 +38,7 @@ _REASONS = {
     Harmless.OVER: "It has recovered.",
     Harmless.HANDLED: "The errors are handled.",
     Harmless.CLIENTS_FAULT: "The errors are bad requests from clients, at their usual rate.",
+    Harmless.NOISE: "The lines are as frequent as ever, and fail no request.",
     Harmless.ISOLATED: "It was an isolated failure.",
     Harmless.RESTARTED: "It restarted once, and has recovered.",
 }
@@ -42,11 +51,14 @@ def false_alarm(view: View) -> Iterator[Finding]:
     if not all(subject in reports for subject in near):
         return
     own = [reports[subject] for subject in dict.fromkeys(near)]
-    told = _excused_errors(view, own) or _drained_backlog(view, own)
+    told = _excused_errors(view, own) or _drained_backlog(view, own) or _no_outage(view, own)
     if told is None:
         return
     summary, proof = told
     topics = {Topic.LOGS if topic is Topic.HEALTH else topic for topic in map(topic_of, view.page.alerts)}
+    if complaint_of(view) is Complaint.LINES:
+        # Harmless lines do not show that the pods are ready.
+        topics = {Topic.LOGS if topic is Topic.PODS else topic for topic in topics}
     for subject in view.target.focus or map(Subject.of_namespace, view.target.namespaces):
         for topic in sorted(topics):
             yield Finding(subject, Stance.HEALTHY, summary, proof=(proof,), facts={"about": topic.value})
@@ -63,7 +75,7 @@ def _excused_errors(view: View, own: list[LogReport]) -> tuple[str, str] | None:
         bursts or seen, key=lambda one: (not one.is_bare_status, one.message.level >= Level.ERROR, one.count)
     )
     workload, last = line.log.workload, short_time(line.message.last, view.now)
-    if line.excuse in (Harmless.HANDLED, Harmless.CLIENTS_FAULT):
+    if line.excuse in (Harmless.HANDLED, *COSTS_NOTHING):
         found, when = outcomes(view, workload, line.since), f"since {short_time(line.since, view.now)}"
     else:
         found = after_the_burst(view, workload, line.message)
@@ -83,8 +95,15 @@ def _excused_errors(view: View, own: list[LogReport]) -> tuple[str, str] | None:
 def _is_what_the_page_saw(view: View, line: Anomaly) -> bool:
     complaint = complaint_of(view)
     in_time = (view.page.began or view.now) - line.message.last <= minutes(view, "log_ongoing_minutes")
+    if presumes_harm(view) and line.excuse not in COSTS_NOTHING:
+        return False
     if line.excuse is Harmless.OVER:
-        return in_time and line.message.level >= Level.ERROR and line.count > 2
+        # A line or two raise no error rate, but do set off an alert that is about those very lines.
+        began = view.page.began
+        set_it_off = (
+            began and line.echo and abs(began - line.message.last) <= minutes(view, "log_current_minutes")
+        )
+        return in_time and line.message.level >= Level.ERROR and bool(line.count > 2 or set_it_off)
     if line.excuse in (Harmless.ISOLATED, Harmless.RESTARTED):
         event = "restart|crash" if line.excuse is Harmless.RESTARTED else SETS_ASIDE.pattern
         # A message that is set aside still waits for someone, so an alert that counts it is true.
@@ -106,6 +125,48 @@ def _drained_backlog(view: View, own: list[LogReport]) -> tuple[str, str] | None
         f"and has been back at its earlier level since {short_time(backlog.ended, view.now)}."
     )
     return summary, f"{report.workload.name}: {backlog.latest.excerpt}"
+
+
+def _no_outage(view: View, own: list[LogReport]) -> tuple[str, str] | None:
+    """What is said to be down answers real requests as it used to, and nothing near it is out of order."""
+    running = [report for report in own if not _has_succeeded(report.workload)]
+    asked = [report.workload for report in running if report.workload.subject in view.target.focus]
+    if not (doubts_an_outage(view) and asked):
+        return None
+    if not all(_is_accounted_for(view, one, None) and _runs_as_usual(view, one) for one in running):
+        return None
+    since = view.now - minutes(view, "log_ongoing_minutes")
+    found = [outcomes(view, workload, since) for workload in asked]
+    served = [one for each in asked for one in messages_of(view, each) if 200 <= one.status < 400]
+    if not served or not all(one.of_requests and goes_well(view, one) for one in found):
+        return None
+    latest = max(served, key=lambda one: one.last)
+    requests = count(sum(one.succeeded for one in found), "request")
+    summary = (
+        f"{listing(one.name for one in asked)} answered {requests} since "
+        f"{short_time(max(since, latest.scan.begins), view.now)} with no 5xx. "
+        "A request that never reaches it would not show in its log."
+    )
+    return summary, latest.excerpt
+
+
+def _runs_as_usual(view: View, report: LogReport) -> bool:
+    """It keeps refusing nothing but missing pages, and none of its regular lines is slow or has dwindled."""
+    if any(line.course.trend is not Trend.RARE and line.message.status != 404 for line in report.anomalies):
+        return False
+    lately = minutes(view, "log_current_minutes")
+    for one in messages_of(view, report.workload):
+        if one.level is Level.INFO and one.total >= view.thresholds["log_successes"]:
+            recent = one.count_from(one.first_since(view.now - lately)) * (one.last >= view.now - lately)
+            due = one.total * lately / max(view.now - one.scan.begins, lately)
+            slow = (duration_of(one.statements[0]) or 0) >= view.thresholds["log_slow_ms"]
+            if slow or GROWTH * (recent + 1) < due:
+                return False
+    return True
+
+
+def _has_succeeded(workload: Workload) -> bool:
+    return bool(workload.jobs) and all(is_true(job, "Complete") for job in workload.jobs)
 
 
 def _is_accounted_for(

@@ -1,8 +1,8 @@
-"""An error that was logged once or twice, after which the workload went on as it had before."""
+"""An error that was logged once or twice, and whether the workload then went on as it had before."""
 
 from sreagent.analysis.api import View, minutes, name_of
 from sreagent.analysis.kube.containers import containers_of
-from sreagent.analysis.logs.course import GROWTH, REPEATS, has_clock
+from sreagent.analysis.logs.course import GROWTH, MINUTE, REPEATS, has_clock
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.outcomes import (
     IN_FLIGHT,
@@ -20,8 +20,8 @@ from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.logs.weights import Anomaly, is_noise
 from sreagent.analysis.logs.wording import LOADS, SETS_ASIDE, STOPS, says
-from sreagent.analysis.scope.complaint import asks_about_the_past, only_reports
-from sreagent.analysis.scope.page_words import stems_of
+from sreagent.analysis.scope.complaint import Complaint, asks_about_the_past, complaint_of, only_reports
+from sreagent.analysis.scope.page_words import page_words, stems_of
 
 # An error, its stack trace and the line that says what came of it stand this close together.
 SAME_EVENT = 2
@@ -52,6 +52,25 @@ def why_isolated(view: View, line: Anomaly, *, echo: bool) -> Harmless | None:
         return Harmless.ISOLATED
     lasts = line.named or message.level is Level.FATAL or any(says(one, STOPS, LOADS) for one in event)
     return None if lasts or message.level < Level.ERROR else Harmless.EVERYDAY
+
+
+def work_that_ended(view: View, line: Anomaly) -> LogMessage | None:
+    """The work that the page misses, if it was logged regularly up to this line and not since."""
+    log, message, scan = line.log, line.message, line.message.scan
+    if message.total >= REPEATS or log.previous or log.workload.jobs or is_noise(message):
+        return None
+    if complaint_of(view) is not Complaint.OTHER or message.level is Level.INFO or not has_clock(scan):
+        return None
+    everything, words = messages_of(view, log.workload), page_words(view).stems
+    later = [one for one in everything if one.total >= REPEATS and one.last > message.last + IN_FLIGHT]
+    regular = (
+        one
+        for one in everything
+        if one.scan is scan and one.level is Level.INFO and one.total >= view.thresholds["log_successes"]
+    )
+    missed = (one for one in regular if one not in later and words & stems_of(one.text[:400]))
+    quiet = view.now - message.last >= MINUTE
+    return next((one for one in missed if quiet and _has_ceased(view, one, message, later)), None)
 
 
 def _work_went_on(view: View, line: Anomaly) -> bool:

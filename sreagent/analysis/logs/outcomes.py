@@ -9,6 +9,7 @@ from sreagent.analysis.kube.inventory import Workload
 from sreagent.analysis.kube.pods import created_at
 from sreagent.analysis.logs.course import MINUTE, Course, Trend
 from sreagent.analysis.logs.lines import Level, fields_of
+from sreagent.analysis.logs.routine import is_doubtful, only_quotes_a_failure
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
 from sreagent.analysis.logs.wording import DEFERS, DONE_BEFORE, GIVES_UP, RETRIES, says, says_it_copes
@@ -33,12 +34,18 @@ class Harmless(Enum):
     OVER = auto()
     HANDLED = auto()
     CLIENTS_FAULT = auto()
+    # Healthy services log it too, or each request that succeeds does.
+    NOISE = auto()
     # One request or message failed, and its like has succeeded since.
     ISOLATED = auto()
     # It ended the container, once.
     RESTARTED = auto()
     # It is steady or stray, beside far more work that goes well. That is no proof that it costs nothing.
     EVERYDAY = auto()
+
+
+# These involve no failure of the workload's own.
+COSTS_NOTHING = (Harmless.CLIENTS_FAULT, Harmless.NOISE)
 
 
 @record
@@ -59,7 +66,7 @@ def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
     later = [one for one in messages if one.scan.timed and one.last > after]
     good = {one: _work_after(one, after) for one in later if _is_success(one, of_requests)}
     failed = sum(one.count_from(one.first_since(after)) for one in later if _is_failure(one))
-    last = max((one.last for one, times in good.items() if times), default=None)
+    last = max(filter(None, (_latest_work(one) for one, times in good.items() if times)), default=None)
     names = (each.name for each in witnesses if not good.keys().isdisjoint(messages_of(view, each)))
     return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names))
 
@@ -78,14 +85,17 @@ def goes_well(view: View, found: Outcomes) -> bool:
 
 
 def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, echo: bool) -> Harmless | None:
-    """`echo` says that the line holds words of the page."""
-    pattern, complaint = message.pattern, complaint_of(view)
+    """A fault takes harm that is new or goes on. `echo` says that the line holds words of the page."""
+    complaint = complaint_of(view)
     if log.failing or is_grave(message) or course.durations or not message.scan.timed:
         return None
     # A line or two with a known cause may tell of a lasting state.
-    may_last = course.trend is Trend.RARE and pattern and pattern.cause
+    known = course.trend is Trend.RARE and message.pattern and message.pattern.cause
+    may_last = known and not (says(message, RETRIES) or _is_dealt_with_by_callers(view, log, course))
     if complaint is not Complaint.OTHER and not may_last and has_stopped(view, message, course):
-        return Harmless.OVER if goes_well(view, after_the_burst(view, log.workload, message)) else None
+        untried = echo and not view.page.began and _has_not_worked_since(message)
+        over = not untried and goes_well(view, after_the_burst(view, log.workload, message))
+        return Harmless.OVER if over else None
     # A person may well complain of what has always gone wrong. An alert fires on a change.
     if course.ended or (echo and complaint is Complaint.OTHER and not view.page.began):
         return None
@@ -95,18 +105,31 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
     found = outcomes(view, log.workload, min(course.since, view.now - MINUTE))
     if not goes_well(view, found):
         return None
-    if not usual:
-        return _of_a_new_line(view, message, course, found)
+    if usual:
+        return _of_a_usual_line(view, log, message, course, found, echo=echo)
+    paged_about = echo and message.pattern and message.pattern.cause and view.page.began
+    return None if paged_about else _of_a_new_line(view, message, course, found)
+
+
+def _of_a_usual_line(
+    view: View, log: Log, message: LogMessage, course: Course, found: Outcomes, *, echo: bool
+) -> Harmless | None:
+    """It is as old as the log, and the work succeeds beside it."""
     if _is_turned_down(message, echo=echo):
         return Harmless.CLIENTS_FAULT if course.count <= 2 * found.succeeded else None
     few = 2 * course.count <= found.succeeded
     # Where only the lines are complained of, it is enough that every request succeeds.
-    answered = found.of_requests and complaint is Complaint.LINES
-    if says_it_copes(message) or 0.8 <= _coped_by_callers(view, log.workload) / max(course.count, 1) <= 1.25:
+    answered = found.of_requests and complaint_of(view) is Complaint.LINES
+    if says_it_copes(message) or _is_dealt_with_by_callers(view, log, course):
         return Harmless.HANDLED if few or answered else None
-    if (pattern and pattern.cause) or message.level is Level.FATAL or message.status or not few:
+    if (message.pattern and message.pattern.cause) or message.level is Level.FATAL or message.status:
         return None
-    return Harmless.EVERYDAY if answered or not (echo or view.target.focus) else None
+    if answered:
+        remark = message.level < Level.ERROR and course.count >= 0.9 * found.succeeded
+        plain = (remark and not is_doubtful(message)) or only_quotes_a_failure(message)
+        noise = message.pattern.noise if message.pattern else plain
+        return Harmless.NOISE if noise else Harmless.EVERYDAY if few or message.level < Level.ERROR else None
+    return Harmless.EVERYDAY if few and not (echo or view.target.focus) else None
 
 
 def is_grave(message: LogMessage) -> bool:
@@ -117,10 +140,10 @@ def is_grave(message: LogMessage) -> bool:
     )
 
 
-def _coped_by_callers(view: View, workload: Workload) -> int:
-    """How often its callers say that they have dealt with an error."""
-    messages = (one for caller in _witnesses(view, workload)[1:] for one in messages_of(view, caller))
-    return sum(one.total for one in messages if says_it_copes(one))
+def _is_dealt_with_by_callers(view: View, log: Log, course: Course) -> bool:
+    """They say that they have coped with an error about as often as it is logged."""
+    messages = (one for caller in _witnesses(view, log.workload)[1:] for one in messages_of(view, caller))
+    return 0.8 <= sum(one.total for one in messages if says_it_copes(one)) / max(course.count, 1) <= 1.25
 
 
 def _of_a_new_line(view: View, message: LogMessage, course: Course, found: Outcomes) -> Harmless | None:
@@ -184,6 +207,15 @@ def _is_turned_down(message: LogMessage, *, echo: bool) -> bool:
     return is_served(scan, refused[-1])
 
 
+def _has_not_worked_since(message: LogMessage) -> bool:
+    """Its last request failed, and none for that route has succeeded since."""
+    scan = message.scan
+    answer = answer_to(scan, message.entries[-1])
+    if answer is None or scan.message_at[answer].status < 500:
+        return False
+    return not is_served(scan, answer, after=answer)
+
+
 def is_served(scan: Scan, answer: int, after: int = -1) -> bool:
     """Other requests for the route of this access line succeed."""
     served = (one for one in scan.messages[:MESSAGES_COUNTED] if 200 <= one.status < 400)
@@ -193,7 +225,10 @@ def is_served(scan: Scan, answer: int, after: int = -1) -> bool:
 
 def answer_to(scan: Scan, entry: int) -> int | None:
     """The access line of the entry's request. It may come first, as errors go to another stream."""
-    route = _route(scan, entry)
+    route, before = _route(scan, entry), scan.message_at.get(entry - 1)
+    own = scan.message_at[entry]
+    if before and before.status >= 400 and before.total == own.total and not (route or own.status):
+        return entry - 1
     near = (entry, entry + 1, entry + 2, *((entry - 1, entry - 2) if route else ()))
     answers = (one for one in near if one in scan.message_at and scan.message_at[one].status)
     return next((one for one in answers if route in ("", _route(scan, one))), None)
@@ -225,8 +260,17 @@ def _work_after(message: LogMessage, after: datetime) -> int:
     """Without the probes, which a broken service answers too."""
     start = message.first_since(after)
     sampled = _sample([entry for entry in message.entries if entry >= start])
-    real = sum(not _PROBE.search(message.scan.statements(entry)[0].lower()) for entry in sampled)
+    real = sum(not _is_probe(message.scan, entry) for entry in sampled)
     return message.count_from(start) * real // len(sampled)
+
+
+def _latest_work(message: LogMessage) -> datetime | None:
+    scan, latest = message.scan, reversed(message.entries[-MESSAGES_COUNTED:])
+    return next((scan.time(entry) for entry in latest if not _is_probe(scan, entry)), None)
+
+
+def _is_probe(scan: Scan, entry: int) -> bool:
+    return bool(_PROBE.search(scan.statements(entry)[0].lower()))
 
 
 def _sample(entries: list[int]) -> list[int]:

@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median
 
+from sreagent.analysis.kube.inventory import name_of
 from sreagent.analysis.logs.course import GROWTH, TRAFFIC_ENTRIES, has_clock
 from sreagent.analysis.logs.lines import Level, message_of
 from sreagent.analysis.logs.origins import is_broker
 from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
-from sreagent.analysis.logs.wording import BACKLOG
+from sreagent.analysis.logs.wording import BACKLOG, says
+from sreagent.analysis.scope.complaint import Complaint, complaint_of
 from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.scope.words import is_asked_about
 from sreagent.analysis.view import View, minutes
@@ -30,7 +32,12 @@ _AT_REST = re.compile(
     r"|nothing to|no (?:more|new))\b|(?:waiting|polling) (?:for|on) (?:\w+ )?(?:messages?|jobs?|tasks?|work"
     r"|requests?|connections|events?|orders?|items?|changes|input|data|files|\d)\b"
 )
+_SKIPS_THE_RUN = re.compile(
+    r"\bskipp\w+(?: (?:this|the) \w+)?\W*$|\bskipp\w+ (?:this|the) (?:run|round|cycle)|\bheld by\b"
+    r"|\block\w*.{0,40}\b(?:exists|held|present)|already running|another (?:instance|process|run)"
+)
 _BEGINS = re.compile(r"\b[a-z]{3,}ing\b")
+_NO_WORK = re.compile(r"nothing to|no (?:more|new|changes?|work)|up.to.date|unchanged")
 _WAITS = re.compile(r"\bwaiting (?:for|on|until)\b")
 _GAUGE = re.compile(
     rf"\b(?:(?P<memory>heap|memory|rss)|{BACKLOG})"
@@ -61,6 +68,7 @@ class QuietSign:
 def quiet_signs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
     """Of one workload's running containers."""
     current = [(log, scan) for log, scan in scans if scan.total and not (log.previous or log.gone)]
+    yield from _skipped_runs(view, current)
     for log, scan in current:
         # One replica may fall silent because another has taken its work.
         if all(_has_stopped(view, other) for each, other in current if each.container == log.container):
@@ -70,6 +78,17 @@ def quiet_signs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign
             yield from _climb(log, message)
             yield from _new_value(view, log, message)
             yield from _unset(view, log, message)
+
+
+def _skipped_runs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
+    """Each of a job's latest runs exits 0, and its last word is that it leaves the work undone."""
+    runs = sorted((one for one in scans if one[0].workload.jobs), key=lambda one: one[0].run.ended)
+    last = [scan.message_at[len(scan.entries.starts) - 1] for _, scan in runs]
+    skipped = all(says(one, _SKIPS_THE_RUN) and not says(one, _NO_WORK) for one in last)
+    if len({name_of(log.pod) for log, _ in runs}) > 1 and skipped:
+        said = f"exits 0 without doing its work: its last {len(runs)} runs ended with “{last[-1].excerpt}”."
+        firm = complaint_of(view) is Complaint.OTHER
+        yield QuietSign(runs[-1][0], last[-1], "workload-stalled", said, last[0].last, firm)
 
 
 def _has_stopped(view: View, scan: Scan) -> bool:

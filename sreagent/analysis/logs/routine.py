@@ -3,7 +3,7 @@
 import re
 
 from sreagent.analysis.logs.course import MINUTE, TRAFFIC_ENTRIES, has_clock
-from sreagent.analysis.logs.lines import Level, duration_of
+from sreagent.analysis.logs.lines import Level, duration_of, parse_line
 from sreagent.analysis.logs.scan import LogMessage
 
 FULL_SHARE = 0.9
@@ -25,6 +25,7 @@ _DOUBTFUL = re.compile(
     r"|\b(?:lag|backlog|depth|pending|waiting)\w*[\"']?[=: ] ?\d{3}"
 )
 _SHARE = re.compile(r"(?<![\w./])(\d+) ?[kmg]i?b? ?(?:/|of) ?(\d+) ?[kmg]i?b?\b")
+_DATA = re.compile(r'\b(?:title|subject|name|query|q|text|comment|description|summary|term)="[^"]*"')
 _PATH = re.compile(r"(?<!\w)/\S*")
 
 
@@ -43,6 +44,13 @@ def is_routine(message: LogMessage, slow_ms: float) -> bool:
 
 def is_doubtful(message: LogMessage) -> bool:
     return bool(message.template.line.signs or _DOUBTFUL.search(_PATH.sub("", message.text[:400].lower())))
+
+
+def only_quotes_a_failure(message: LogMessage) -> bool:
+    """It tells of work that went well, and the words of failure are in the data that it worked on."""
+    own = _DATA.sub("", message.text[:400].lower())
+    quotes = message.level < Level.ERROR and message.template.line.signs and not parse_line(own).signs
+    return bool(quotes) and _is_plain(own, 0)
 
 
 def _is_plain(text: str, status: int) -> bool:

@@ -1,8 +1,10 @@
 """The logs that a workload has: of each container's present and previous run, and of pods that are gone."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import Workload, dig, name_of, owner_names
@@ -10,11 +12,13 @@ from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.kube.problems import is_looping, seconds_since
 from sreagent.analysis.logs.scan import ContainerRun, Scan
 from sreagent.analysis.metrics.signals import MESH_PROXIES
+from sreagent.analysis.scope.words import is_asked_about
 from sreagent.analysis.view import View
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.log_pattern import LogPattern
 from sreagent.contracts.reading import Completeness, KubeObject
 
+RUNS_READ = 3
 _NO_LOKI = (Completeness.NOT_CONFIGURED, Completeness.NOT_REPLAYABLE, Completeness.NOT_RECORDED)
 
 
@@ -42,7 +46,13 @@ def is_failing(view: View, pod: KubeObject) -> bool:
 
 
 def has_failing_pod(view: View, workload: Workload) -> bool:
-    return any(is_failing(view, pod) for pod in workload.pods)
+    """A run that failed is history once a later one has succeeded."""
+    pods = sorted(workload.pods, key=lambda pod: created_at(pod) or view.now, reverse=True)
+    phases = [dig(pod, "status", "phase") for pod in pods]
+    return any(
+        is_failing(view, pod) and not (phases[place] == "Failed" and "Succeeded" in phases[:place])
+        for place, pod in enumerate(pods)
+    )
 
 
 def pods_with_logs(view: View, workload: Workload) -> list[KubeObject]:
@@ -51,7 +61,10 @@ def pods_with_logs(view: View, workload: Workload) -> list[KubeObject]:
     pods.sort(key=lambda pod: created_at(pod) or view.now, reverse=True)
     phases = [dig(pod, "status", "phase") for pod in pods]
     success = phases.index("Succeeded") if "Succeeded" in phases else len(pods)
-    asked = success == 0 and workload.subject in view.target.focus
+    # Runs that exit 0 and do nothing show only side by side.
+    hint = "|".join(rf"\b{re.escape(part)}" for part in workload.name.split("-") if len(part) > 3)
+    meant = success == 0 and (workload.subject in view.target.focus or is_asked_about(view, "", hint))
+    asked = len(list(takewhile("Succeeded".__eq__, phases[:RUNS_READ]))) if meant else 0
     kept = (
         pod
         for place, pod in enumerate(pods)

@@ -24,7 +24,7 @@ from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.logs.wording import RETRIES, says
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.complaint import Complaint, complaint_of
+from sreagent.analysis.scope.complaint import Complaint, asks_about_the_past, complaint_of
 from sreagent.analysis.scope.page_words import SLOW, page_words, says_little, stems_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View
@@ -64,6 +64,8 @@ class Anomaly:
     pods: tuple[str, ...]
     # Set where the outcome of the workload's requests shows that it is no fault.
     excuse: Harmless | None = None
+    # An ordinary line that ceased when this one was logged.
+    ended_work: LogMessage | None = None
 
     @property
     def since(self) -> datetime:
@@ -161,6 +163,10 @@ def _is_set_apart(view: View, found: Anomaly) -> bool:
     rare, common = course.trend is Trend.RARE, course.share >= view.thresholds["log_warning_share"]
     if course.durations:
         return bool(common or found.echo or message.status or message.level > Level.INFO)
+    lasting = complaint_of(view) is Complaint.OTHER and not asks_about_the_past(view)
+    if rare and lasting and found.is_bare_status and not (found.named or found.log.failing):
+        # One failed request explains no complaint that goes on.
+        return False
     if message.level >= Level.ERROR:
         return bool(found.named or found.echo or message.level is Level.FATAL or _stands_out(view, found))
     if found.named:

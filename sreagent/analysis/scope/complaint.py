@@ -17,18 +17,43 @@ class Complaint(Enum):
     OTHER = auto()
 
 
+_OF_APPLICATIONS = (Topic.REQUESTS, Topic.HEALTH, Topic.OTHER)
 _OF_LOGS = (
     r"\blog(?:s|ged|ging)?\b(?! ?(?:in|on|out)\b)|\bwarnings?\b|\bretr(?:y|ies|ying)\b|stack ?trace|traceback"
-    r"|\bnoisy|\bgrep\b|\bstd(?:out|err)\b"
+    r"|\bnoisy|\bgrep\b|\bstd(?:out|err)\b|\berror (?:lines|messages in)\b|\bsentry\b"
 )
 _OF_ERRORS = r"error|exception|\b[45](?:xx|\d\d)s?\b|\bblip|hiccup"
+# The program gets over these by itself, so an alert on them counts lines and claims no harm.
+_OF_EVENTS = r"dead ?locks?\b|serialization (?:fail|conflict)|\breconnects?\b|\brebalances?\b"
+_OF_DOWN = r"\bdown\b|outage|offline|unavailable"
+_OF_OUTAGE = rf"{_OF_DOWN}|fail|fatal|alert|\bpaged\b|\bwent red\b"
+_EARLIER = r"\bago\b|\bearlier\b|briefly|for a (?:moment|minute|bit|while)|\bburst\b"
 _OF_HEALTH = (
-    r"\b(?:ok|okay|fine|healthy|alright|all right|broken|down|failing|wrong|real|normal|expected|harmless"
-    r"|serious|worr\w+|concern\w*|problems?|issues?|affected|over|recovered|happening|matter|working|outage|incident"
-    r"|(?:some|any)thing happen(?:ed)?|do (?:some|any)thing)\b"
+    r"\b(?:ok|okay|fine|good|healthy|alright|all right|broken|down|failing|wrong|real|normal|expected"
+    r"|harmless|serious|worr\w+|concern\w*|problems?|issues?|affected|over|recovered|happening|matter"
+    r"|working|outage|incident|crash\w*|impact\w*|safe|ignore|notice|noise|stable|resolved|urgent"
+    r"|(?:we|i) need to|(?:some|any)thing happen(?:ed)?|do (?:some|any)thing)\b"
 )
+# It asks for a judgement, and names no symptom.
 _QUESTION = re.compile(
-    rf"^(?:is|are|should|do|does|did|has|any\w*|(?:can|could|please) .*check)\b.*{_OF_HEALTH}"
+    rf"^(?:is|are|should|do|does|did|has|have|any\w*|(?:can|could|please) .*(?:check|confirm))\b"
+    rf".*{_OF_HEALTH}"
+    r"|^(?:(?:can|could) (?:you|someone) |please )+(?:check|confirm|verify|(?:take a )?look)(?: please)?$"
+    r"|^(?:should (?:i|we)|can (?:i|we) (?:safely )?(?:ignore|close|silence|go back))\b"
+    r"|^(?:all|everything) (?:good|ok|fine)(?: now| again)?$|^(?:a )?real \w+ or\b|^false alarm$"
+    r"|^how is \S+(?: \w+)? doing$"
+)
+_REASSURES = re.compile(
+    r"^(?:(?:nobody|no one|no (?:user|customer)s?) (?:has |have |is |are )?(?:complain|notic)\w*"
+    r"|no complaints|(?:\w+ ){0,2}(?:seems?|looks?|appears?) (?:to (?:work|be (?:ok|fine|working))|ok|fine)"
+    r"|hi|hey|hello|thanks|(?:i'm |i am )?new (?:here|to this|on.call)(?: here)?)(?: yet| so far)?$"
+)
+# The words of a quoted line are the program's, and no complaint.
+_QUOTED = re.compile(r"""(?<!\w)(['"`]).+?\1(?!\w)|“.+?”""")
+# Alone, these say that something is wrong. Beside a remark on the logs, they ask what the lines mean.
+_FOLLOW_UP = re.compile(
+    r"^what(?:'s| is) (?:wrong|going on|up|happening)(?: (?:with|in) (?:the )?\S+)?$"
+    r"|^(?:is|are|do|does|did)\b.*\b(?:lost|los(?:e|ing)|dropped|dropping)\b"
 )
 _CLAUSES = re.compile(r"[.,;:?!](?:\s+|$)|\s(?:but|and|-+|—)\s")
 _OF_HARM = re.compile(
@@ -52,7 +77,33 @@ def asks_about_the_past(view: View) -> bool:
     return any(map(_is_about_the_past, view.page.alerts))
 
 
+def presumes_harm(view: View) -> bool:
+    """It asks what is wrong, or whether work is lost, which a retry or a skipped record may well be."""
+    return any(
+        _FOLLOW_UP.search(one) for alert in view.page.alerts for one in _clauses(alert.summary.lower())
+    )
+
+
+def doubts_an_outage(view: View) -> bool:
+    """A person asks whether a workload is down. What is said to be broken may still answer 200."""
+
+    def doubts(alert: Alert) -> bool:
+        text = alert.summary.lower()
+        stated = _statements(text)
+        if alert.name or stated == _clauses(text) or _AGAIN.search(text):
+            return False
+        hearsay = all(re.search(rf"{_OF_DOWN}|\b(?:pod|job)\b", one) for one in stated)
+        return hearsay and bool(re.search(rf"{_OF_DOWN}|broken", text))
+
+    return complaint_of(view) is not Complaint.OTHER and all(map(doubts, view.page.alerts))
+
+
 def only_reports(view: View, event: str) -> bool:
+    """The page tells of the event, and does not ask for its cause."""
+    return not asks_about_the_past(view) and only_says(view, event)
+
+
+def only_says(view: View, event: str) -> bool:
     """The page tells of one event, which the pattern matches, and of no harm that has come of it."""
 
     def tells(alert: Alert) -> bool:
@@ -62,7 +113,7 @@ def only_reports(view: View, event: str) -> bool:
         told = re.search(event, text) and all(re.search(event, one) for one in _statements(text))
         return bool(told) and not (_OF_HARM.search(text) or _AGAIN.search(text))
 
-    return not asks_about_the_past(view) and all(map(tells, view.page.alerts))
+    return all(map(tells, view.page.alerts))
 
 
 def _is_about_the_past(alert: Alert) -> bool:
@@ -70,7 +121,9 @@ def _is_about_the_past(alert: Alert) -> bool:
 
 
 def _clauses(text: str) -> list[str]:
-    return [one.strip() for one in _CLAUSES.split(text) if one.strip()]
+    text = text.replace("nothing but", "only")
+    clauses = map(str.strip, _CLAUSES.split(_QUOTED.sub("it", text) if re.search(_OF_LOGS, text) else text))
+    return [one for one in clauses if one and not _REASSURES.search(one)]
 
 
 def _statements(text: str) -> list[str]:
@@ -82,24 +135,44 @@ def _complaint(view: View) -> Complaint:
 
 
 def _of_alert(alert: Alert) -> Complaint:
-    text, topic = alert.summary.lower(), topic_of(alert)
-    if _is_about_the_past(alert) or topic not in (Topic.REQUESTS, Topic.HEALTH, Topic.OTHER):
+    if _is_about_the_past(alert):
         return Complaint.OTHER
-    if alert.name:
-        text = f"{_CAMEL.sub(' ', alert.name).lower()} {text}"
-        if re.search(r"latenc|slow", text):
-            return Complaint.OTHER
-        if re.search(_OF_LOGS, text) and re.search(rf"{_OF_ERRORS}|warn|retr", text):
-            return Complaint.LINES
-        failing = topic is Topic.REQUESTS and re.search(
-            rf"{_OF_ERRORS}|requests? ?fail|fail\w* requests", text
-        )
-        return Complaint.FAILED_REQUESTS if failing else Complaint.OTHER
-    # Any clause that is neither a question nor about errors may be a complaint of its own.
-    statements = _statements(text)
-    seen = [one for one in statements if not re.search(_OF_LOGS, one)]
+    return _of_a_rule(alert) if alert.name else _of_words(alert)
+
+
+def _of_a_rule(alert: Alert) -> Complaint:
+    text, topic = f"{_CAMEL.sub(' ', alert.name)} {alert.summary}".lower(), topic_of(alert)
+    if topic not in _OF_APPLICATIONS or re.search(r"latenc|slow", text):
+        return Complaint.OTHER
+    if re.search(_OF_LOGS, text) and re.search(rf"{_OF_ERRORS}|warn|retr", text):
+        return Complaint.LINES
+    failing = rf"{_OF_ERRORS}|requests? ?fail|fail\w* requests|(?:synthetic|smoke|probe).{{0,12}}fail"
+    if topic is Topic.REQUESTS and re.search(failing, text):
+        return Complaint.FAILED_REQUESTS
+    counts_events = re.search(_OF_EVENTS, _CAMEL.sub(" ", alert.name).lower()) and not _OF_HARM.search(text)
+    return Complaint.LINES if counts_events else Complaint.OTHER
+
+
+def _of_words(alert: Alert) -> Complaint:
+    """A question claims nothing. Any other clause that is not about errors may be a complaint of its own."""
+    text = alert.summary.lower()
+    clauses, statements = _clauses(text), _statements(text)
+    asks = statements != clauses or any(map(_FOLLOW_UP.search, clauses))
+    of_lines = any(re.search(_OF_LOGS + "|exception" * asks, one) for one in statements)
+    if of_lines:
+        clauses = [one for one in clauses if not _FOLLOW_UP.search(one)]
+        statements = [one for one in statements if one in clauses]
     # "It was failing, is it OK now?" doubts the failure, and "it is failing" states it.
-    errors = rf"{_OF_ERRORS}|fail|\bdown\b|alert" if statements != _clauses(text) else _OF_ERRORS
-    if _OF_HARM.search(text) or not all(re.search(errors, one) for one in seen):
+    errors = f"{_OF_ERRORS}|{_OF_OUTAGE}|{_OF_EVENTS}" if statements != clauses else _OF_ERRORS
+    if statements != clauses and re.search(_EARLIER, text):
+        errors += r"|time(?:d )?outs?"
+    seen = [one for one in statements if not re.search(_OF_LOGS, one)]
+    if any(map(_OF_HARM.search, clauses)) or not all(re.search(errors, one) for one in seen):
         return Complaint.OTHER
-    return Complaint.FAILED_REQUESTS if seen and not re.search(_OF_LOGS, text) else Complaint.LINES
+    # Ready pods answer "is it crashing?", which leaves the lines.
+    asks_of_pods = of_lines and statements != clauses and topic_of(alert) is Topic.PODS
+    if topic_of(alert) not in _OF_APPLICATIONS and not asks_of_pods:
+        return Complaint.OTHER
+    return (
+        Complaint.FAILED_REQUESTS if seen and not (of_lines or re.search(_OF_LOGS, text)) else Complaint.LINES
+    )

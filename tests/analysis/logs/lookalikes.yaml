@@ -315,6 +315,7 @@ blip-at-a-proxy:
     edge: {env: {U: "http://api:8080"}, log: [*served, "9.5-9/8 [error] 7#7: *<n> connect() failed (111: Connection refused) while connecting to upstream, upstream: \"http://api:8080/x\"\n10.0.0.1 - - [x] \"GET /x HTTP/1.1\" 502 150"]}
 error-words-in-the-data:
   ticket: grep finds ERROR all over the collector's output. Is something wrong?
+  clear: true
   apps:
     collector: [*served, "*/200 level=info msg=\"stored crash report\" title=\"TypeError: x is undefined\""]
 new-info-line-that-admits-the-complaint:
@@ -516,3 +517,170 @@ leader-lock-is-no-database-lock:
     db: *waits
     till: *waiter
     scheduler: {env: *db, log: ['11.2 INFO acquired the leader lock']}
+
+# Lines that are as old as the log, beside requests that all succeed.
+noise-that-outnumbers-the-requests:
+  ticket: what's going on with gate? the logs are full of TLS errors
+  clear: true
+  apps:
+    gate: [*served, &handshakes '*/900 http: TLS handshake error from 10.0.3.9:<n:30000-60000>: EOF']
+noise-and-no-request:
+  ticket: what's going on with gate? the logs are full of TLS errors
+  blames: gate
+  headline: handshake
+  apps: {gate: [*handshakes, '*/300 GET /healthz 200']}
+remark-on-every-request:
+  alert: WarningLogsHigh wiki
+  clear: true
+  apps:
+    wiki: ["*/400 WARN setting LEGACY_URLS goes away in version 5\nINFO GET /pages/<n> 200"]
+failure-on-every-request-that-answers-200:
+  alert: WarningLogsHigh wiki
+  apps:
+    wiki: ["*/400 WARN could not save the edit\nINFO POST /pages/<n> 200"]
+error-on-every-request-that-answers-200:
+  ticket: what is wrong with wiki? there are errors in its log
+  blames: wiki
+  headline: could not save
+  apps:
+    wiki: ["*/400 ERROR could not save the edit\nINFO POST /pages/<n> 200"]
+exception-after-its-404:
+  ticket: I see DoesNotExist exceptions from wiki. Are we losing data?
+  clear: true
+  apps:
+    wiki: ['*/400 Completed 200 OK in <n:5-40>ms', "*/40 Completed 404 Not Found in 2ms\nERROR Page.DoesNotExist: no page <n>"]
+skips-where-a-loss-is-feared:
+  ticket: I see exceptions from importer. Are rows getting lost?
+  blames: importer
+  headline: skipping row
+  apps:
+    importer: ['*/500 INFO row <n> imported', '*/80 ERROR bad date, skipping row <n>']
+
+# An alert on the very line.
+one-deadlock-that-was-retried:
+  alert: MysqlDeadlocksDetected ledger
+  clear: true
+  apps:
+    ledger: [*served, &deadlock '10.5 ERROR Deadlock found when trying to get lock; retrying']
+one-deadlock-long-before-its-alert:
+  alert: MysqlDeadlocksDetected ledger
+  apps:
+    ledger: [*served, '19 ERROR Deadlock found when trying to get lock; retrying']
+deadlocks-that-fail-requests:
+  alert: MysqlDeadlocksDetected ledger
+  blames: ledger
+  cause: database-lock-contention
+  headline: Deadlock
+  apps:
+    ledger: [*served, "11-0/30 ERROR Deadlock found when trying to get lock\nINFO POST /entries 500"]
+one-failed-backup-is-not-made-good-by-requests:
+  alert: BackupFailed ledger
+  blames: ledger
+  headline: backup
+  apps:
+    ledger: [*served, '10.5 ERROR backup upload failed: bucket not reachable']
+
+# An outage that a person doubts.
+outage-that-the-requests-refute:
+  ticket: someone says that web is down, please check
+  clear: true
+  apps: {web: [*served]}
+outage-that-a-person-states:
+  ticket: web is down
+  apps: {web: [*served]}
+outage-in-which-only-probes-arrive:
+  ticket: is web down?
+  apps: {web: ['60-6/500 INFO GET /items/<n> 200', '*/360 INFO GET /healthz 200']}
+outage-of-one-kind-of-request:
+  ticket: is web down?
+  apps: {web: [*served, '60-6/300 INFO payment taken, status=201']}
+outage-with-a-doubtful-callee:
+  ticket: is web down?
+  apps:
+    web: {log: [*served], env: {STOCK_URL: "http://stock:8080"}}
+    stock: [*served, '9 WARN replica 2 is 9000 entries behind']
+
+# One line, after which a part of the work has ceased.
+warning-that-ends-the-work-that-is-missed:
+  ticket: members no longer get their invoices
+  blames: mailer
+  headline: subscription cancelled.*invoice \d+ sent
+  apps:
+    mailer:
+      - &newsletters '*/900 INFO queued a newsletter for list <n>'
+      - &bounces '*/40 ERROR mailbox of member <n> does not exist'
+      - '60-7/300 INFO invoice <n> sent'
+      - &cancelled '7 WARN subscription cancelled by the broker'
+warning-after-which-the-work-goes-on:
+  ticket: some invoices look odd
+  apps: {mailer: [*newsletters, '*/300 INFO invoice <n> sent', *cancelled]}
+warning-whose-work-another-replica-took:
+  ticket: some invoices look odd
+  apps:
+    mailer:
+      log: [*newsletters, '60-7/300 INFO invoice <n> sent', *cancelled]
+      replicas: [[*newsletters, '7-0/40 INFO invoice <n> sent']]
+one-failed-request-explains-no-lasting-complaint:
+  ticket: no orders have reached the kitchen for ten minutes
+  apps: {desk: [*served, '12 "GET /orders/open HTTP/1.1" 503 0']}
+
+# What a page claims, apart from its greetings, reassurances and quotations.
+remark-with-a-greeting-and-a-reassurance:
+  ticket: Hi, web logs 'could not reach tax' but nobody has complained. Should I page someone?
+  clear: true
+  apps:
+    web: [*served, &retried '*/60 ERROR could not reach tax, retrying attempt=1']
+reassurance-beside-a-complaint:
+  ticket: web looks fine but the totals are off, should we worry about the errors in its log?
+  apps: {web: [*served, *retried]}
+timeouts-that-are-over:
+  ticket: web had timeouts ten minutes ago, has it recovered?
+  clear: true
+  apps:
+    web: [*served, "10-9.5/12 ERROR call to tax.example.com timed out\nINFO POST /items/<n> 504"]
+timeouts-that-go-on:
+  ticket: web had timeouts ten minutes ago, has it recovered?
+  blames: web
+  headline: timed out
+  apps:
+    web: [*served, "10-0/40 ERROR call to tax.example.com timed out\nINFO POST /items/<n> 504"]
+error-in-a-field-that-is-no-data:
+  ticket: grep finds errors in the output of collector. Is something wrong?
+  apps:
+    collector: [*served, "*/100 level=info msg=\"stored report\" result=\"failed: disk is full\""]
+
+# Requests that succeed do not answer these.
+broken-behind-its-200s:
+  ticket: search is broken, please check
+  apps: {search: ['60-8/300 INFO GET /search 200 hits=<n:1-40>', '8-0/80 INFO GET /search 200 hits=0']}
+outage-by-slowness:
+  ticket: is web down?
+  blames: web
+  cause: slow-workload
+  headline: 9000ms
+  apps: {web: ['60-8/500 INFO GET /items/<n> 200 20ms', '8-0/60 INFO GET /items/<n> 200 9000ms']}
+outage-that-lets-a-few-through:
+  ticket: is web down?
+  apps: {web: ['60-8/900 INFO GET /items/<n> 200', '8-0/14 INFO GET /items/<n> 200']}
+outage-of-logins:
+  ticket: is web down?
+  apps: {web: [*served, '*/40 INFO POST /session 401']}
+background-error-under-what-is-wrong:
+  ticket: what is wrong with web? I see errors in the logs
+  blames: web
+  headline: InvoiceJob
+  apps: {web: [*served, '*/100 ERROR NullPointerException in InvoiceJob']}
+retries-under-what-is-wrong:
+  ticket: what is wrong with web? I see errors in the logs
+  apps: {web: [*served, *retried]}
+new-deadlocks-under-their-alert:
+  alert: PostgresDeadlocks web
+  blames: web
+  cause: database-lock-contention
+  headline: deadlock
+  apps: {web: [*served, '11-0/40 WARN deadlock detected, retrying attempt=1']}
+failure-that-nobody-has-tried-again:
+  ticket: the export fails, should we roll back?
+  blames: web
+  headline: KeyError
+  apps: {web: [*served, "7 ERROR export: KeyError: 'tier'\nINFO POST /export 500"]}
