@@ -74,11 +74,10 @@ class LogPattern:
 
     def find(self, lowered: str) -> int | None:
         """Where the wording starts in a line, which is given in lower case."""
-        for first, *rest in self._pieces:
-            if first in lowered:
-                start = lowered.find(first)
-                end = start + len(first)
-                for piece in rest:
+        for pieces in self._pieces:
+            if pieces[0] in lowered:
+                start = end = lowered.find(pieces[0])
+                for piece in pieces:
                     if (found := lowered.find(piece, end)) < 0:
                         break
                     end = found + len(piece)
@@ -95,9 +94,9 @@ class LogPattern:
         return re.compile(self.regex, re.IGNORECASE | re.MULTILINE)
 
     @cached_property
-    def openings(self) -> tuple[str, ...]:
+    def hints(self) -> tuple[str, ...]:
         """A line that has none of these cannot fit. Every line has the empty one."""
-        return ("",) if self.regex else tuple(pieces[0] for pieces in self._pieces)
+        return ("",) if self.regex else tuple(max(pieces, key=len) for pieces in self._pieces)
 
     @cached_property
     def _pieces(self) -> list[list[str]]:

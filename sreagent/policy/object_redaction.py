@@ -39,6 +39,8 @@ class Walk:
         self._changed: dict[str, str] = {}
         self._plain_keys: set[object] = set()
         self._settings: dict[tuple[str, str], str] = {}
+        # By a container's name: the variables that it had last, as read and as masked.
+        self._environments: dict[str, tuple[Any, Any]] = {}
         # What was masked, and the names of the objects, images, hosts and users beside it.
         self.found: set[str] = set()
         self.names: set[str] = set()
@@ -114,13 +116,22 @@ class Walk:
         """A shorter way for variables with harmless names, which are most of a list of pods."""
         name, value = item.get("name"), item.get("value")
         if type(value) is not str or type(name) is not str or len(item) > 2 or level_of(name):
-            return self._mapping(item)
+            return self._container(name, item) if "env" in item and type(name) is str else self._mapping(item)
         clean = self._clean
         return {
             **item,
             "name": name if name in clean else self._text(name),
             "value": value if value in clean else self._text(value),
         }
+
+    def _container(self, name: str, container: dict[Any, Any]) -> dict[Any, Any]:
+        """Replicas follow each other in a list, with the same variables."""
+        last = self._environments.get(name)
+        if last and last[0] == container["env"]:
+            return self._mapping(container | {"env": []}) | {"env": last[1]}
+        result = self._mapping(container)
+        self._environments[name] = container["env"], result["env"]
+        return result
 
     def _masked(self, level: int, value: Any) -> Any:
         if not level or isinstance(value, bool):

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+
+_MOST_IN_A_TABLE = 2000
 
 
 def one_byte_each(text: str) -> bytes:
@@ -17,7 +19,13 @@ class Substrings:
         self.all = list(dict.fromkeys(substrings))
         self._overlapping = not longest
         kind = MatchKind.LeftmostLongest if longest else MatchKind.Standard
-        self._search = BytesAhoCorasick(map(one_byte_each, self.all), matchkind=kind)
+        # A full table is twice as quick to search, but needs memory for each character.
+        table = (
+            Implementation.DFA
+            if sum(map(len, self.all)) <= _MOST_IN_A_TABLE
+            else Implementation.ContiguousNFA
+        )
+        self._search = BytesAhoCorasick(map(one_byte_each, self.all), kind, table)
 
     def find(self, data: bytes) -> list[tuple[str, int]]:
         """Each substring with where it starts, in the order of the text."""

@@ -13,8 +13,11 @@ REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
 
 def condition(item: KubeObject, kind: str) -> KubeObject:
     """Empty if the object has no condition of that type."""
-    conditions = dig(item, "status", "conditions", default=[])
-    return next((entry for entry in conditions if entry.get("type") == kind), {})
+    conditions: list[KubeObject] = dig(item, "status", "conditions", default=[])
+    for entry in conditions:
+        if entry.get("type") == kind:
+            return entry
+    return {}
 
 
 def is_true(item: KubeObject, kind: str) -> bool:
@@ -37,8 +40,8 @@ def created_at(item: KubeObject) -> datetime | None:
 
 
 def is_ready(pod: KubeObject) -> bool:
-    if condition(pod, "Ready"):
-        return is_true(pod, "Ready")
+    if ready := condition(pod, "Ready"):
+        return ready.get("status") == "True"
     statuses = dig(pod, "status", "containerStatuses", default=[])
     return bool(statuses) and all(status.get("ready") for status in statuses)
 

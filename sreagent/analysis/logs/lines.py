@@ -202,7 +202,11 @@ def fields_of(text: str) -> dict[str, str]:
 
 def duration_of(text: str) -> float | None:
     """How long the line says that something took, in milliseconds."""
-    message = message_of(text)
+    return _duration_in(message_of(text))
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _duration_in(message: str) -> float | None:
     for match in _DURATION.finditer(_MINUTES.sub(_in_seconds, message)):
         if _NO_DURATION.search(match.string, max(0, match.start() - 25), match.start()):
             continue

@@ -239,17 +239,17 @@ def _with_known_cause(taught: LogPattern, text: str, patterns: Sequence[LogPatte
 def meaning_of(text: str, patterns: Sequence[LogPattern]) -> tuple[LogPattern | None, int]:
     """The first pattern that fits, and where in the text."""
     lowered = text.lower()
-    finder, owners, always = _opening_finder(tuple([pattern.openings for pattern in patterns]))
+    finder, owners, always = _hint_finder(tuple([pattern.hints for pattern in patterns]))
     found = finder.find_matches_as_indexes(one_byte_each(lowered), overlapping=True)
-    for number in sorted(always.union(owners[opening] for opening, _, _ in found)):
+    for number in sorted(always.union(owners[hint] for hint, _, _ in found)):
         if (place := patterns[number].find(lowered)) is not None:
             return patterns[number], place
     return None, 0
 
 
 @lru_cache(maxsize=32)
-def _opening_finder(openings: tuple[tuple[str, ...], ...]) -> tuple[BytesAhoCorasick, list[int], set[int]]:
-    """One search for all openings, the number of each one's pattern, and the patterns that have none."""
-    texts = [(one_byte_each(text), number) for number, own in enumerate(openings) for text in own if text]
-    always = {number for number, own in enumerate(openings) if "" in own}
+def _hint_finder(hints: tuple[tuple[str, ...], ...]) -> tuple[BytesAhoCorasick, list[int], set[int]]:
+    """One search for all hints, the number of each one's pattern, and the patterns that have none."""
+    texts = [(one_byte_each(text), number) for number, own in enumerate(hints) for text in own if text]
+    always = {number for number, own in enumerate(hints) if "" in own}
     return BytesAhoCorasick([text for text, _ in texts]), [number for _, number in texts], always
