@@ -168,7 +168,7 @@ def _admits_the_complaint(view: View, message: LogMessage) -> bool:
 def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:
     """Amid its work it loaded nothing, or garbage, and went on. That is said once, and lasts."""
     scan, text = message.scan, message.text[:400].lower()
-    if not (LOADS.search(text) and _NOTHING.search(text)) or message.pattern or says(message, RETRIES):
+    if not (says(message, LOADS) and _NOTHING.search(text)) or message.pattern or says(message, RETRIES):
         return False
     first = _first_empty(message)
     amid_work = scan.positions[first] >= TRAFFIC_ENTRIES and message.last >= cut

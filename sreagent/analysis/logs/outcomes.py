@@ -3,12 +3,13 @@
 import re
 from datetime import datetime, timedelta
 from enum import Enum, auto
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 
 from sreagent.analysis.kube.inventory import Workload
 from sreagent.analysis.kube.pods import created_at
 from sreagent.analysis.logs.course import MINUTE, Course, Trend
-from sreagent.analysis.logs.lines import Level, fields_of
+from sreagent.analysis.logs.lines import REMEMBERED_LINES, Level, fields_of
 from sreagent.analysis.logs.routine import is_doubtful, only_quotes_a_failure
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
@@ -61,11 +62,10 @@ class Outcomes:
 
 
 def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
-    witnesses, messages = _witnesses(view, workload), _witnessed(view, workload)
-    of_requests = any(map(_is_request, messages))
-    later = [one for one in messages if one.scan.timed and one.last > after]
-    good = {one: _work_after(one, after) for one in later if _is_success(one, of_requests)}
-    failed = sum(one.count_from(one.first_since(after)) for one in later if _is_failure(one))
+    witnesses = _witnesses(view, workload)
+    of_requests, successes, failures = view.derived(_by_outcome, _witnessed(view, workload))
+    good = {one: _work_after(one, after) for one in successes if one.last > after}
+    failed = sum(one.count_from(one.first_since(after)) for one in failures if one.last > after)
     last = max(filter(None, (_latest_work(one) for one, times in good.items() if times)), default=None)
     names = (each.name for each in witnesses if not good.keys().isdisjoint(messages_of(view, each)))
     return Outcomes(sum(good.values()), failed, last, of_requests, tuple(names))
@@ -73,8 +73,8 @@ def outcomes(view: View, workload: Workload, after: datetime) -> Outcomes:
 
 def after_the_burst(view: View, workload: Workload, message: LogMessage) -> Outcomes:
     """One outage is worded in several ways, so requests may fail a little longer than this line shows."""
-    failures = [one.last for one in _witnessed(view, workload) if _is_failure(one) and one.scan.timed]
-    end = max([message.last, *(at for at in failures if at <= message.last + MINUTE)])
+    _, _, failures = view.derived(_by_outcome, _witnessed(view, workload))
+    end = max([message.last, *(one.last for one in failures if one.last <= message.last + MINUTE)])
     quiet = view.now - end >= timedelta(seconds=view.thresholds["log_quiet_seconds"])
     return outcomes(view, workload, end + IN_FLIGHT if quiet else message.last)
 
@@ -173,8 +173,17 @@ def _witnesses(view: View, workload: Workload) -> list[Workload]:
     ]
 
 
-def _witnessed(view: View, workload: Workload) -> list[LogMessage]:
-    return [message for one in _witnesses(view, workload) for message in messages_of(view, one)]
+def _witnessed(view: View, workload: Workload) -> tuple[LogMessage, ...]:
+    return tuple(chain.from_iterable(messages_of(view, one) for one in _witnesses(view, workload)))
+
+
+def _by_outcome(
+    _view: View, messages: tuple[LogMessage, ...]
+) -> tuple[bool, list[LogMessage], list[LogMessage]]:
+    """Whether they tell of requests, then the successes and the failures whose times are known."""
+    of_requests, timed = any(map(_is_request, messages)), [one for one in messages if one.scan.timed]
+    successes = [one for one in timed if _is_success(one, of_requests)]
+    return of_requests, successes, list(filter(_is_failure, timed))
 
 
 def has_stopped(view: View, message: LogMessage, course: Course) -> bool:
@@ -270,7 +279,12 @@ def _latest_work(message: LogMessage) -> datetime | None:
 
 
 def _is_probe(scan: Scan, entry: int) -> bool:
-    return bool(_PROBE.search(scan.statements(entry)[0].lower()))
+    return _names_a_probe(scan.statements(entry)[0])
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _names_a_probe(line: str) -> bool:
+    return bool(_PROBE.search(line.lower()))
 
 
 def _sample(entries: list[int]) -> list[int]:

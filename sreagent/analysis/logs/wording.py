@@ -1,7 +1,9 @@
 """How programs say what they do about an error, and how much work waits. All in lower case."""
 
 import re
+from functools import lru_cache
 
+from sreagent.analysis.logs.lines import REMEMBERED_LINES
 from sreagent.analysis.logs.scan import LogMessage
 
 # The first few attempts of a retry. One that has got further is not about to succeed.
@@ -39,8 +41,12 @@ _ATTEMPT = re.compile(r"\b(?:attempts?|retry|retries|try)\W{1,3}(\d+)\b(?! ?m?s\
 
 
 def says(message: LogMessage, *wordings: re.Pattern[str]) -> bool:
-    text = message.text[:400].lower()
-    return any(wording.search(text) for wording in wordings)
+    return _holds(message.text[:400], wordings)
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _holds(text: str, wordings: tuple[re.Pattern[str], ...]) -> bool:
+    return any(wording.search(text.lower()) for wording in wordings)
 
 
 def says_it_copes(message: LogMessage) -> bool:

@@ -73,12 +73,13 @@ def says_little(text: str) -> bool:
 
 
 @cache
-def _stems_that_say_nothing() -> set[str]:
+def _stems_that_say_nothing() -> frozenset[str]:
     return stems_of(f"{_EMPTY_WORDS} code http post internal")
 
 
-def stems_of(text: str) -> set[str]:
-    return set(map(_stem, _WORD.findall(text)))
+@lru_cache(maxsize=1024)
+def stems_of(text: str) -> frozenset[str]:
+    return frozenset(map(_stem, _WORD.findall(text)))
 
 
 @lru_cache(maxsize=4096)
@@ -96,7 +97,7 @@ def _page_words(view: View) -> PageWords:
     names = [*in_scope(view), *(subject.name for subject in view.target.focus)]
     stems = stems_of(text) - stems_of(" ".join([_EMPTY_WORDS, *names]))
     return PageWords(
-        frozenset(stems),
+        stems,
         bool(_PAGE_SLOW.search(text.lower())),
         bool(_PAGE_QUEUE.search(text.lower())),
         view.page.began,
