@@ -113,3 +113,19 @@ def test_a_redis_login_in_a_span(command):
         "db.statement": command.replace("§", MASK)
     }
     assert redact_data({"db.statement": "AUTH ? ?"}) == {"db.statement": "AUTH ? ?"}
+
+
+def test_replicas_are_masked_as_each_would_be_alone():
+    def pod(name, value, argument):
+        env = [{"name": "DB_PASSWORD", "value": "hunter2-Xy9"}, {"name": name, "value": value}]
+        return {"spec": {"containers": [{"name": "app", "env": env, "args": [argument]}]}}
+
+    pods = [
+        pod("MODE", "fast", "--verbose"),
+        pod("MODE", "fast", "--password=Zk4-tangerine"),
+        pod("API_TOKEN", "q8Zr2LmX0vB7nT4w", "--verbose"),
+        pod("MODE", "fast", "--verbose"),
+    ]
+    masked = redact_data(pods)
+    assert masked == [redact_data(one) for one in pods]
+    assert not any(secret in str(masked) for secret in ("hunter2", "tangerine", "q8Zr2"))
