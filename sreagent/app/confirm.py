@@ -108,6 +108,9 @@ def _open_phase_c(
         and not item.summary.endswith(OWN_DIAGNOSIS)
     )
     symptoms = view.judgement.observations if view.judgement.verdict is not Verdict.NO_FAULT else ()
+    if view.diagnosis and not (symptoms or chosen.evidence):
+        # The errors are as real as before, and `verify` needs them.
+        symptoms = tuple(one for one in view.diagnosis.evidence if view.evidence[one].origin == LOG_CHECK)
     # What explained, or was ruled out beside, another diagnosis may contradict this one.
     reasoning = None if confirmation.overruled else view.judgement.reasoning
     ruled_out = () if confirmation.overruled else view.conclusion.ruled_out

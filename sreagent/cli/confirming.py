@@ -47,7 +47,7 @@ def agrees(incident: Incident) -> bool:
 def show_confirmed(view: IncidentView) -> None:
     """On a terminal, `approve` shows the rest of a proposal before it asks."""
     if view.diagnosis:
-        terminal.say(f"Confirmed: {view.diagnosis.cause} on {view.diagnosis.place}.", "bold green")
+        terminal.say(f"Confirmed: {view.diagnosis.label}.", "bold green")
         _warn_of_typo(view, view.diagnosis.subject)
     proposed = view.open_operation
     for found in [] if proposed or view.incident.recovered_at else view.advice[:1]:

@@ -42,6 +42,8 @@ def await_recovery(look: Callable[[], IncidentView], patience: timedelta, output
 
 def show_recovery(recovery: Recovery) -> None:
     say(f"{recovery.headline}.", f"bold {_STYLES[recovery.state]}")
+    if recovery.has_nothing_to_check:
+        say("Check by hand that the problem is gone before you close the incident.")
     for result in recovery.results:
         say()
         mark = MARKS[result.holds].ljust(_MARGIN - 2)

@@ -115,7 +115,7 @@ def _show_verdict(view: IncidentView) -> None:
     say()
     verdict = text(view.verdict_words.upper(), _VERDICT_STYLES[view.judgement.verdict])
     if diagnosis:
-        verdict += text(f"  {diagnosis.cause} on {diagnosis.place}", "not bold default")
+        verdict += text(f"  {diagnosis.label}", "not bold default")
     if diagnosis and not (incident.confirmation and incident.confirmation.overruled):
         verdict += text(f"  {diagnosis.confidence} confidence", "not bold dim default")
     say(verdict)

@@ -67,6 +67,11 @@ class Candidate:
     def place(self) -> str:
         return f"{self.outside} (called by {self.subject})" if self.outside else str(self.subject)
 
+    @property
+    def label(self) -> str:
+        """After a person's own sentence, "on" would read as a part of it."""
+        return f"{self.cause} ({self.place})" if " " in self.cause else f"{self.cause} on {self.place}"
+
 
 @record
 class Reasoning:

@@ -75,6 +75,11 @@ class Recovery:
         return RecoveryState.RECOVERED if shown else RecoveryState.UNKNOWN
 
     @property
+    def has_nothing_to_check(self) -> bool:
+        """Looking again would not help."""
+        return self.state is RecoveryState.UNKNOWN and all(result.holds for result in self.results)
+
+    @property
     def headline(self) -> str:
         holding = sum(bool(result.holds) for result in self.results)
         opening = {
@@ -84,6 +89,6 @@ class Recovery:
         }[self.state]
         unchecked = sum(result.holds is None for result in self.results)
         rest = f", {unchecked} could not be checked" if unchecked else ""
-        if self.state is RecoveryState.UNKNOWN and not unchecked:
+        if self.has_nothing_to_check:
             return f"{opening}: the triage saw nothing wrong that can be checked again"
         return f"{opening}: {holding} of {len(self.results)} criteria hold{rest}"

@@ -51,7 +51,7 @@ def render_html(view: IncidentView) -> str:
     if diagnosis:
         confirmed = incident.confirmation
         grounds = f"confirmed by {confirmed.by}" if confirmed else f"{diagnosis.confidence} confidence"
-        cause = f" {diagnosis.cause} on {diagnosis.place}, {grounds}"
+        cause = f" {diagnosis.label}, {grounds}"
     head = _tag(
         "head",
         _tag("meta", charset="utf-8"),

@@ -62,7 +62,7 @@ def _verdict(view: IncidentView) -> Iterator[str]:
     incident, target = view.incident, view.incident.target
     yield verdict_line(view)
     facts = {
-        "Cause": f"{view.diagnosis.cause} on {view.diagnosis.place}" if view.diagnosis else "",
+        "Cause": view.diagnosis.label if view.diagnosis else "",
         "Confidence": view.diagnosis.confidence if view.diagnosis else "",
         "Status": f"{view.judgement.status}, outcome {view.conclusion.outcome}".replace("_", " "),
         "Context": f"{target.context} ({'a snapshot' if incident.snapshot else incident.environment})",

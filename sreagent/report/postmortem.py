@@ -92,10 +92,10 @@ def _cause(view: IncidentView) -> Iterator[str]:
         return
     if confirmation:
         whose = "This is their own diagnosis, not the triage's." * confirmation.overruled
-        yield inline(f"{diagnosis.cause} on {diagnosis.place}, confirmed by {confirmation.by}. {whose}")
+        yield inline(f"{diagnosis.label}, confirmed by {confirmation.by}. {whose}")
     else:
         yield inline(
-            f"Nobody has confirmed a cause. The triage suggests {diagnosis.cause} on {diagnosis.place}, "
+            f"Nobody has confirmed a cause. The triage suggests {diagnosis.label}, "
             f"with {diagnosis.confidence} confidence."
         )
     yield claims(view, without_repeats(view.proof)[:_CLAIMS_SHOWN], _claim)

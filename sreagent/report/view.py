@@ -52,7 +52,7 @@ def finding_of(incident: Incident) -> str:
     if incident.conclusion.outcome is Outcome.FAILURE:
         return judgement.headline
     if diagnosis := _diagnosis_in(judgement):
-        return f"{diagnosis.cause} on {diagnosis.place}"
+        return diagnosis.label
     return f"{one_line(incident.page.title, 80)}: {_VERDICT_WORDS[judgement.verdict].lower()}"
 
 
@@ -177,7 +177,7 @@ class IncidentView:
     @property
     def open_title(self) -> str:
         """Under "no fault", what is open is only what had no data to test it."""
-        return "No data to test" if self.judgement.verdict is Verdict.NO_FAULT else "Still open"
+        return "No data to test" if self.judgement.verdict is Verdict.NO_FAULT else "Not ruled out"
 
     @property
     def awaits_confirmation(self) -> bool:
@@ -278,12 +278,9 @@ class IncidentView:
         if command := self._reading_more or self._operating:
             return command
         if incident.confirmation:
-            # A recording cannot show a recovery.
-            return (
-                f"sreagent close {incident.id}"
-                if incident.snapshot
-                else f"sreagent verify {incident.id} --wait"
-            )
+            # A recording cannot show a recovery either.
+            blind = incident.snapshot or (incident.recovery and incident.recovery.has_nothing_to_check)
+            return f"sreagent close {incident.id}" if blind else f"sreagent verify {incident.id} --wait"
         if self.judgement.verdict is Verdict.UNKNOWN and self.all_cited:
             leads = self.proof or self.observed
             return f"sreagent show {incident.id} {leads[0].id if leads else '--all'}"

@@ -12,7 +12,9 @@ from sreagent.app.confirm import namespace_in
 from sreagent.app.triage import TriageRequest, triage
 from sreagent.cli import terminal
 from sreagent.contracts.errors import UsageError
+from sreagent.contracts.recovery import CriterionKind, CriterionResult, Recovery, RecoveryCriterion
 from sreagent.report.publish import investigate
+from sreagent.report.view import IncidentView
 from tests.support import cases
 from tests.support.cases import PLANTED_PASSWORD, quiet, triaged, write_case
 from tests.support.cli import run
@@ -49,7 +51,7 @@ def test_own_words_and_notes_reach_the_report_the_postmortem_and_the_next_triage
 
     assert (confirmed["candidates"][0]["cause"], confirmed["report_faults"]) == (OWN_WORDS, [])
     assert "rolled back &lt;!channel&gt;" in report.partition("## Slack reply")[2]
-    assert r"rolled back \<!channel> \*its\* API on shop/catalog" in postmortem
+    assert r"rolled back \<!channel> \*its\* API (shop/catalog)" in postmortem
     assert "Pinned the client to v2" in postmortem and "No recovery has been verified." in postmortem
     assert "`[docs](http://x.example)`" in postmortem and PLANTED_PASSWORD not in postmortem + report
 
@@ -84,6 +86,25 @@ def test_the_plan_holds_this_incidents_own_criteria(story):
     recovery = story.report.with_name("plan.md").read_text().partition("## Recovery")[2]
     assert "KubePodCrashLooping no longer fires" in recovery
     assert "The pods of shop/checkout are ready" in recovery
+
+
+def test_the_errors_still_have_to_stop_when_a_person_blames_another_workload(workspace, errors):
+    view = triaged(workspace, errors)
+    run("confirm", "--cause", OWN_WORDS, "--object", "catalog")
+    recovery = view.report.with_name("plan.md").read_text().partition("## Recovery")[2]
+    assert "checkout has stopped logging" in recovery
+
+
+def test_a_check_that_can_show_nothing_is_not_suggested_again(story, workspace):
+    run("confirm")
+    view = IncidentView.of(workspace, workspace.incidents.get(story.incident.id))
+
+    def after(holds):
+        result = CriterionResult(RecoveryCriterion(CriterionKind.PODS, "ready"), holds, "")
+        live = replace(view.incident, snapshot=None, recovery=Recovery(NOW, (result,)))
+        return replace(view, incident=live).next_command.split()[1]
+
+    assert [after(True), after(False), after(None)] == ["close", "verify", "verify"]
 
 
 def test_causes_are_listed_and_searched():
