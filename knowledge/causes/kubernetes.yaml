@@ -67,6 +67,7 @@ autoscaler-failing: {scope: workload, title: "Autoscaler cannot compute a replic
 disruption-budget-blocking: {scope: workload, title: "A disruption budget blocks eviction", runbook: replicas, depth: broad}
 
 service-selector-unmatched: {scope: workload, title: "Service selects none of the pods", runbook: service-routing, remedy: set-selector}
+service-selector-too-wide: {scope: workload, title: "Service also selects pods that do not serve it", runbook: service-routing, remedy: set-selector}
 service-wrong-target-port: {scope: workload, title: "Service port leads nowhere", runbook: service-routing, remedy: set-target-port}
 service-wrong-protocol: {scope: workload, title: "Service has the wrong protocol", runbook: service-routing, remedy: set-service-protocol}
 
@@ -86,6 +87,7 @@ deletion-stuck: {scope: workload, title: "A pod or claim stays Terminating", run
 namespace-terminating: {scope: namespace, title: "The namespace stays Terminating", runbook: stuck-objects}
 
 job-failed: {scope: workload, title: "A Job failed", runbook: jobs, depth: symptom, follows_callees: true, remedy: rerun-job}
+job-held-by-sidecar: {scope: workload, title: "A sidecar keeps a finished Job running", runbook: jobs}
 cronjob-not-running: {scope: workload, title: "A CronJob starts no runs", runbook: jobs}
 
 custom-resource-failing: {scope: workload, title: "A custom resource reports a failure", runbook: custom-resource, depth: broad, explains_config: true}

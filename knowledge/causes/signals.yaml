@@ -32,6 +32,8 @@ volume-filling: {scope: workload, title: "A volume is full or about to be", runb
 volume-permission-denied: {scope: workload, title: "No permission on a mounted volume", runbook: storage}
 certificate-expiring: {scope: workload, title: "A certificate has expired or is about to", runbook: certificate, explains_config: true}
 
-secret-stale: {scope: workload, title: "The pods still use a Secret's old value", runbook: missing-reference, remedy: restart}
+variable-not-expanded: {scope: workload, title: "A $(NAME) in a variable was never filled in", runbook: dependency-address}
+configmap-stale: {scope: workload, title: "The pods still use a ConfigMap's old values", runbook: stale-config, remedy: restart}
+secret-stale: {scope: workload, title: "The pods still use a Secret's old value", runbook: stale-config, remedy: restart}
 bad-rollout: {scope: workload, title: "The problem began with a rollout", runbook: rollout, depth: broad, change: true}
 bad-config-change: {scope: workload, title: "The problem began with a config change", runbook: rollout, depth: broad, change: true, remedy: restore-config}

@@ -50,7 +50,7 @@
     unable to create*native thread, can't start new thread, thread starvation]
 
 - cause: oom-killed
-  means: A process in the container ran out of memory, or was killed as the kernel does when that happens.
+  means: A process in the container ran out of memory, or was killed, most likely for that.
   fix: Compare its memory use with the limit. Raise the limit, or run fewer workers in each pod.
   pattern: ["outofmemoryerror: java heap", "outofmemoryerror: gc overhead", "outofmemoryerror: metaspace",
     "outofmemoryerror: direct buffer", heap out of memory, outofmemoryexception, perhaps out of memory,

@@ -26,6 +26,8 @@ probe_generous_seconds: 90
 runtime_start_mebibytes: 12
 # Most batch runs end within the hour, so one that an alert names and that runs longer is worth showing.
 long_job_hours: 1
+# A sidecar needs seconds to flush and stop. A run is not called stuck before this time either.
+job_linger_minutes: 5
 # kube-prometheus warns of too many pods from here on.
 pod_slots_tight_ratio: 0.95
 # The cluster autoscaler itself gives up on a node that has not joined after this time.

@@ -65,6 +65,7 @@ def runbook_drafts(run: Investigation) -> list[Draft]:
         if confirmation.cause in (item.causes or (confirmation.cause,))
         and set(Template(item.command).get_identifiers()) <= set(quoted)
         and not (_ROLLOUT.search(item.command) and facts.get("kind") in _WITHOUT_ROLLOUTS)
+        and not ("cronjob/$name" in item.command and facts.get("kind") == "Job")
     ]
 
 

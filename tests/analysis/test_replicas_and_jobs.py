@@ -5,6 +5,7 @@ from sreagent.contracts.target import Subject
 from tests.support.diagnosis import diagnose
 from tests.support.objects import (
     DAY,
+    ago,
     app,
     calls,
     condition,
@@ -14,6 +15,7 @@ from tests.support.objects import (
     node,
     pod,
     podless,
+    running,
     service,
     thing,
 )
@@ -174,6 +176,47 @@ def test_an_old_failed_job_counts_only_when_the_alert_names_it():
 def test_only_a_cron_jobs_latest_run_counts(earlier, later, causes):
     runs = [*run("report-1", earlier, age=4000, cron="report"), *run("report-2", later, cron="report")]
     assert diagnose(cron_job(), *runs, about="report").causes == causes
+
+
+def going(name, *states, age, cron=""):
+    """`states` are pairs of a container's name and its status."""
+    spec = {"containers": [container(one, port=None) for one, _ in states]}
+    statuses = [status for _, status in states]
+    return [*run(name, "", age=age, cron=cron), pod(f"{name}-0", spec, statuses, owner=("Job", name))]
+
+
+@pytest.mark.parametrize(
+    ("usual", "age", "blamed"), [(40, 900, True), (40, 200, False), (600, 900, False), (600, 2000, True)]
+)
+def test_a_run_that_holds_up_its_cron_job_is_judged_by_the_earlier_runs(usual, age, blamed):
+    [earlier] = run("report-1", "Complete", age=5000, cron="report")
+    earlier["status"]["completionTime"] = ago(5000 - usual)
+    found = diagnose(
+        cron_job(concurrencyPolicy="Forbid"),
+        earlier,
+        *going("report-2", ("app", running(age=age)), age=age, cron="report"),
+        event("report", "JobAlreadyActive", "Not starting job", kind="CronJob"),
+        about="report",
+        logs={"report-2-0": "fetching page 7\n"},
+    )
+    assert found.causes == ["cronjob-not-running"] * blamed
+    if blamed:
+        assert found.finding.facts["job"] == "report-2" and "fetching page 7" in found.finding.proof[-1]
+
+
+@pytest.mark.parametrize(
+    ("other", "code", "ended", "blamed"),
+    [
+        ("istio-proxy", 0, 900, True),
+        ("istio-proxy", 0, 20, False),
+        ("istio-proxy", 1, 900, False),
+        ("upload", 0, 900, False),
+    ],
+)
+def test_a_sidecar_that_outlives_the_work(other, code, ended, blamed):
+    work = {"ready": False, "state": {"terminated": exited(code, age=ended)}}
+    found = diagnose(*going("export", ("app", work), (other, running(age=1000)), age=1000), about="export")
+    assert ("job-held-by-sidecar" in found.causes) is blamed
 
 
 def test_a_suspended_cron_job_answers_only_an_alert_about_it():

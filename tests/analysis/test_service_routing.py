@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.diagnosis import diagnose
-from tests.support.objects import app, calls, container, pod_name, podless, sample, service, thing
+from tests.support.objects import ago, app, calls, container, pod_name, podless, sample, service, thing
 
 PROBED = [container(readinessProbe={"tcpSocket": {"port": 8080}})]
 
@@ -27,6 +27,38 @@ def test_a_selector_that_takes_another_workloads_pods():
         service("web", selector={"app": "mail"}),
     ]
     assert diagnose(*objects).top[:2] == ("service-selector-unmatched", "web")
+
+
+@pytest.mark.parametrize(
+    ("target", "workers_port", "error", "blamed"),
+    [
+        (8080, None, "connection refused", True),
+        (8080, 9100, "connection refused", True),
+        (8080, 8080, "connection refused", False),
+        ("http", None, "connection refused", False),
+        (8080, None, "i/o timeout", False),
+        (8080, None, "", False),
+    ],
+)
+def test_a_selector_that_also_takes_pods_without_the_port(target, workers_port, error, blamed):
+    served = container(ports=[{"name": "http", "containerPort": 8080}])
+    both = [*app("api", containers=[served]), *app("worker", containers=[container(port=workers_port)])]
+    for one in (one for one in both if one["kind"] == "Pod"):
+        one["metadata"]["labels"]["team"] = "sales"
+    lines = "".join(f"{ago(age)} ERROR dial tcp api:80: {error}\n" for age in range(200, 0, -10) if error)
+    found = diagnose(
+        *both,
+        *app("web", containers=calls("api")),
+        service("api", port(target), selector={"team": "sales"}),
+        about="api",
+        logs={pod_name("web"): lines},
+    )
+    assert ("service-selector-too-wide" in found.causes) is blamed
+    if blamed:
+        assert (found.top[:2], found.finding.facts["wanted"]) == (
+            ("service-selector-too-wide", "api"),
+            "app=api",
+        )
 
 
 def test_services_that_are_rightly_empty():

@@ -6,8 +6,10 @@ from datetime import timedelta
 import pytest
 
 from sreagent.analysis.changes.diff import data_differences
+from sreagent.contracts.alert import Alert
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.reading import HelmRevision
+from sreagent.contracts.target import Subject
 from sreagent.patrol import PatrolRequest, patrol
 from sreagent.policy.secret_names import MASK
 from sreagent.store.config_versions import VERSIONS_KEPT
@@ -114,6 +116,22 @@ def test_a_rotated_secret_is_blamed_only_for_refused_logins(line, expected):
     objects = [app("web", container=from_secret("login")), thing("Secret", "login", metadata=written(13))]
     result = run("recent-config", *objects, logs=errors(line))
     assert causes(result) == expected and bool(stated(result, Stance.CONTEXT)) != bool(expected)
+
+
+@pytest.mark.parametrize(
+    ("words", "pod_age", "blamed"),
+    [
+        ("web still shows the old prices", 5000, True),
+        ("web hasn't picked up my change", 5000, True),
+        ("web still shows the old prices", 13, False),
+        ("web is slow", 5000, False),
+    ],
+)
+def test_an_edit_that_no_pod_has_read_answers_a_person_who_misses_it(words, pod_age, blamed):
+    web = app("web", container={"envFrom": [{"configMapRef": {"name": "web"}}]}, age=pod_age)
+    page = {"alert": Alert("", annotations={"summary": words}), "focus": [Subject.workload("shop", "web")]}
+    result = run("recent-config", web, thing("ConfigMap", "web", metadata=written(14)), **page)
+    assert causes(result) == [("configmap-stale", "web")] * blamed
 
 
 def test_a_file_is_compared_line_by_line():

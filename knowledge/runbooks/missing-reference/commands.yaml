@@ -18,9 +18,6 @@
 - intent: Restore Secret $secret from FILE (KEY=value lines), if it is gone altogether
   command: kubectl --context $context -n $namespace create secret generic $secret --from-env-file=FILE
   causes: [secret-missing]
-- intent: Restart the pods, so that they read the Secret's new value
-  command: kubectl --context $context -n $namespace rollout restart $kind/$name
-  causes: [secret-stale]
 - intent: If a release brought the reference, go back one revision
   command: kubectl --context $context -n $namespace rollout undo $kind/$name
   causes: [service-account-missing, configmap-missing, secret-missing]

@@ -1,5 +1,6 @@
-"""Jobs that failed, and CronJobs that start no runs."""
+"""Jobs that failed or never end, and CronJobs that start no runs."""
 
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -15,11 +16,14 @@ from sreagent.analysis.api import (
     count,
     dig,
     inventory,
+    listing,
+    minutes,
     name_of,
     need,
+    proof_lines,
     quote,
 )
-from sreagent.analysis.kube.containers import containers_of
+from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.events import after, last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS, failed_run, is_running, pods_of
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
@@ -27,7 +31,7 @@ from sreagent.analysis.kube.problems import current_failure, lately, seconds_sin
 from sreagent.analysis.logs.crash import log_lines, telling_line
 from sreagent.analysis.logs.feeders import is_missed, starved_by
 from sreagent.analysis.scope.complaint import only_reports
-from sreagent.contracts.clock import short_duration, short_time
+from sreagent.contracts.clock import parse_time, short_duration, short_time
 
 _SCHEDULE_FAULTS = (
     "UnparseableSchedule",
@@ -36,6 +40,9 @@ _SCHEDULE_FAULTS = (
     "FailedNeedsStart",
     "FailedCreate",
 )
+_SIDECAR = re.compile(r"proxy|sidecar|envoy|linkerd|vault-agent|fluent|filebeat|otel-?col|pgbouncer|daprd")
+# A run that takes this many times as long as any kept one is no longer just slow.
+_TIMES_USUAL = 3
 
 
 @check("jobs")
@@ -45,6 +52,9 @@ def jobs(view: View, namespace: str) -> Iterator[Finding]:
             continue
         if job := current_failure(view, workload):
             yield _failed(view, workload, job)
+        elif held := _held_by_sidecar(view, workload):
+            yield held
+            continue
         elif workload.subject in view.target.focus:
             yield from _standing(view, workload)
         if workload.kind == "CronJob" and (why := _why_idle(view, workload)):
@@ -52,7 +62,18 @@ def jobs(view: View, namespace: str) -> Iterator[Finding]:
             last = dig(workload.controller, "status", "lastScheduleTime", default="never")
             summary = f"The CronJob {workload.name} starts no runs: {why}."
             proof, starved = f"schedule: {schedule}, last run: {last}", starved_by(view, workload.subject)
-            yield blame(workload, "cronjob-not-running", summary, proof=[proof], explains=starved)
+            hung = [job for job, _ in filter(None, [_overlong(view, workload)])]
+            yield blame(
+                workload,
+                "cronjob-not-running",
+                summary,
+                proof=[proof, *(line for job in hung for line in _last_line(view, workload, job))],
+                explains=starved,
+                facts={
+                    "suspended": workload.name * _is_suspended(workload),
+                    "job": "".join(map(name_of, hung)),
+                },
+            )
     need(view.objects("jobs", namespace))
     if not view.target.focus and only_reports(view, r"fail.*job|job.*fail"):
         yield from _made_good(view, namespace)
@@ -100,13 +121,53 @@ def _failed(view: View, workload: Workload, job: KubeObject) -> Finding:
     )
 
 
+def _containers(workload: Workload, job: KubeObject) -> list[Container]:
+    """Those of its running pods that have to end before it does."""
+    pods = (pod for pod in pods_of(workload, job) if dig(pod, "status", "phase") == "Running")
+    return [item for pod in pods for item in containers_of(pod) if item.spec in pod["spec"]["containers"]]
+
+
+def _held_by_sidecar(view: View, workload: Workload) -> Finding | None:
+    """Containers may also share the work, so what is left must be known as a sidecar."""
+    for job in filter(is_running, workload.jobs):
+        containers = _containers(workload, job)
+        left = [item for item in containers if not item.terminated or item.exit_code]
+        done = [item for item in containers if item not in left]
+        ended = max((item.exited_at or view.now for item in done), default=view.now)
+        sidecars = all(
+            item.running and _SIDECAR.search(f"{item.name} {item.spec.get('image')}") for item in left
+        )
+        if left and sidecars and view.now - ended > minutes(view, "job_linger_minutes"):
+            finished, waiting = (listing(item.name for item in some) for some in (done, left))
+            return blame(
+                workload,
+                "job-held-by-sidecar",
+                f"The Job {name_of(job)} cannot complete: {finished} succeeded at "
+                f"{short_time(ended, view.now)}, but the sidecar {waiting} still runs.",
+                proof=[f"{name_of(left[0].pod)}: {finished} exited with code 0; {waiting} is running"],
+                since=ended,
+                explains=starved_by(view, workload.subject),
+                facts={"job": name_of(job)},
+            )
+    return None
+
+
+def _last_line(view: View, workload: Workload, job: KubeObject) -> list[str]:
+    running = [item for item in _containers(workload, job) if item.running][:1]
+    lines = (line for item in running for line in log_lines(view.branch(), workload, item)[-1:])
+    return [f"its last log line: {line}" for line in lines]
+
+
 def _standing(view: View, workload: Workload) -> Iterator[Finding]:
     """For a Job that the alert names and that has not failed."""
     facts = {"kind": workload.kind, "about": "job"}
     if overlong := _overlong(view, workload):
         job, ran = overlong
         summary = f"The Job {name_of(job)} is still running after {ran}."
-        yield Finding(workload.subject, Stance.SYMPTOM, summary, since=created_at(job), facts=facts)
+        proof = proof_lines(_last_line(view, workload, job))
+        yield Finding(
+            workload.subject, Stance.SYMPTOM, summary, proof=proof, since=created_at(job), facts=facts
+        )
         return
     done = [job for job in workload.jobs if is_true(job, "Complete")]
     if last := max(done, key=lambda job: created_at(job) or view.now, default=None):
@@ -117,17 +178,32 @@ def _standing(view: View, workload: Workload) -> Iterator[Finding]:
 
 
 def _overlong(view: View, workload: Workload) -> tuple[KubeObject, str] | None:
+    """By the clock or, if it makes the CronJob skip runs, against its earlier runs."""
+    limit = 3600 * view.thresholds["long_job_hours"]
+    events = inventory(view, workload.namespace).events_about("CronJob", workload.controller)
+    if workload.subject in view.target.focus and last_message(events, "JobAlreadyActive"):
+        usual = max(map(_seconds_taken, workload.jobs), default=0)
+        limit = min(limit, max(_TIMES_USUAL * usual, 60 * view.thresholds["job_linger_minutes"]))
     for job in filter(is_running, workload.jobs):
         seconds = seconds_since(view, created_at(job) or view.now)
-        if seconds > 3600 * view.thresholds["long_job_hours"]:
+        if seconds > limit:
             return job, short_duration(timedelta(seconds=seconds))
     return None
+
+
+def _seconds_taken(job: KubeObject) -> float:
+    began, ended = created_at(job), parse_time(dig(job, "status", "completionTime"))
+    return (ended - began).total_seconds() if began and ended else 0
+
+
+def _is_suspended(workload: Workload) -> bool:
+    return bool(dig(workload.controller, "spec", "suspend"))
 
 
 def _why_idle(view: View, workload: Workload) -> str:
     """A suspended CronJob was stopped on purpose, so it is a fault only if it is missed."""
     spec, named = dig(workload.controller, "spec", default={}), workload.subject in view.target.focus
-    if spec.get("suspend"):
+    if _is_suspended(workload):
         missed = named or starved_by(view, workload.subject) or is_missed(view, workload)
         return "it is suspended" if missed else ""
     events = after(
@@ -137,5 +213,6 @@ def _why_idle(view: View, workload: Workload) -> str:
         return quote(message)
     overlong = _overlong(view, workload) if spec.get("concurrencyPolicy") == "Forbid" else None
     if overlong and (named or last_message(events, "JobAlreadyActive")):
-        return f"its run {name_of(overlong[0])} is still going after {overlong[1]}, and it forbids a second"
+        job, ran = overlong
+        return f"its run {name_of(job)} is still going after {ran}, and concurrencyPolicy is Forbid"
     return ""

@@ -37,6 +37,12 @@ _REFUSED_LOGIN = re.compile(
     r"(?i)authenticat|unauthori[sz]ed|access denied|wrongpass|\b401\b"
     r"|invalid.{0,20}(password|token|key|credential)"
 )
+# How a person says that an edit has had no effect.
+_NO_EFFECT = re.compile(
+    r"(?i)\b(?:old|previous|stale|outdated) (?!pod|revision|replica)|\bno effect"
+    r"|\bignor\w+ (?:the |my |our )?(?:new|change)"
+    r"|(?:\bnot|n't|never)\b.{0,20}\b(?:pick\w* up|tak\w+ effect|applied)"
+)
 
 
 @check("recent-config", Phase.DECIDE)
@@ -67,7 +73,11 @@ def _judge_edit(view: View, workload: Workload, edit: Edit, problem: Onset) -> F
     errors = [error.message.text for error in unusual_errors(view, workload)]
     tie = next((line for line in errors if _is_about(line, edit)), "")
     reached, cause = has_reached(workload, edit), "bad-config-change"
-    if not delayed and not lines_up(view, edit.at, problem):
+    missed = not reached and _is_said_to_be_stale(view, workload)
+    if missed:
+        doubt, cause = "", f"{edit.kind.lower()}-stale"
+        event += "; its pods started before that. Variables and subPath mounts change only on a restart"
+    elif not delayed and not lines_up(view, edit.at, problem):
         doubt = "the timing does not match"
     elif not reached and secret and tie:
         doubt, cause = "", "secret-stale"
@@ -92,12 +102,17 @@ def _judge_edit(view: View, workload: Workload, edit: Edit, problem: Onset) -> F
         Stance.FOR,
         f"{event}.{decisive_line(view, workload, edit.at)}",
         cause,
-        strength(bool(tie and edit.changed)),
+        strength(missed or bool(tie and edit.changed)),
         proof_lines([*edit.proof, tie]),
         edit.at,
         dependents(view, workload.subject),
-        known,
+        known | ({} if reached else {"stale": "yes"}),
     )
+
+
+def _is_said_to_be_stale(view: View, workload: Workload) -> bool:
+    words = (alert.summary for alert in view.page.alerts if not alert.name)
+    return workload.subject in view.target.focus and any(map(_NO_EFFECT.search, words))
 
 
 def _is_about(line: str, edit: Edit) -> bool:

@@ -1,4 +1,4 @@
-"""Services whose selector misses the pods that they are meant for."""
+"""Services whose selector misses the pods that they are meant for, or takes in others."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from sreagent.analysis.api import (
     Finding,
+    KubeObject,
     Stance,
     Subject,
     View,
@@ -19,14 +20,14 @@ from sreagent.analysis.api import (
     name_of,
 )
 from sreagent.analysis.kube.jobs import BATCH_KINDS
-from sreagent.analysis.kube.pods import is_live
-from sreagent.analysis.kube.ports import (
-    declared_ports,
-    resolve,
-)
+from sreagent.analysis.kube.pods import is_live, is_ready, lasting_containers
+from sreagent.analysis.kube.ports import PROBES, configured_ports, declared_ports, probed_ports, resolve
 from sreagent.analysis.kube.routing import Selection, reachability, routes, target_of
 from sreagent.analysis.kube.selectors import show_labels
+from sreagent.analysis.logs.database_clients import calling, failed_calls
+from sreagent.analysis.logs.workloads import began, persistent
 from sreagent.analysis.network.addresses import addresses
+from sreagent.analysis.network.call_graph import dependents
 
 # Below this likeness, a selector's value is another name and not a misspelling.
 LIKENESS = 0.8
@@ -57,6 +58,48 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
                 meant = _likeliest(route, list(workloads.values()))
         if meant:
             yield _unmatched(route, meant, direct=meant is namesake or meant.name not in served)
+        elif len(route.workloads) > 1 and not route.headless:
+            yield from _too_wide(view, route)
+
+
+def _too_wide(view: View, route: Selection) -> Iterator[Finding]:
+    """A port need not be declared to be served, so it takes callers that fail to make this a cause."""
+    # A port that is given by name leaves out the pods that lack it.
+    targets = {resolve(target_of(port), []) for port in route.ports} - {None}
+    ready = [(one, pod) for one in route.workloads if (pod := route.pod_of(one)) and is_ready(pod)]
+    servers = [one for one, pod in ready if targets & _ports_of(pod)]
+    strays = [(one, pod) for one, pod in ready if not targets & _ports_of(pod)]
+    if not (servers and strays):
+        return
+    server, names = servers[0], listing(one.name for one, _ in strays)
+    summary = (
+        f"The Service {route.name} selects {show_labels(route.selector)}, which also matches the pods "
+        f"of {names}. Nothing shows that they listen on port {listing(targets)}"
+    )
+    proof = [f"labels of {name_of(pod)}: {show_labels(labels_of(pod))}" for _, pod in strays]
+    failed = (hit for client in calling(view, server) for hit in failed_calls(view, client, server))
+    # A closed port answers at once.
+    hits = [hit for hit in failed if not re.search(r"(?i)timed? ?out", hit.line)]
+    if not (hits and persistent(view, hits)):
+        if server.subject in view.target.focus:
+            yield Finding(server.subject, Stance.CONTEXT, f"{summary}.", proof=tuple(proof))
+        return
+    own = dig(server.controller, "spec", "selector", "matchLabels", default={})
+    narrower = not servers[1:] and not any(own.items() <= labels_of(pod).items() for _, pod in strays)
+    yield blame(
+        server,
+        "service-selector-too-wide",
+        f"{summary}, and callers fail to connect.",
+        proof=[*proof, hits[0].proof],
+        since=began(hits),
+        explains=dependents(view, server.subject),
+        facts={"service": route.name, "wanted": show_labels(own) if narrower else ""},
+    )
+
+
+def _ports_of(pod: KubeObject) -> set[int]:
+    used = (probed_ports(item, *PROBES) | configured_ports(item) for item in lasting_containers(pod))
+    return {port["containerPort"] for port in declared_ports(pod)}.union(*used)
 
 
 def _selects_wrong_pods(route: Selection, namesake: Workload, served: set[str], services: set[str]) -> bool:

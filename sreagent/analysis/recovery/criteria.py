@@ -52,7 +52,8 @@ def _alerts(page: Page) -> Iterator[RecoveryCriterion]:
 def _cause(diagnosis: Candidate | None, cited: Cited) -> Iterator[RecoveryCriterion]:
     """A change or a rise in a series stays in the record after the fix, so its check cannot show recovery."""
     for found, finding in cited:
-        lasting = finding.spark or finding.path or "change" in finding.facts or found.origin == LOG_CHECK
+        past = "change" in finding.facts and "stale" not in finding.facts
+        lasting = finding.spark or finding.path or past or found.origin == LOG_CHECK
         if diagnosis and finding.stance is Stance.FOR and finding.cause == diagnosis.cause and not lasting:
             text = f"The {found.origin} check no longer finds {finding.cause} on {finding.subject}"
             yield RecoveryCriterion(

@@ -26,7 +26,7 @@ def restart(kube: Kube, request: Request) -> ChangePlan:
     wanted = workload.draft()
     wanted["template"]["metadata"].setdefault("annotations", {})[_RESTARTED_AT] = rfc3339(request.at)
     plan = plan_edit(kube, workload, wanted, f"Restart {request.target}")
-    warning = "A restart does not fix the cause, and the old pods' logs are lost."
+    warning = "Unless the pods hold stale config, a restart only buys time. The old pods' logs are lost."
     # A restart leaves all that Git declares as it is.
     return replace(plan, objections=(*plan.objections, warning), declared={})
 
