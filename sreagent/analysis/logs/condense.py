@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import compress
 
+from sreagent.analysis.logs.entries import FRAME
 from sreagent.analysis.logs.lines import Level, without_stamp
-from sreagent.analysis.logs.templates import FRAME, MAX_CACHED, REPEATS, Entries, Template, TemplateMiner
+from sreagent.analysis.logs.templates import MAX_CACHED, REPEATS, Entries, Template, TemplateMiner
 
 TAIL_LINES = 1000
 CONTEXT_ENTRIES = 5

@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import lru_cache
 from itertools import accumulate
 
-from sreagent.analysis.logs.lines import REMEMBERED_LINES, Level, duration_of, without_stamp
+from sreagent.analysis.logs.lines import REMEMBERED_LINES, Level, duration_of
 from sreagent.analysis.logs.scan import LogMessage, Scan
 from sreagent.contracts.record import record
 
@@ -109,7 +109,7 @@ def slow_course(message: LogMessage, least_added: float, recovered_at: datetime 
     if message.total < REPEATS or duration_of(message.statements[0]) is None:
         return None
     sampled = entries[:: -max(len(entries) // DURATIONS_SAMPLED, 1)][::-1]
-    lines = ((entry, without_stamp(scan.entries.lines[scan.entries.starts[entry]])) for entry in sampled)
+    lines = ((entry, scan.heading(entry)) for entry in sampled)
     measured = [(entry, took) for entry, line in lines if (took := duration_of(line)) is not None]
     if len(measured) < REPEATS:
         return None

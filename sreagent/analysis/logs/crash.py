@@ -5,9 +5,17 @@ from collections.abc import Sequence
 
 from sreagent.analysis.kube.containers import Container
 from sreagent.analysis.kube.inventory import Workload, name_of
-from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, message_of, parse_line, without_stamp
+from sreagent.analysis.logs.entries import root_cause, statements_of
+from sreagent.analysis.logs.lines import (
+    MAX_LINE_CHARACTERS,
+    Level,
+    message_of,
+    parse_line,
+    without_colour,
+    without_stamp,
+)
 from sreagent.analysis.logs.scan import meaning_of
-from sreagent.analysis.logs.templates import TemplateMiner, root_cause, statements_of
+from sreagent.analysis.logs.templates import TemplateMiner
 from sreagent.analysis.view import View
 from sreagent.contracts.log_pattern import LogPattern
 
@@ -42,7 +50,7 @@ def log_lines(view: View, workload: Workload, container: Container) -> list[str]
 
 
 def tail(text: str) -> list[str]:
-    lines = text.rstrip().rsplit("\n", TAIL_LINES)[-TAIL_LINES:]
+    lines = without_colour(text).rstrip().rsplit("\n", TAIL_LINES)[-TAIL_LINES:]
     return [kept for line in lines if (kept := without_stamp(line[:MAX_LINE_CHARACTERS]).rstrip())]
 
 

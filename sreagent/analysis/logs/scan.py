@@ -9,8 +9,10 @@ from itertools import accumulate, pairwise
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, message_of, time_of
-from sreagent.analysis.logs.templates import Template, TemplateMiner, root_cause, statements_of
+from sreagent.analysis.logs.entries import TITLE, root_cause, statements_of, text_of
+from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, Level, message_of
+from sreagent.analysis.logs.templates import Template, TemplateMiner
+from sreagent.analysis.logs.times import time_of
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.log_pattern import Engine, ErrorKind, LogPattern
 from sreagent.contracts.record import record
@@ -18,6 +20,7 @@ from sreagent.contracts.text import one_line
 from sreagent.policy.substrings import one_byte_each
 
 EXCERPT_CHARACTERS = 260
+PARTS_QUOTED = 4
 _SPARK_BARS = 30
 # An entry with no time of its own takes that of the nearest line before it, up to this far back.
 TIME_SEARCH_LINES = 100
@@ -84,6 +87,10 @@ class Scan:
             self._statements[entry] = statements_of(self.entries.lines_of(entry))
         return self._statements[entry]
 
+    def heading(self, entry: int) -> str:
+        line = text_of(self.entries.lines[self.entries.starts[entry]])
+        return self.statements(entry)[0] if TITLE.match(line) else line
+
     @cached_property
     def _first_written(self) -> datetime:
         return next(filter(None, map(self._written, range(len(self.entries.starts)))))
@@ -92,7 +99,7 @@ class Scan:
         if entry not in self._times:
             start = self.entries.starts[entry]
             lines = self.entries.lines[max(0, start - TIME_SEARCH_LINES) : start + 1]
-            found = next(filter(None, map(time_of, reversed(lines))), None)
+            found = next(filter(None, (time_of(line, self.run.ended) for line in reversed(lines))), None)
             self._times[entry] = found and (found[0] if found[1] else self._within_run(found[0]))
         return self._times[entry]
 
@@ -189,12 +196,12 @@ class LogMessage:
 
     @cached_property
     def excerpt(self) -> str:
-        """As much as is worth quoting: of a trace, the root cause, and its heading if there is room."""
+        """As much as is worth quoting: of a trace, the root cause, and what else there is room for."""
         root, place = self._parts[0], self._match[1]
         if len(self._parts) == 1 or place >= len(root):
             return excerpt_of(self.text, place)
-        brief = " | ".join(self._parts[:2])
-        return excerpt_of(brief if len(brief) <= EXCERPT_CHARACTERS else root, place)
+        briefs = (" | ".join(self._parts[:count]) for count in range(PARTS_QUOTED, 1, -1))
+        return excerpt_of(next((one for one in briefs if len(one) <= EXCERPT_CHARACTERS), root), place)
 
     @cached_property
     def _parts(self) -> list[str]:

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
+from sreagent.analysis.logs.entries import FRAME
 from sreagent.analysis.logs.lines import Level, without_stamp
 from sreagent.analysis.logs.scan import ContainerRun, LogMessage, Scan
-from sreagent.analysis.logs.templates import FRAME
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.tokens import clip_tokens, count_tokens
 

@@ -1,4 +1,4 @@
-"""Splits a log into entries, a stack trace being one, and groups the entries that say the same.
+"""Groups the entries of a log that say the same.
 
 The grouping is Drain (He et al., ICWS 2017): mask the numbers, partition by length, and join an entry to the
 template that shares most of its words. Ours also partitions by level, status and words of failure, so that no
@@ -7,17 +7,27 @@ error is ever folded into an ordinary line. Lines that differ only in digits are
 
 import re
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import lru_cache
 from operator import eq
 
+from sreagent.analysis.logs.entries import (
+    FRAME,
+    HOLDS_ON,
+    Role,
+    continues,
+    role_of,
+    role_of_head,
+    root_cause,
+    statements_of,
+    text_of,
+)
 from sreagent.analysis.logs.lines import (
     REMEMBERED_LINES,
-    THROWN,
     Level,
     Line,
     parse_line,
     status_of,
+    without_colour,
     without_stamp,
 )
 from sreagent.contracts.record import record
@@ -33,9 +43,9 @@ MAX_PER_PARTITION = 50
 _REPEATS = re.compile(r" \[and (\d{1,12}) more like it\]$")
 _HEXADECIMAL = b"0123456789abcdef"
 _DIGITS_AS_LETTERS = bytes.maketrans(b"0123456789", b"GHIJKLMNOP")
-# The numbers that change a line's meaning: a status of failure, and a count of none.
+# The numbers that change a line's meaning: a status of failure, a level, and a count of none.
 _BAD_STATUS = [re.compile(rb'%b(?<=[ ="]%b)\d\d(?![\w.:])' % (digit, digit)) for digit in (b"4", b"5")]
-_BAD_STATUS += [re.compile(rb'":[45]\d\d(?!\d)')]
+_BAD_STATUS += [re.compile(rb'":(?:[45]\d\d|(?<=level":)[456]0)(?!\d)')]
 _ZEROS = (b" 0 ", b"=0", b'":0')
 _FROM_A_DIGIT = re.compile(r"\d(?:(?<!0)|[\w.:-])[\w.:-]*")
 _NUMBERS = re.compile(r"(?<![\w.:-])(?!0(?![\w.:-]))[A-Za-z_.:-]*+\d[\w.:-]*+")
@@ -43,28 +53,6 @@ _HOSTS = re.compile(
     r"(?:://|\blookup |\b(?:host|upstream|service)=\"?)([a-z][a-z-]*)|\b([a-z][a-z-]*)[\w.-]*:\d\d"
 )
 _ADDRESS = re.compile(r"\d\.\d+\.\d+\.\d")
-
-FRAME = re.compile(
-    r"\s*(?:at \S|File \"|\.\.\. \d+ |from \S+:\d|#\d+ [/{\[]|[~^]+$|--- End of|created by |goroutine \d+ \["
-    r"|\S+\.(?:go|rb):\d+(?::in [`'][^']*'| \+0x\w+)?$|[\w./*()\[\]-]+\((?:0x|\{|\.\.\.|\)).*$|[\]}]$"
-    r"|\d+: 0x|Traceback \(|During handling of|The above exception|Stack trace:|\[signal )"
-)
-_CONTINUATION = re.compile(
-    r"Caused by:|Suppressed: |.{0,60}\b(?:DETAIL|HINT|STATEMENT|CONTEXT):  |LINE \d+: "
-    r"|\[(?:SQL|parameters): |(?:FROM|WHERE|ORDER BY|GROUP BY) \S|\(Background on this error"
-)
-_OWN_ENTRY = re.compile(r"\s+\[?(?:\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|(?:INFO|WARN|ERROR|FATAL)|\{\")")
-
-
-class _Role(Enum):
-    HEAD = auto()
-    BLANK = auto()
-    CONTINUATION = auto()
-    # It belongs to the error that was logged just before it, if there is one.
-    TRACEBACK = auto()
-    THROWN = auto()
-    # A key or certificate stays in one piece, so that redaction sees where it begins.
-    PEM = auto()
 
 
 @dataclass(eq=False)
@@ -97,38 +85,19 @@ def weight_of(line: str) -> int:
     return int(match[1]) + 1 if match else 1
 
 
-def statements_of(entry: list[str]) -> list[str]:
-    """An entry's lines without their stamps, its stack frames and the source code that Python shows."""
-    lines = [without_stamp(line).rstrip() for line in entry]
-    if len(lines) == 1 and not lines[0][:1].isspace():
-        return lines
-    cut_short = len(lines) > 1 and lines[0].startswith("    ")
-    kept = [
-        line.strip()
-        for before, line in zip(['File "' * cut_short, *lines], lines, strict=False)
-        if not FRAME.match(line) and not (line[:1].isspace() and before.lstrip().startswith('File "'))
-    ]
-    return kept or lines[:1]
-
-
-def root_cause(statements: list[str]) -> str:
-    """The innermost exception. Under a heading that ends no sentence, as .NET writes, the next line."""
-    thrown = [line for line in statements[1:] if THROWN.match(line)]
-    return thrown[-1] if thrown else statements[len(statements) > 1 and statements[0].endswith(("]", ":"))]
-
-
 class TemplateMiner:
     """Remembers its templates from one text to the next."""
 
     def __init__(self) -> None:
-        self._by_shape: dict[bytes, tuple[_Role, Template]] = {}
-        self._by_mask: dict[tuple[bytes, int], Template] = {}
+        self._by_shape: dict[bytes, tuple[Role, Template]] = {}
+        self._by_mask: dict[tuple[bytes, int, str], Template] = {}
         self._partitions: dict[object, list[Template]] = {}
         self._traces: dict[object, Template] = {}
         self._count = 0
         self._frame = Template(Level.INFO, [], parse_line(""))
 
     def read(self, text: str) -> Entries:
+        text = without_colour(text)
         lines = text.split("\n")
         repeats = _take_repeats(lines) if " more like it]" in text else {}
         shapes = _shapes("\n".join(lines) if repeats else text)
@@ -136,17 +105,17 @@ class TemplateMiner:
             self._by_shape, self._by_mask, self._traces = {}, {}, {}
         starts: list[int] = []
         templates: list[Template] = []
-        known, head, longer = self._by_shape, _Role.HEAD, {}
-        opening = head
+        known, head, loose, longer = self._by_shape, Role.HEAD, Role.LOOSE, {}
+        opening, held, after_error = head, False, False
         for number, shape in enumerate(shapes):
             role, template = known.get(shape) or known.setdefault(shape, self._learn(lines[number]))
-            if role is not head or opening is _Role.PEM:
-                if role is _Role.BLANK:
+            if held or (role is not head and (after_error or role is not loose)):
+                if role is Role.BLANK:
                     continue
-                if starts and _continues(role, opening, templates[-1], lines, starts[-1], number):
-                    longer[len(starts) - 1] = number + 1
+                if starts and continues(role, opening, templates[-1].level, lines, starts[-1], number):
+                    longer[len(starts) - 1], after_error = number + 1, True
                     continue
-            opening = role
+            opening, held, after_error = role, role is not head and role in HOLDS_ON, template.level
             starts.append(number)
             templates.append(template)
         entries = Entries(lines, shapes, starts, templates, [repeats.get(start, 0) + 1 for start in starts])
@@ -157,24 +126,32 @@ class TemplateMiner:
             templates[entry] = self._traces[key]
         return entries
 
-    def _learn(self, stamped: str) -> tuple[_Role, Template]:
-        line = without_stamp(stamped).rstrip()
-        role = _role(line)
-        is_frame = role is not _Role.HEAD and (role is _Role.BLANK or FRAME.match(line))
-        return role, self._frame if is_frame else self._template(line)
+    def _learn(self, stamped: str) -> tuple[Role, Template]:
+        line = text_of(stamped)
+        if (role := role_of(line)) is Role.BLANK or (role is not Role.HEAD and FRAME.match(line)):
+            return role, self._frame
+        template = self._template(line)
+        return role_of_head(line, template.line) if role is Role.HEAD else role, template
 
     def _of_trace(self, heading: Template, lines: list[str]) -> Template:
         """Two traces under one heading differ in what was thrown."""
-        root = self._template(root_cause(statements_of(lines)))
-        traced = any(FRAME.match(line) and len(line.strip()) > 1 for line in map(without_stamp, lines[:6]))
-        level = max(heading.level, Level.ERROR if traced else root.level)
-        # A trace under a warning is one that the program has dealt with.
-        level = Level.WARNING if heading.level is Level.WARNING else level
+        statements = statements_of(lines)
+        root = self._template(root_cause(statements))
+        traced = any(FRAME.match(line) and len(line.strip()) > 1 for line in map(text_of, lines[:6]))
+        if role_of(text_of(lines[0])) is Role.TITLE:
+            # All of it was written by one call, at the level that it states.
+            heading = self._template(statements[0])
+            level = max(heading.level, Level.WARNING if traced else Level.INFO)
+        elif heading.level is Level.WARNING:
+            # A trace under a warning is one that the program has dealt with.
+            level = Level.WARNING
+        else:
+            level = max(heading.level, Level.ERROR if traced else root.level)
         return self._join((heading, root, level), replace(heading.line, level=level), [])
 
     def _template(self, text: str) -> Template:
         masked = _FROM_A_DIGIT.sub("#", text[:600]).encode(errors="replace")
-        key = (masked.translate(None, _HEXADECIMAL), status_of(text[:600]))
+        key = (masked.translate(None, _HEXADECIMAL), status_of(text[:600]), text.partition('"level":')[2][:2])
         if key not in self._by_mask:
             line = parse_line(text)
             partition, words = _partition_and_words(line)
@@ -225,35 +202,3 @@ def _shapes(text: str) -> list[bytes]:
     for zero in _ZEROS:
         raw = raw.replace(zero, zero.translate(_DIGITS_AS_LETTERS))
     return raw.translate(None, _HEXADECIMAL).split(b"\n")
-
-
-def _role(line: str) -> _Role:
-    if not line:
-        return _Role.BLANK
-    if line.startswith("Traceback ("):
-        return _Role.TRACEBACK
-    if "-----BEGIN " in line and "-----END " not in line:
-        return _Role.PEM
-    if (line[0].isspace() and not _OWN_ENTRY.match(line)) or FRAME.match(line) or _CONTINUATION.match(line):
-        return _Role.CONTINUATION
-    return _Role.THROWN if THROWN.match(line) else _Role.HEAD
-
-
-def _continues(role: _Role, opening: _Role, heading: Template, lines: list[str], start: int, at: int) -> bool:
-    if role is _Role.CONTINUATION:
-        return True
-    before = without_stamp(lines[at - 1]) or without_stamp(lines[max(at - 2, start)])
-    if opening is _Role.PEM:
-        return "-----END " not in before and at - start < 200
-    announced = at == start + 1 and opening is _Role.HEAD and heading.level > Level.INFO
-    if role is _Role.TRACEBACK:
-        return announced or before.startswith(("During handling", "The above exception"))
-    if role is _Role.THROWN and before.startswith("  "):
-        return opening is _Role.CONTINUATION or any(
-            "Traceback (" in line for line in lines[start : start + 2]
-        )
-    # Without frames below it, an exception's line is an entry like any other.
-    framed = any(
-        FRAME.match(line) or _CONTINUATION.match(line) for line in map(without_stamp, lines[at + 1 : at + 3])
-    )
-    return role is _Role.THROWN and announced and framed

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from sreagent.analysis.logs.lines import Level, duration_of, parse_line, time_of, without_stamp
+from sreagent.analysis.logs.lines import Level, duration_of, parse_line, without_stamp
 from sreagent.analysis.logs.origins import on_path
 from sreagent.analysis.logs.scan import meaning_of
+from sreagent.analysis.logs.times import time_of
 from sreagent.analysis.network.call_graph import call_graph, callers
 from sreagent.analysis.view import minutes, onset
 from sreagent.contracts.clock import short_time
