@@ -94,14 +94,15 @@
   pattern: [lock wait timeout exceeded, due to lock timeout, could not obtain lock on, deadlock detected,
     deadlock found when, database is locked, database table is locked, locknotavailable,
     lock request time out, waiting for table metadata lock, chosen as the deadlock victim, cannotacquirelock,
-    ora-00054, ora-00060, could not serialize access]
+    ora-00054, ora-00060, could not serialize access, sqlstate*40p01, sqlstate*55p03]
 
 - cause: database-privilege-missing
   means: The database user lacks a privilege that the code needs.
   fix: Grant it again, or roll back the migration or release that changed the user's rights.
   pattern: [permission denied for table, permission denied for relation, permission denied for schema,
     permission denied for sequence, permission denied for view, insufficientprivilege, command denied to user,
-    "not authorized on * to execute command", "noperm ", ora-01031, permission was denied on the object]
+    "not authorized on * to execute command", "noperm ", ora-01031, permission was denied on the object,
+    sqlstate*42501]
 
 - cause: database-schema-mismatch
   means: The code expects a table or column that the database does not have.
@@ -109,4 +110,4 @@
   pattern: ["column * does not exist", "relation * does not exist", undefinedcolumn, undefinedtable, unknown column,
     "table * doesn't exist", no such column, no such table, invalid column name, invalid object name, ora-00942,
     ora-00904, pendingmigrationerror, migrations are pending, unapplied migration, schema-validation*missing,
-    schema version mismatch]
+    schema version mismatch, sqlstate*42703, sqlstate*42p01, sqlstate*42s02, sqlstate*42s22]

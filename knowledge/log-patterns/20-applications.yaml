@@ -57,6 +57,17 @@
     worker*signal 9, child*signal 9, process*terminated by signal 9, worker*sigkill]
   regex: '^(memoryerror|killed)$'
 
+- cause: application-errors
+  means: A request needs more memory or time than PHP allows one.
+  fix: Compare memory_limit and max_execution_time with their earlier values, and see what the named file loads.
+  pattern: [allowed memory size of * exhausted, maximum execution time of * exceeded]
+
+- cause: application-errors
+  means: It does not have the key that the tokens are signed with.
+  fix: See whether the issuer has rotated its keys, and whether the workload pins or caches an old one.
+  pattern: [signaturekeynotfound, idx10501, unable to find a signing key, signingkeynotfound, jwksnomatchingkey,
+    no applicable key found in the json web key set, "no matching key(s) found", jwks doesn't have key to match]
+
 - cause: credential-rejected
   means: A key, token or password that it uses has expired.
   fix: Issue a new one, put it in the workload's Secret, and restart the workload if it reads that only at start.

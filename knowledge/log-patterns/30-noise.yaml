@@ -18,7 +18,7 @@
   pattern: [deprecat, experimentalwarning, futurewarning, will be removed in]
 - noise: true
   means: A user's request was turned down, as it should be.
-  regex: '\A(?!.*((status|code)\W{1,3}5\d\d|unhandled|uncaught|exception (in asgi|on /))).*validation (failed|error)'
+  regex: '\A(?!.*((status|code)\W{1,3}5\d\d|unhandled|uncaught|exception (in asgi|on /)|(signature|issuer|audience|certificate|checksum|config\w*) validation)).*validation (failed|error)'
   pattern: [card declined, payment declined, card was declined, card_declined, insufficient funds,
     invalid coupon, invalid promo, promo code, coupon*expired, wrong password, invalid username or password,
     session expired, favicon.ico, robots.txt, wp-login, wp-admin, /.env, routingerror]

@@ -30,6 +30,7 @@ from sreagent.analysis.logs.circumstances import (
     states_a_new_value,
 )
 from sreagent.analysis.logs.course import Trend
+from sreagent.analysis.logs.database_clients import servers
 from sreagent.analysis.logs.false_alarms import false_alarm
 from sreagent.analysis.logs.feeders import starved_by
 from sreagent.analysis.logs.lines import Level
@@ -51,7 +52,7 @@ from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.logs.suspects import blamed_origins, fails_on_path, impatience, is_about_the_platform
 from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
-from sreagent.analysis.network.call_graph import in_scope
+from sreagent.analysis.network.call_graph import call_graph, in_scope
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
@@ -270,6 +271,8 @@ def _notes(view: View, origin: Origin, cause: str) -> Iterator[str]:
         yield f"{line.callees.outside[0]} is outside the cluster."
     if is_bad_request(line) and not origin.silent:
         yield _callees_reason(view, origin.report)
+    elif not (origin.silent or line.named or line.message.kind):
+        yield _databases_reason(view, origin.report)
     if cause != SETTING_CHANGED and (change := _change(origin)):
         yield f"Just before that began, it logged “{change.excerpt}”."
 
@@ -321,6 +324,21 @@ def _callees_reason(view: View, report: LogReport) -> str:
             together = abs(line.since - began) <= minutes(view, "log_current_minutes")
             if together and not line.is_bare_status and 2 * line.count >= report.decisive.count:
                 return f"{callee.workload.name} rejects its requests: “{line.message.excerpt}”."
+    return ""
+
+
+def _databases_reason(view: View, report: LogReport) -> str:
+    """A client may log only that a statement failed, while its database logs why."""
+    reports, ours = log_reports(view), report.decisive
+    called = (
+        call_graph(view).get(report.workload.subject, frozenset()) & servers(view).keys() & reports.keys()
+    )
+    for line in (line for server in sorted(called) for line in reports[server].anomalies):
+        together = abs(line.since - ours.since) <= minutes(view, "log_current_minutes")
+        alike = line.course.fresh == ours.course.fresh and ours.count <= 2 * line.count <= 4 * ours.count
+        untold = line.message.root[-30:] not in ours.message.text
+        if together and alike and untold and line.message.level >= Level.ERROR:
+            return f"Meanwhile its database {line.log.workload.name} logs “{line.message.excerpt}”."
     return ""
 
 

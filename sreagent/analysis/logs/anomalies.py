@@ -22,6 +22,7 @@ from sreagent.analysis.logs.course import (
 from sreagent.analysis.logs.hosts import callees_in
 from sreagent.analysis.logs.isolated import why_isolated, work_that_ended
 from sreagent.analysis.logs.lines import Level, message_of
+from sreagent.analysis.logs.novelty import is_foreign_news, looks_like_a_failure
 from sreagent.analysis.logs.outcomes import COSTS_NOTHING, Harmless, is_grave, why_harmless
 from sreagent.analysis.logs.routine import is_doubtful
 from sreagent.analysis.logs.runs import Log
@@ -41,6 +42,7 @@ from sreagent.analysis.logs.wording import LOADS, RETRIES, says
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
+from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, complaint_of, presumes_harm
 from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.analysis.view import MissingData, View, minutes
@@ -133,6 +135,9 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
             course = replace(course, ended=True) if log.previous and not log.failing else course
         elif _admits_the_complaint(view, message):
             course = _course(view, message)
+        elif news := _foreign_news(view, log, message, cut):
+            yield news
+            continue
         # A taught line may be an everyday one whose times have risen.
         explained = message.pattern and not message.taught
         if (
@@ -163,6 +168,20 @@ def _admits_the_complaint(view: View, message: LogMessage) -> bool:
         return False
     course = _course(view, message)
     return course.fresh and not course.ended
+
+
+def _foreign_news(view: View, log: Log, message: LogMessage, cut: datetime) -> Anomaly | None:
+    """Unless more than its novelty speaks against it, it is only worth a look."""
+    if message.total < view.thresholds["log_error_lines"] or not is_foreign_news(message):
+        return None
+    course = _course(view, message)
+    if course.trend is not Trend.NEW or course.ended:
+        return None
+    found = _anomaly(view, log, message, course)
+    counts = looks_like_a_failure(message) and any(
+        topic_of(one) is not Topic.HEALTH for one in view.page.alerts
+    )
+    return replace(found, weight=min(weigh(view, found, cut), Weight.STRONG if counts else Weight.WEAK))
 
 
 def _is_a_failed_load(view: View, message: LogMessage, cut: datetime) -> bool:

@@ -20,7 +20,7 @@ FRAME = re.compile(
 )
 # Says only who logs, as .NET and java.util.logging do. The message is on the next line.
 TITLE = re.compile(
-    r"(?:[\d:./TZ+ -]+ )?(?P<level>trce|dbug|info|warn|fail|crit): [\w.+`<>-]+\[\d+\]$"
+    r"(?:[\d:./TZ+ -]+ )?(?P<level>trce|dbug|info|warn|fail|crit): (?P<logger>[\w.+`<>-]+)\[\d+\]$"
     r"|\w{3} \d\d, \d{4} \d\d?:\d\d:\d\d [AP]M [\w.$]+(?: [\w$<>]+)?$"
 )
 _CONTINUATION = re.compile(
@@ -143,7 +143,8 @@ def statements_of(entry: list[str]) -> list[str]:
     if len(lines) == 1:
         return [lines[0].strip()]
     if lines and (title := TITLE.match(lines[0])):
-        lines[:2] = [f"{title['level']}: {lines[1].strip()}" if title["level"] else lines[1]]
+        said = lines[1].strip()
+        lines[:2] = [f"{title['level']}: {said} ({title['logger']})" if title["level"] else said]
     elif len(lines) > 3 and _PLACE.match(lines[0]) and lines[2].endswith("^"):
         del lines[:3]
     lines = [line[gutter.end() :] if (gutter := _GUTTER.match(line)) else line for line in lines]

@@ -45,9 +45,9 @@ SYSLOG = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
 _STATED = re.compile(
     r"\b(?:level|severity|lvl)[\"']?[=:] ?[\"']?(?P<field>\w+)"
     r"|\b(?P<column>LOG(?=:| \[))"
-    r"|(?:[\[\t<:【]|\| ?)(?P<bracketed>[^\W\d]{2,14})(?= *[\]\t>|】])"
-    r"|(?:^(?:PHP )?|(?<=\] )|(?<=\]: ))(?P<opening>[^\W\d]{2,14})(?= error:|[:\t：])"
-    r"|\b(?P<capitals>[A-ZÀ-ÞĄŁŻА-Я]{3,14})\b|^(?P<klog>[IWEF])\d{4} |^[<%](?P<priority>\d{1,3})[>|]"
+    r"|(?:[\[\t<:]|\| ?)(?P<bracketed>[^\W\d]{2,14})(?= *[\]\t>|])"
+    r"|(?:^(?:PHP )?|(?<=\] )|(?<=\]: ))(?P<opening>[^\W\d]{2,14})(?= error:|[:\t])"
+    r"|\b(?P<capitals>[^\W\d_a-z]{3,14})\b|^(?P<klog>[IWEF])\d{4} |^[<%](?P<priority>\d{1,3})[>|]"
 )
 _MEANINGS = {"field": LEVELS, "klog": LEVELS, "capitals": _PLAIN}
 # Before a colon, these begin an ordinary sentence.
@@ -58,7 +58,7 @@ _NO_FAILURE = re.compile(
     r"\b(?:error|exception)[ _.-]?(?:reporting|handl\w+|track\w+|log\w*|pages?|budget|level)\b"
     r"|\b(?:0|no|zero|without|keine?|ohne|sans|aucune?|sin|sem|без) ?(?:\w+ )?"
     r"(?:err[eo]|fail|timeout|retr|drop|reject|fehler|échec|ошиб)\w*"
-    r"|\b\w++[\"']?[=:：] ?[\"']?(?:0(?![\d.]*[1-9])|null|<?nil|none|false|\"\"|\[\]|-(?!\w))"
+    r"|\b\w++[\"']?[=:] ?[\"']?(?:0(?![\d.]*[1-9])|null|<?nil|none|false|\"\"|\[\]|-(?!\w))"
     r"|timeout\w*[\"']?(?:[=:] ?| (?:is|of|set to) )[\"']?\d|/\w[\w./-]*|_(?:error|fail)\w*[\"']?[=:]"
     r"| = '\w+'"
 )
@@ -95,7 +95,8 @@ def stated_level(text: str) -> Level | None:
         if form == "priority":
             word = SYSLOG[int(word) % 8]
         level = _MEANINGS.get(form, _SET_APART).get(word)
-        if level is not None and not (form == "opening" and word in _NO_OPENING):
+        ordinary = word in _NO_OPENING if form == "opening" else form == "capitals" and not match[0].isupper()
+        if level is not None and not ordinary:
             return level
     return None
 

@@ -1,6 +1,7 @@
 """One container's log as messages: the entries of each template, with their times and their meaning."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -44,10 +45,10 @@ class Scan:
         self.positions = [0, *accumulate(self.entries.weights)]
         self._times: dict[int, datetime | None] = {}
         self._statements: dict[int, list[str]] = {}
-        groups: dict[tuple[Template, LogPattern | None], list[int]] = {}
-        taught = self._taught(text)
-        for entry, template in enumerate(self.entries.templates):
-            groups.setdefault((template, taught.get(entry)), []).append(entry)
+        groups: dict[tuple[Template, LogPattern | None], list[int]] = defaultdict(list)
+        taught, templates = self._taught(text), self.entries.templates
+        for entry, key in enumerate(zip(templates, map(taught.get, range(len(templates))), strict=True)):
+            groups[key].append(entry)
         self.messages = [LogMessage(self, *key, entries) for key, entries in groups.items()]
 
     @property

@@ -115,10 +115,11 @@ class TemplateMiner:
                 if starts and continues(role, opening, templates[-1].level, lines, starts[-1], number):
                     longer[len(starts) - 1], after_error = number + 1, True
                     continue
-            opening, held, after_error = role, role is not head and role in HOLDS_ON, template.level
+            opening, held, after_error = role, role is not head and role in HOLDS_ON, template.level > 0
             starts.append(number)
             templates.append(template)
-        entries = Entries(lines, shapes, starts, templates, [repeats.get(start, 0) + 1 for start in starts])
+        weights = [repeats.get(start, 0) + 1 for start in starts] if repeats else [1] * len(starts)
+        entries = Entries(lines, shapes, starts, templates, weights)
         for entry, end in longer.items():
             key = tuple(shapes[starts[entry] : end])
             if key not in self._traces:

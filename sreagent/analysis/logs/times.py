@@ -18,12 +18,13 @@ _DATES = (
     rf"(?:[A-Z][a-z]{{2}} )?(?P<month>{_MONTH}) +(?P<day>\d\d?)(?:, (?P<year>\d{{4}}))? ",
 )
 _KLOG_DATE = r"^[IWEF](?P<month>\d\d)(?P<day>\d\d) (?P<year>)"
-_DATE_AT_THE_END = [re.compile(f"{date}$") for date in (*_DATES, _KLOG_DATE)]
+# Compiled on first use, since a log from the kubelet needs none of them.
+_DATE_AT_THE_END = [f"{date}$" for date in (*_DATES, _KLOG_DATE)]
 _LONGEST_DATE = 20
 _ISO = re.compile(rf"(?P<time>\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:[.,]\d+)?{_ZONE}(?! [AP]M)(?![\d.,])")
 _EPOCH = re.compile(r'(?:"(?:ts|time|timestamp|epochSecond|seconds|timeUnixNano)": ?"?|\bts=|^%\d\|)(1\d{9})')
 
-_ANY_DATE = re.sub(r"\?P<\w+>", "?:", "|".join(_DATES))
+_ANY_DATE = re.sub(r"\?P<\w+>", "?:", "|".join(_DATES).replace(_MONTH, "[A-Z][a-z]{2}"))
 # A time at the head of a line. A tag or a level may stand before it, and that is kept.
 LEADING_TIME = re.compile(
     r"(?:[A-Z], |\d+:[MSCX] |(?P<tag>\[\w+\] (?:\d+ +- )?|<\d{1,3}>(?:1 )?|[A-Z]{4,8}:? +|%\d\|))?"
@@ -53,7 +54,7 @@ def _readings(line: str, clock: re.Match[str], near: datetime | None) -> list[da
     hour = int(clock["hour"]) % 12 + 12 * (clock["half"] == "PM") if clock["half"] else int(clock["hour"])
     time, end = f"{hour:02}{clock['rest']}{clock['zone'] or ''}", clock.start()
     found = []
-    dates = (one.search(line, max(end - _LONGEST_DATE, 0), end) for one in _DATE_AT_THE_END)
+    dates = (re.compile(one).search(line, max(end - _LONGEST_DATE, 0), end) for one in _DATE_AT_THE_END)
     for date in filter(None, dates):
         month = _MONTHS.index(date["month"]) + 1 if date["month"] in _MONTHS else int(date["month"])
         years = [date["year"]] if date["year"] else [near.year, near.year - 1] if near else []

@@ -854,3 +854,45 @@ errors-after-a-reload:
   headline: 'no such template.*Just before that began.*configuration reloaded'
   apps:
     web: ['*/300 <t> INFO served <n>', '12.3 <t> INFO configuration reloaded', '12-0/60 <t> ERROR no such template']
+
+a-level-in-a-language-that-is-not-known:
+  alert: HighErrorRate laskutus
+  blames: laskutus
+  headline: tili suljettu
+  apps:
+    laskutus:
+      - '*/400 <t> INFO lasku <n> tallennettu arkistoon'
+      - '12-0/40 <t> VIRHE laskua <n> ei voitu lähettää, tili suljettu eilen'
+
+a-foreign-line-takes-the-place-of-the-usual-one:
+  page: fakturace sends no invoices
+  blames: fakturace
+  headline: účet je zablokován
+  apps:
+    fakturace:
+      - '60-12/300 <t> faktura <n> byla odeslána zákazníkovi'
+      - '12-0/70 <t> fakturu <n> nelze odeslat, účet je zablokován'
+
+a-new-foreign-line-beside-the-usual-one:
+  page: fakturace sends no invoices
+  apps:
+    fakturace:
+      - '*/300 <t> faktura <n> byla odeslána zákazníkovi'
+      - '12-0/70 <t> noční záloha uložila další soubor <n>'
+
+the-database-says-why-its-client-fails:
+  page: why is signup failing?
+  blames: signup
+  headline: violates not-null constraint
+  apps:
+    signup:
+      env: {DATABASE_URL: 'postgres://app@pg:5432/shop'}
+      log:
+        - '60-12/300 level=info msg="stored account <n>"'
+        - '12-0/40 level=error msg="could not store account" sqlstate=23502'
+    pg:
+      image: postgres:16
+      port: 5432
+      log:
+        - '*/12 <t> UTC [27] LOG:  checkpoint starting: time'
+        - '12-0/40 <t> UTC [<n>] ERROR:  null value in column "region" violates not-null constraint'
