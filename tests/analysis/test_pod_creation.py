@@ -116,3 +116,9 @@ def test_admission(refusal, cause, words):
     found = diagnose(*podless("web", refusal))
     assert found.causes == [cause]
     assert words in found.finding.summary
+
+
+@pytest.mark.parametrize(("hard", "never_fits"), [("400m", True), ("600m", False)])
+def test_a_pod_that_would_not_fit_an_empty_quota_is_told_so(hard, never_fits):
+    found = diagnose(*podless("web", containers=SIZED), quota(requests_cpu=("300m", hard))).finding
+    assert ("more than the whole quota" in found.summary) is never_fits

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 
 from sreagent.analysis.api import (
@@ -23,7 +22,6 @@ from sreagent.analysis.api import (
     proof_lines,
     strength,
 )
-from sreagent.analysis.changes.rollouts import rollouts
 from sreagent.analysis.kube.events import last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.pods import claim_names, created_at, node_of
@@ -99,6 +97,7 @@ def _blocked_pods(
             wanted = show_quantity(limit.resource, amount)
             thing = "claim" if _CLAIM_RESOURCE.search(limit.resource) else "pod"
             effect = f"{workload.name} cannot create its next {thing}, which needs {wanted}"
+            effect += ": more than the whole quota" * (amount > limit.hard)
             effect = effect.partition(", which")[0] if limit.resource.endswith(("pods", "claims")) else effect
             yield _Blocked(limit, workload, effect, quotas_seen, event, since, wanted=wanted)
 
@@ -169,44 +168,19 @@ def _finding(view: View, namespace: str, group: list[_Blocked]) -> Finding:
     )
     limit, victims = first.limit, dict.fromkeys(blocked.workload.subject for blocked in group)
     more = f" It also blocks {count(len(victims) - 1, 'other workload')}." if len(victims) > 1 else ""
-    subject, summary = Subject.of_namespace(namespace), f"The quota {limit}, so {first.effect}.{more}"
-    if len(victims) == 1 and (before := _outgrown_from(view, first)):
-        subject = first.workload.subject
-        summary = (
-            f"A rollout raised {subject.name}'s {limit.resource} from {before} to {first.wanted}, which is more "
-            f"than the whole of the quota {name_of(limit.quota)} ({limit.hard_text}), so it cannot create a pod."
-        )
     return Finding(
-        subject,
+        Subject.of_namespace(namespace),
         Stance.FOR,
-        summary,
+        f"The quota {limit}, so {first.effect}.{more}",
         limit.cause,
         strength(first.direct),
         proof_lines([_line(limit), first.event]),
         first.since,
-        (
-            *(one for one in victims if one != subject),
-            *sorted({other for blocked in group for other in blocked.sufferers} - victims.keys()),
-        ),
+        (*victims, *sorted({other for blocked in group for other in blocked.sufferers} - victims.keys())),
         _facts(limit)
         | {"workload": first.workload.name}
         | ({"wanted": first.wanted} if first.wanted else {}),
     )
-
-
-def _outgrown_from(view: View, blocked: _Blocked) -> str:
-    """What it asked for before a rollout made one pod larger than the quota. Then the quota is not at fault."""
-    limit, workload = blocked.limit, blocked.workload
-    if not blocked.wanted or parse_quantity(blocked.wanted) <= limit.hard:
-        return ""
-    with suppress(MissingData):
-        for rollout in rollouts(view.branch(), workload.namespace):
-            if rollout.workload is workload and rollout.at >= (created_at(limit.quota) or rollout.at):
-                for change in rollout.changed:
-                    raised = change.path.endswith(f"resources.{limit.resource}") and change.before
-                    if raised and parse_quantity(change.before) <= limit.hard < parse_quantity(change.after):
-                        return str(change.before)
-    return ""
 
 
 def _fullness(view: View, namespace: str, limits: list[QuotaLimit]) -> Iterator[Finding]:

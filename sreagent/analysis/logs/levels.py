@@ -54,13 +54,15 @@ _MEANINGS = {"field": LEVELS, "klog": LEVELS, "capitals": _PLAIN}
 _NO_OPENING = ("note", "system", "log", "success", "alert")
 
 # Counts of nothing, empty error fields and settings are no failures.
+_COUNTED = "(?:err[eo]|fail|timeout|retr|drop|reject|fehler|échec|ошиб)"
 _NO_FAILURE = re.compile(
     r"\b(?:error|exception)[ _.-]?(?:reporting|handl\w+|track\w+|log\w*|pages?|budget|level)\b"
-    r"|\b(?:0|no|zero|without|keine?|ohne|sans|aucune?|sin|sem|без) ?(?:\w+ )?"
-    r"(?:err[eo]|fail|timeout|retr|drop|reject|fehler|échec|ошиб)\w*"
-    r"|\b\w++[\"']?[=:] ?[\"']?(?:0(?![\d.]*[1-9])|null|<?nil|none|false|\"\"|\[\]|-(?!\w))"
+    r"|\b(?:0|no|zero|without|keine?|ohne|sans|aucune?|sin|sem|без) (?:\w+ )?"
+    rf"{_COUNTED}\w*"
+    rf"|\b\w++[\"']?[=:] ?[\"']?(?:0(?![\d.]*[1-9]| {_COUNTED}\w*+(?![=:]))"
+    r"|null|<?nil|none|false|\"\"|\[\]|-(?!\w))"
     r"|timeout\w*[\"']?(?:[=:] ?| (?:is|of|set to) )[\"']?\d|/\w[\w./-]*|_(?:error|fail)\w*[\"']?[=:]"
-    r"| = '\w+'"
+    r"| = '\w+'|\bnoerror\b"
 )
 SIGNS = _table(
     error="""

@@ -57,6 +57,7 @@ def test_plain_lines_after_an_error_stay_their_own(lines, entries):
         ("search returned 500 results", "search returned 500"),
         ("sent 500 of them", "Sent 500 in 4ms"),
         ("Import: 0 Fehler", "Import: 7 Fehler"),
+        ("import: 0 errors", "import: error"),
     ],
 )
 def test_lines_that_differ_little_keep_their_levels(pair):
