@@ -157,7 +157,15 @@ def statements_of(entry: list[str]) -> list[str]:
         and not (line[0].isspace() and before.lstrip().startswith('File "'))
         and not (" " not in line and after.startswith("\t/"))
     ]
+    if len(kept) > 1 and _runs_on(kept[0], kept[1]):
+        kept[:2] = [" ".join(kept[:2])]
     return kept or lines[:1]
+
+
+def _runs_on(heading: str, line: str) -> bool:
+    """The heading's sentence ends on the next line."""
+    apart = line.endswith(":") or THROWN.match(line) or LEADING_TIME.match(line)
+    return heading.endswith(":") and not heading.endswith(" :") and not apart
 
 
 def root_cause(statements: list[str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sreagent.analysis.logs.crash import telling_line
 from sreagent.analysis.logs.scan import ContainerRun, Scan
 from sreagent.analysis.logs.times import time_of
 
@@ -75,3 +76,7 @@ def test_lines_that_differ_little_keep_their_levels(pair):
 def test_a_date_is_read_as_the_nearest_that_it_can_mean(line, near, day):
     moment, _ = time_of(line, datetime.fromisoformat(f"{near}T00:00Z"))
     assert moment == datetime.fromisoformat(f"{day}T15:00:07Z")
+
+
+def test_a_sentence_that_ends_on_the_next_line_is_quoted_whole():
+    assert telling_line(["could not open:", "/data/ledger"]) == "could not open: /data/ledger"
