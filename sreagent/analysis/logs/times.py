@@ -10,18 +10,20 @@ _MONTH = f"(?:{'|'.join(_MONTHS)})"
 _ZONE = r"(?: ?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)\b)?"
 _CLOCK = re.compile(rf"(?P<hour>\d(?<!\d\d)\d?)(?P<rest>:\d\d:\d\d)(?:[.,]\d+)?(?: (?P<half>[AP]M))?{_ZONE}")
 _DATES = (
-    r"(?P<year>\d{4})[-/](?P<month>\d\d)[-/](?P<day>\d\d)(?:T| - | +)",
-    rf"(?P<day>\d\d)[-/ ](?P<month>{_MONTH})[-/ ](?P<year>\d{{4}})[: ]",
-    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d{4}),? ",
-    r"(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>\d{4}),? ",
-    r"(?P<day>\d\d?)/(?P<month>\d\d?)/(?P<year>\d{4}),? ",
-    rf"(?:[A-Z][a-z]{{2}} )?(?P<month>{_MONTH}) +(?P<day>\d\d?)(?:, (?P<year>\d{{4}}))? ",
+    r"(?P<year>[12]\d{3})[-/](?P<month>\d\d)[-/](?P<day>\d\d)(?:T| - | +)",
+    rf"(?P<day>\d\d)[-/ ](?P<month>{_MONTH})[-/ ](?P<year>[12]\d{{3}})[: ]",
+    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>[12]\d{3}),? ",
+    r"(?P<month>\d\d?)/(?P<day>\d\d?)/(?P<year>[12]\d{3}),? ",
+    r"(?P<day>\d\d?)/(?P<month>\d\d?)/(?P<year>[12]\d{3}),? ",
+    rf"(?:[A-Z][a-z]{{2}} )?(?P<month>{_MONTH}) +(?P<day>\d\d?)(?:, (?P<year>[12]\d{{3}}))? ",
 )
 _KLOG_DATE = r"^[IWEF](?P<month>\d\d)(?P<day>\d\d) (?P<year>)"
 # Compiled on first use, since a log from the kubelet needs none of them.
 _DATE_AT_THE_END = [f"{date}$" for date in (*_DATES, _KLOG_DATE)]
 _LONGEST_DATE = 20
-_ISO = re.compile(rf"(?P<time>\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:[.,]\d+)?{_ZONE}(?! [AP]M)(?![\d.,])")
+_ISO = re.compile(
+    rf"(?P<time>[12]\d{{3}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)(?:[.,]\d+)?{_ZONE}(?! [AP]M)(?![\d.,])"
+)
 _EPOCH = re.compile(r'(?:"(?:ts|time|timestamp|epochSecond|seconds|timeUnixNano)": ?"?|\bts=|^%\d\|)(1\d{9})')
 
 _ANY_DATE = re.sub(r"\?P<\w+>", "?:", "|".join(_DATES).replace(_MONTH, "[A-Z][a-z]{2}"))

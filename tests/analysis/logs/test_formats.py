@@ -80,3 +80,8 @@ def test_a_date_is_read_as_the_nearest_that_it_can_mean(line, near, day):
 
 def test_a_sentence_that_ends_on_the_next_line_is_quoted_whole():
     assert telling_line(["could not open:", "/data/ledger"]) == "could not open: /data/ledger"
+
+
+def test_the_zero_time_of_go_is_no_time():
+    assert not Scan('{"msg":"idle","lastRun":"0001-01-01T00:00:00Z"}', RUN).timed
+    assert time_of("0001-01-01T00:00:00Z idle") is None
