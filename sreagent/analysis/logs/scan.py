@@ -207,7 +207,9 @@ class LogMessage:
     @cached_property
     def _parts(self) -> list[str]:
         said = map(message_of, dict.fromkeys([root_cause(self.statements), *self.statements[:8]]))
-        return list(dict.fromkeys(line.removeprefix("Caused by: ") for line in said))
+        root, *rest = dict.fromkeys(line.removeprefix("Caused by: ") for line in said)
+        # A heading with no message, as Rails writes before a trace, adds nothing.
+        return [root, *(line for line in rest if not line.endswith(" :"))]
 
     @cached_property
     def _match(self) -> tuple[LogPattern | None, int]:
