@@ -45,7 +45,7 @@ SYSLOG = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "debug")
 _STATED = re.compile(
     r"\b(?:level|severity|lvl)[\"']?[=:] ?[\"']?(?P<field>\w+)"
     r"|\b(?P<column>LOG(?=:| \[))"
-    r"|(?:[\[\t<:]|\| ?)(?P<bracketed>[^\W\d]{2,14})(?= *[\]\t>|])"
+    r"|(?:[\[\t<:]|\| ?|^(?=\w+ *\|))(?P<bracketed>[^\W\d]{2,14})(?= *[\]\t>|])"
     r"|(?:^(?:PHP )?|(?<=\] )|(?<=\]: ))(?P<opening>[^\W\d]{2,14})(?= error:|[:\t])"
     r"|\b(?P<capitals>[^\W\d_a-z]{3,14})\b|^(?P<klog>[IWEF])\d{4} |^[<%](?P<priority>\d{1,3})[>|]"
 )
