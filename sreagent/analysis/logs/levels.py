@@ -29,7 +29,7 @@ _PLAIN = _table(
 # These are one only in brackets or in a column of their own.
 _SET_APART = _PLAIN | _table(
     info="trce, dbug, information, note, system, log, success, 信息, 情報, 정보",
-    warning="警告, 경고",
+    warning="deprecated, 警告, 경고",
     error="fail, 错误, 錯誤, 严重, エラー, 오류",
     fatal="alert",
 )
