@@ -32,12 +32,6 @@
   means: PostgreSQL takes no writes until its oldest transactions are vacuumed.
   fix: End any old transaction or replication slot, and vacuum the database that the line names.
   pattern: [not accepting commands*wraparound]
-- cause: application-errors
-  server: [postgres, mysql, mariadb]
-  means: A sequence or key column has run out of numbers.
-  fix: Widen the column and its sequence to a 64-bit integer.
-  pattern: [reached maximum value of sequence, failed to read auto-increment value, sqlstate*2200h,
-    sequencegeneratorlimitexceeded, "duplicate entry '2147483647'", "duplicate entry '4294967295'"]
 - cause: workers-exhausted
   server: [elasticsearch, opensearch]
   means: The search cluster's queues or heap are full, and it rejects requests.
@@ -79,6 +73,17 @@
   means: It uses a Redis key as another type than the key holds.
   fix: See the key's type with TYPE, and find the code or release that wrote it differently.
   pattern: [wrongtype operation]
+- cause: application-errors
+  means: A sequence or key column has run out of numbers.
+  fix: Widen the column and its sequence to a 64-bit integer.
+  pattern: [reached maximum value of sequence, failed to read auto-increment value,
+    "duplicate entry '2147483647'", "duplicate entry '4294967295'"]
+# With the code alone, only the server's log says which sequence it is.
+- cause: application-errors
+  server: [postgres]
+  means: A sequence or key column has run out of numbers.
+  fix: Widen the column and its sequence to a 64-bit integer.
+  pattern: [sqlstate*2200h]
 - cause: application-errors
   means: Its documents do not fit the index's mapping.
   fix: Compare the field that the line names with the mapping, and find the release that changed it.

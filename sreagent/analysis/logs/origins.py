@@ -233,7 +233,9 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
         called = sorted(call_graph(view).get(report.workload.subject, frozenset()) - seen)
         for other in (reports[one] for one in called if one in reports):
             if _runs(other.workload, pattern.server):
-                return other, None if other.weight >= Weight.FAIR and other.decisive.named else line
+                own = other.decisive.message.pattern if other.anomalies and other.decisive.named else None
+                says_it = own and (other.weight >= Weight.FAIR or own.means == pattern.means)
+                return other, None if says_it else line
     complete = _says_why(view, line)
     for subject, naming in named_callees(view, report).items():
         followed = subject in reports and subject not in seen and (naming is line or not complete)

@@ -293,7 +293,7 @@ def is_a_clients_mistake(message: LogMessage, client_logs_it: bool) -> bool:
         return True
     pattern = message.pattern
     own = pattern and pattern.own and not client_logs_it
-    if pattern and pattern.cause == "application-errors" and not (own or pattern.server):
+    if pattern and pattern.cause == "application-errors" and not own:
         return True
     known = pattern and (
         pattern.kind or pattern.engine or pattern.server or own or pattern.cause == "oom-killed"
