@@ -89,12 +89,11 @@ def compare(view: View, before: Points, since: Points, floor: float = 0.0) -> Ri
         earlier = split
     # Having tried several starts makes a coincidence that much likelier.
     chance, start = min((_chance(view, points, at, floor, 1 + split - at), at) for at in {earlier, split})
-    baseline, level = median(values[:start]), _level(values[start:], share)
+    usual = values[: _foot(view, points, start)]
+    baseline, level = median(usual), _level(values[start:], share)
     noise = max(
-        limits["noise_deviations"]
-        * MAD_TO_DEVIATION
-        * median(abs(value - baseline) for value in values[:start]),
-        limits["noise_margin"] * (_highest_level(values[:start], len(values) - start, share) - baseline),
+        limits["noise_deviations"] * MAD_TO_DEVIATION * median(abs(value - baseline) for value in usual),
+        limits["noise_margin"] * (_highest_level(usual, len(values) - start, share) - baseline),
         limits["noise_share"] * abs(baseline),
     )
     first = next(at for at in range(start, len(values)) if values[at] >= level)
@@ -102,6 +101,17 @@ def compare(view: View, before: Points, since: Points, floor: float = 0.0) -> Ri
         first -= 1
     began = moment(points[first][0])
     return Rise(baseline, level, max(values[start:]), noise, min(1.0, chance), began, points)
+
+
+def _foot(view: View, points: Points, start: int) -> int:
+    """A rate window turns a step into a climb, whose first samples are no part of what went before."""
+    values, foot = [value for _, value in points], start
+    baseline = median(values[:start])
+    low = baseline + (_level(values[start:], view.thresholds["level_share"]) - baseline) / 10
+    earliest = bisect_left(points, (points[start][0] - minutes(view, "level_minutes").total_seconds(),))
+    while foot > max(earliest, LEVEL_POINTS, start // 2) and baseline < low < values[foot - 1] < values[foot]:
+        foot -= 1
+    return foot
 
 
 def _had_subsided(view: View, points: Points, start: int, split: int) -> bool:
@@ -178,12 +188,13 @@ def _independent_share(values: Sequence[float]) -> float:
 
 def _chance(view: View, points: Points, start: int, floor: float, tries: int) -> float:
     """A sample is high from halfway to the level, or from the earlier record."""
-    before, since = ([value for _, value in part] for part in (points[:start], points[start:]))
+    foot = _foot(view, points, start)
+    before, since = ([value for _, value in part] for part in (points[:foot], points[start:]))
     level = _level(since, view.thresholds["level_share"])
     record = max(*before, floor) if floor else max(before)
     by_order = min(
         chance_of(
-            sum(value > high for value in before), start, sum(value > high for value in since), len(since)
+            sum(value > high for value in before), foot, sum(value > high for value in since), len(since)
         )
         for high in ((median(before) + level) / 2, record)
     )
