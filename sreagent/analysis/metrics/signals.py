@@ -4,11 +4,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import pairwise
 from statistics import median
 
 from sreagent.analysis.kube.inventory import Workload
 from sreagent.analysis.kube.pods import created_at, is_live
-from sreagent.analysis.metrics.rise import Rise, alert_start, rise_of
+from sreagent.analysis.metrics.rise import Rise, alert_start, chance_of, rise_of
 from sreagent.analysis.metrics.series import Points
 from sreagent.analysis.network.services import workload_of, workloads_named
 from sreagent.analysis.scope.directory import node_names
@@ -19,6 +20,8 @@ from sreagent.contracts.target import Subject
 
 MESH_PROXIES = ("istio-proxy", "linkerd-proxy", "envoy-sidecar", "consul-dataplane", "kuma-sidecar")
 DAY_SECONDS = 24 * 3600
+# From this many failed requests, the series' own noise says more than their count.
+MANY_FAILURES = 100
 
 
 @record
@@ -98,7 +101,23 @@ def failures_of(view: View, workload: Workload) -> Rise | None:
     idle = {at for at, rate in traffic if not rate}
     failed = [(at, 1 - ratio) for at, ratio in success if at not in idle]
     rise = rise_of(view, failed, view.thresholds["failed_added_share"])
-    return rise and against_yesterday(view, workload, "success_ratio", rise, lambda ratio: 1 - ratio)
+    if rise is None:
+        return None
+    rise = replace(rise, chance=max(rise.chance, _chance_by_count(rise, failed, dict(traffic))))
+    return against_yesterday(view, workload, "success_ratio", rise, lambda ratio: 1 - ratio)
+
+
+def _chance_by_count(rise: Rise, failed: Points, rates: dict[float, float]) -> float:
+    """A rate window spreads one failed request over many samples. Zero if there are too many for that."""
+    step = median(later[0] - earlier[0] for earlier, later in pairwise(failed))
+    before, since = [0.0, 0.0], [0.0, 0.0]
+    for at, share in failed:
+        counts, requests = since if at >= rise.since.timestamp() - 1 else before, rates.get(at, 0.0) * step
+        counts[0] += min(1.0, max(0.0, share)) * requests
+        counts[1] += requests
+    if not (0 < since[0] < MANY_FAILURES and 1 <= before[1] < 1e12 and since[1] < 1e12):
+        return 0.0
+    return chance_of(*(round(count) for count in (*before, *since)))
 
 
 def growth_of(view: View, traffic: Points) -> float | None:

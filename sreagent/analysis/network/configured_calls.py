@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from sreagent.analysis.metrics.served import served_names
 from sreagent.analysis.network.addresses import Destination, addresses, destination, service_at
-from sreagent.analysis.network.services import services
+from sreagent.analysis.network.services import workloads_named
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.target import Subject
 
@@ -53,8 +54,7 @@ def distances(graph: Graph, start: Iterable[Subject]) -> dict[Subject, int]:
 
 def subjects_at(view: View, where: Destination) -> list[Subject]:
     if where.namespace in view.target.own_and_related:
-        with suppress(MissingData):
-            return [found.subject for found in services(view, where.namespace).behind(where.service)]
+        return [found.subject for found in workloads_named(view, where.namespace, where.service)]
     return [Subject.workload(where.namespace, where.service)]
 
 
@@ -86,4 +86,6 @@ def _recorded_calls(view: View, namespace: str) -> Iterator[tuple[str, Destinati
     for caller, callees in topology.get(namespace, {}).items():
         for callee in callees:
             name, _, elsewhere = callee.partition(".")
+            if elsewhere and callee in served_names(view, namespace):
+                name, elsewhere = callee, ""
             yield caller, Destination(name, elsewhere.partition(".")[0] or namespace)

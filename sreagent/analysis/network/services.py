@@ -11,6 +11,7 @@ from sreagent.analysis.kube.inventory import (
     name_of,
     owner_names,
 )
+from sreagent.analysis.metrics.served import served_names
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.reading import KubeObject
 from sreagent.contracts.record import record
@@ -72,9 +73,29 @@ def services(view: View, namespace: str) -> Services:
 def workloads_named(view: View, namespace: str, name: str) -> tuple[Workload, ...]:
     """What a name in a series or a span stands for. Where no pods can be listed, it is taken at its word."""
     try:
-        return services(view, namespace).behind(name)
+        found = services(view, namespace).behind(name)
     except MissingData:
         return (_unlisted(namespace, name),) if name else ()
+    return found or ((_unlisted(namespace, name),) if runs_outside(view, namespace, name) else ())
+
+
+def runs_outside(view: View, namespace: str, name: str) -> bool:
+    """Such as a managed database or a function: its requests are measured, and no pod serves them."""
+    candidates = view.branch().derived(_without_pods, namespace, view.target.focus)
+    return name in candidates and name in served_names(view, namespace)
+
+
+def _without_pods(view: View, namespace: str, focus: tuple[Subject, ...]) -> set[str]:
+    """A series alone may be a workload under another name, so the alert, a call or a Service must name it."""
+    try:
+        known = services(view, namespace)
+    except MissingData:
+        return set()
+    calls = (view.topology() or {}).get(namespace, {})
+    paged = (subject.name for subject in focus if subject.namespace == namespace)
+    named = {*paged, *known.by_name, *calls, *(callee for callees in calls.values() for callee in callees)}
+    selecting = {name for name, backed in known.by_name.items() if dig(backed.service, "spec", "selector")}
+    return {name for name in named - selecting if not known.behind(name)}
 
 
 def workload_of(view: View, subject: Subject) -> Workload:

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from sreagent.analysis.kube.inventory import dig, name_of
+from sreagent.analysis.metrics.served import served_names
 from sreagent.analysis.scope import directory
 from sreagent.analysis.scope.labels import NAMESPACE_NAME, Clue, Clues, clues_of
 from sreagent.analysis.scope.names import workloads_behind
@@ -105,6 +106,9 @@ class _Search:
                 return
         for clue in clues.machines:
             if self._follow_machine(clue, namespace, clues.of_a_node):
+                return
+        for clue in clues.objects:
+            if namespace and clue.kind in ("services", "app") and self._take_measured(clue, namespace):
                 return
 
     def follow_words(self, words: list[str]) -> None:
@@ -217,6 +221,12 @@ class _Search:
 
     def _take(self, clue: Clue, namespace: str) -> bool:
         names = workloads_behind(self.view, namespace, clue)
+        self.focus |= dict.fromkeys(Subject.workload(namespace, name) for name in names)
+        return bool(names)
+
+    def _take_measured(self, clue: Clue, namespace: str) -> bool:
+        """A service with no pod to be seen may still have request metrics."""
+        names = sorted(name for name in served_names(self.view, namespace) if name.lower() == clue.name)
         self.focus |= dict.fromkeys(Subject.workload(namespace, name) for name in names)
         return bool(names)
 
