@@ -86,6 +86,8 @@ callee_median_share: 0.1
 callee_tail_share: 0.35
 # Where most of the caller's requests are slow and most of the callee's are not, it takes this share.
 callee_tail_for_median_share: 0.6
+# A callee with fewer requests than this share of its caller's cannot move even the caller's p95.
+rare_call_share: 0.02
 # An unrelated slowdown is a second fault from this share of the largest one.
 second_origin_share: 0.5
 # Below this, scheduling and load explain a slowdown as well as the network does.
@@ -116,6 +118,10 @@ shared_attribute_share: 0.8
 failed_added_share: 0.001
 # A callee accounts for its caller when it fails at least this share as many more requests a second.
 callee_failures_share: 0.3
+# Failures that no caller and no span bears out are a verdict only from this many times the usual share.
+failures_lone_ratio: 2
+# With no calls known, failures within this ratio of each other do not tell the caller from the callee.
+failures_alike_ratio: 1.5
 # One request in twenty failing is past any usual objective.
 failed_request_share: 0.05
 # With no cause found, a patrol lists a smaller share as a lead: at low traffic, a few requests make up that much.

@@ -23,14 +23,14 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.findings import doubted, millis
 from sreagent.analysis.kube.quantity import show_quantity
-from sreagent.analysis.metrics.latency import Latency, latencies
+from sreagent.analysis.metrics.latency import Latency, latencies, measured_latencies
 from sreagent.analysis.metrics.resources import Cpu, cpu_use, extra_packets
 from sreagent.analysis.metrics.series import spark
 from sreagent.analysis.metrics.signals import is_fresh
 from sreagent.analysis.network.call_graph import call_graph, dependents
 from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.paths import describe_path, is_over, is_worth_mention, path_to
-from sreagent.analysis.origins.slowdown import SlowOrigin, Suspect, measured_latencies, origins
+from sreagent.analysis.origins.slowdown import SlowOrigin, Suspect, origins
 from sreagent.analysis.traces.failures import shared_attribute
 from sreagent.analysis.traces.timing import span_latency
 from sreagent.analysis.traces.visits import visits

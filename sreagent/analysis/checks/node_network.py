@@ -26,11 +26,12 @@ from sreagent.analysis.api import (
 from sreagent.analysis.findings import millis
 from sreagent.analysis.kube.nodes import residents
 from sreagent.analysis.kube.pods import node_of
+from sreagent.analysis.metrics.latency import measured_latencies
 from sreagent.analysis.metrics.rise import Rise, rise_of
 from sreagent.analysis.metrics.series import spark
 from sreagent.analysis.metrics.signals import growth_of, merged, node_named, optional, optional_series
 from sreagent.analysis.network.call_graph import call_graph
-from sreagent.analysis.origins.slowdown import Suspect, measured_latencies, origins
+from sreagent.analysis.origins.slowdown import Suspect, origins
 from sreagent.analysis.scope.other_alerts import cofiring, slow_by_alerts
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.record import record

@@ -1,5 +1,6 @@
 """Each workload's latency, before and since the alert."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -70,6 +71,14 @@ def latency_of(view: View, measured: dict[str, Rise]) -> Latency:
 def latencies(view: View, namespace: str) -> dict[Subject, Latency]:
     """Raises MissingData if no latency is measured."""
     return view.derived(_latencies, namespace)
+
+
+def measured_latencies(view: View) -> dict[Subject, Latency]:
+    found: dict[Subject, Latency] = {}
+    for namespace in view.target.own_and_related:
+        with suppress(MissingData):
+            found |= latencies(view.branch(), namespace)
+    return found
 
 
 def _latencies(view: View, namespace: str) -> dict[Subject, Latency]:

@@ -7,7 +7,7 @@ the high samples after the alert? The second is what makes three samples count f
 from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import ceil, exp, factorial, lgamma, log, prod, sqrt
 from statistics import correlation, fmean, median
 
@@ -77,7 +77,17 @@ def rise_of(view: View, points: Points, floor: float = 0.0) -> Rise | None:
         split = max(LEVEL_POINTS, len(points) // 4)
     size = max(1, min(len(points) // MOST_POINTS, (len(points) - split) // FEWEST_SINCE, split // 4))
     before, since = (_averaged(part, size) for part in (points[:split], points[split:]))
-    return compare(view, before, since, floor)
+    rise = compare(view, before, since, floor)
+    if rise.is_clear() or not _is_sparse(view, points):
+        return rise
+    latest = compare(view, points[:-1], points[-1:], floor)
+    return latest if latest.is_clear() and latest.by(DRIFT_REACH * 2) else rise
+
+
+def _is_sparse(view: View, points: Points) -> bool:
+    """Each sample sums up so many minutes that the latest alone is a level."""
+    step = median(later[0] - earlier[0] for earlier, later in pairwise(points))
+    return step >= minutes(view, "level_minutes").total_seconds()
 
 
 def compare(view: View, before: Points, since: Points, floor: float = 0.0) -> Rise:

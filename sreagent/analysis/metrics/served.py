@@ -1,18 +1,20 @@
 """The services that request metrics know of, whether or not they run in the cluster."""
 
-from sreagent.analysis.view import View, minutes
+from sreagent.analysis.view import View, minutes, onset
 
 _SIGNALS = ("success_ratio", "latency_p50_ms", "latency_p90_ms", "latency_p95_ms", "latency_mean_ms")
 
 
 def served_names(view: View, namespace: str) -> frozenset[str]:
-    """Only those that are still measured: a deleted workload's series stay behind."""
+    """Only those that are measured since the alert: a deleted workload's series stay behind."""
     return view.branch().derived(_served_names, namespace)
 
 
 def _served_names(view: View, namespace: str) -> frozenset[str]:
-    lately = (view.now - minutes(view, "unit_sample_stale_minutes")).timestamp()
+    lately = min(onset(view), view.now - minutes(view, "unit_sample_stale_minutes")).timestamp()
     series = (each for signal in _SIGNALS for each in view.signal(f"service:{signal}", namespace) or ())
-    names = {each.labels.get("service", "") for each in series if each.points and each.points[-1][0] >= lately}
+    names = {
+        each.labels.get("service", "") for each in series if each.points and each.points[-1][0] >= lately
+    }
     # A mesh files what it cannot place under "unknown".
     return frozenset(names - {"", "unknown"})

@@ -92,6 +92,10 @@ def against_yesterday(
     return replace(rise, noise=max(rise.noise, usual))
 
 
+def traffic_of(view: View, subject: Subject) -> Points:
+    return optional(view, subject.namespace, "requests_per_second").get(subject.name, ())
+
+
 def failures_of(view: View, workload: Workload) -> Rise | None:
     """The share of its requests that fail, while it has any."""
     success, traffic = (

@@ -1,13 +1,14 @@
 """Where failures start: the deepest workload whose requests fail more than they did."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sreagent.analysis.metrics.latency import measured_latencies
 from sreagent.analysis.metrics.rise import Rise, joint_chance, rise_of
-from sreagent.analysis.metrics.series import Points
-from sreagent.analysis.metrics.signals import failures_of, fall_of, has_collapsed, optional
+from sreagent.analysis.metrics.signals import failures_of, fall_of, has_collapsed, optional, traffic_of
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
 from sreagent.analysis.network.services import workload_of
-from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention
+from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention, may_call
 from sreagent.analysis.traces.failures import EarlyEnd, FailedSpans, early_ends, failed_spans, failure_shares
 from sreagent.analysis.traces.timing import split_at_alert
 from sreagent.analysis.traces.visits import traced_calls, visits
@@ -107,16 +108,12 @@ def _failing(view: View) -> dict[Subject, Failing]:
     }
 
 
-def _traffic(view: View, subject: Subject) -> Points:
-    return optional(view, subject.namespace, "requests_per_second").get(subject.name, ())
-
-
 def _stopped_calls(view: View, caller: Subject) -> StoppedCalls | None:
-    own = fall_of(view, _traffic(view, caller))
+    own = fall_of(view, traffic_of(view, caller))
     if own is None or has_collapsed(view, own):
         return None
     for callee in sorted(call_graph(view).get(caller, ())):
-        fall = fall_of(view, _traffic(view, callee)) if len(callers(view)[callee]) == 1 else None
+        fall = fall_of(view, traffic_of(view, callee)) if len(callers(view)[callee]) == 1 else None
         if fall and has_collapsed(view, fall) and fall.chance <= view.thresholds["follow_up_chance"]:
             return StoppedCalls(callee, fall)
     return None
@@ -124,26 +121,71 @@ def _stopped_calls(view: View, caller: Subject) -> StoppedCalls | None:
 
 def _failure_origins(view: View, _namespaces: tuple[str, ...]) -> list[FailureOrigin]:
     failing, graph = _failing(view), call_graph(view)
-    below = {subject: reachable(graph, [subject]) & failing.keys() - {subject} for subject in failing}
+    below = {subject: _below(view, own, failing) for subject, own in failing.items()}
+    roots = [
+        own
+        for subject, own in failing.items()
+        if not any(
+            subject not in below[callee] and _accounts_for(view, failing[callee], own)
+            for callee in below[subject]
+        )
+    ]
     ranked = []
-    for subject, own in failing.items():
-        deeper = (failing[callee] for callee in below[subject] if subject not in below[callee])
-        if any(_accounts_for(view, callee, own) for callee in deeper):
-            continue
-        calling = dependents(view, subject)
-        above = [
-            failing[each] for each in calling if each in failing and _accounts_for(view, own, failing[each])
-        ]
+    for own in roots:
+        subject = own.subject
+        above: list[Failing] = []
+        for name in sorted(
+            (each for each in failing if subject in below[each]), key=lambda each: len(below[each])
+        ):
+            # Failures can multiply at each hop, so a far caller is accounted for through the nearer ones.
+            nearer = (each for each in (own, *above) if each.subject in below[name])
+            if any(_accounts_for(view, each, failing[name]) for each in nearer):
+                above.append(failing[name])
         if own.spans or is_worth_mention(view, _chance(own, above)):
-            traced = (each for each in calling if failure_shares(view, each).rose)
-            affected = tuple(sorted({*(each.subject for each in above), *traced}))
-            origin = FailureOrigin(own, affected, _doubt(view, own, above))
+            traced = (each for each in dependents(view, subject) if failure_shares(view, each).rose)
+            guessed = () if graph else _may_feel(view, own)
+            affected = tuple(sorted({*(each.subject for each in above), *traced, *guessed}))
+            origin = FailureOrigin(own, affected, _doubt(view, own, above) or _rivalled(view, own, roots))
             explained = max(_failures_a_second(view, each) for each in (own, *above))
-            if not graph and own.ratio:
-                # Failures are diluted on their way up, so with no calls known the largest share is deepest.
-                explained = own.ratio.added
-            ranked.append(((bool(origin.doubt), -explained, joint_chance(own.chances)), origin))
+            share = max((each.ratio.added for each in (own, *above) if each.ratio), default=0.0)
+            ranked.append(((bool(origin.doubt), -explained, -share, joint_chance(own.chances)), origin))
     return [origin for _, origin in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _below(view: View, caller: Failing, failing: dict[Subject, Failing]) -> set[Subject]:
+    """The failing workloads that it calls, or where no calls are known, that it seems to."""
+    if graph := call_graph(view):
+        return reachable(graph, [caller.subject]) & failing.keys() - {caller.subject}
+    return {
+        name for name, each in failing.items() if each is not caller and _seems_deeper(view, each, caller)
+    }
+
+
+def _seems_deeper(view: View, callee: Failing, caller: Failing) -> bool:
+    if not _fail_alike(view, callee, caller):
+        return _concentration(view, callee) > _concentration(view, caller)
+    # A caller takes as long as its callee and then some.
+    timed = measured_latencies(view)
+    if callee.subject in timed and caller.subject in timed:
+        return timed[callee.subject].usual < timed[caller.subject].usual
+    return False
+
+
+def _concentration(view: View, failing: Failing) -> float:
+    """On their way up, failures are diluted, or several of them make one. Either makes this smaller."""
+    return failing.ratio.added * (_failures_a_second(view, failing) or 1) if failing.ratio else 0.0
+
+
+def _fail_alike(view: View, one: Failing, other: Failing) -> bool:
+    less, more = sorted(_concentration(view, each) for each in (one, other))
+    return 0 < more <= less * view.thresholds["failures_alike_ratio"]
+
+
+def _rivalled(view: View, own: Failing, roots: list[Failing]) -> str:
+    for other in () if call_graph(view) else roots:
+        if other is not own and _fail_alike(view, own, other):
+            return f"{other.subject.name} fails about as much, and it is not known which calls which."
+    return ""
 
 
 def _accounts_for(view: View, callee: Failing, caller: Failing) -> bool:
@@ -152,6 +194,8 @@ def _accounts_for(view: View, callee: Failing, caller: Failing) -> bool:
         return False
     if (own := _failures_a_second(view, callee)) and (passed_on := _failures_a_second(view, caller)):
         return own >= view.thresholds["callee_failures_share"] * passed_on
+    if callee.ratio and caller.ratio and not callee.spans:
+        return callee.ratio.added >= view.thresholds["callee_failures_share"] * caller.ratio.added
     if caller.early_end and callee.early_end and not (callee.ratio or callee.spans):
         return callee.early_end.shares.hits_since >= caller.early_end.shares.hits_since / 2
     return True
@@ -159,7 +203,7 @@ def _accounts_for(view: View, callee: Failing, caller: Failing) -> bool:
 
 def _failures_a_second(view: View, failing: Failing) -> float:
     """Those that have been added. Zero if it is not known."""
-    rate = rise_of(view, _traffic(view, failing.subject))
+    rate = rise_of(view, traffic_of(view, failing.subject))
     if failing.stopped and rate:
         return rate.level
     return failing.ratio.added * rate.level if failing.ratio and rate else 0.0
@@ -170,20 +214,31 @@ def _chance(own: Failing, above: list[Failing]) -> float:
     return joint_chance([*own.chances, *confirming[:1]])
 
 
+def _may_feel(view: View, own: Failing) -> Iterator[Subject]:
+    """Callers that dilute its failures, or have many of their own, show them too faintly to count alone."""
+    limits = view.thresholds
+    for caller in may_call(view, own.subject):
+        ratio = failure_ratios(view).get(caller)
+        if ratio and ratio.added > 0 and not has_risen(view, ratio):
+            faint = Failing(caller, ratio, None, None)
+            fits = (
+                own.ratio and _accounts_for(view, own, faint) and ratio.added >= limits["failed_added_share"]
+            )
+            if fits or ratio.chance <= limits["lead_chance"]:
+                yield caller
+
+
 def _doubt(view: View, own: Failing, above: list[Failing]) -> str:
     name, measured = own.subject.name, failure_ratios(view)
     if not (own.ratio or own.spans or any(caller.ratio for caller in above)):
         return f"Requests take a different path at {name}, but none is seen to fail."
     if not is_beyond_chance(view, _chance(own, above)):
         return f"There are too few samples to tell the failures at {name} from chance."
-    # A caller that dilutes the failures may show them too faintly to count by itself.
-    faint = (
-        each
-        for each in dependents(view, own.subject)
-        if (ratio := measured.get(each)) and ratio.added > 0 and not has_risen(view, ratio)
-        if ratio.chance <= view.thresholds["lead_chance"]
-    )
-    if not is_on_path(view, own.subject, [*(caller.subject for caller in above), *faint], measured):
+    lone = own.ratio and len(own.chances) == 1 and not above
+    if own.ratio and lone and not own.ratio.by(view.thresholds["failures_lone_ratio"]):
+        return f"The rise at {name} is small, and nothing else confirms it."
+    affected = [*(caller.subject for caller in above), *_may_feel(view, own)]
+    if not is_on_path(view, own.subject, affected, measured):
         return f"The alerting service does not fail together with {name}."
     traced = bool(split_at_alert(view, visits(view).get(own.subject, ()))[1])
     called = call_graph(view).get(own.subject, frozenset())

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from sreagent.analysis.findings import millis
 from sreagent.analysis.metrics.alert_rules import still_firing
 from sreagent.analysis.metrics.rise import Rise
-from sreagent.analysis.network.call_graph import call_graph, callers
+from sreagent.analysis.network.call_graph import call_graph, callers, dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.traces.timing import transit_times
 from sreagent.analysis.view import View
@@ -39,6 +39,13 @@ def is_over(view: View, rise: Rise) -> bool:
 def _has_cleared(view: View) -> bool:
     """Whoever brings a resolved alert asks what it was."""
     return not any(alert.resolved_at for alert in view.page.alerts) and still_firing(view) is False
+
+
+def may_call(view: View, suspect: Subject) -> tuple[Subject, ...]:
+    """Its callers, near and far. Where no calls are known, what the alert names may be one."""
+    if call_graph(view):
+        return dependents(view, suspect)
+    return tuple(each for each in view.target.focus_of(Scope.WORKLOAD) if each != suspect)
 
 
 def is_on_path(

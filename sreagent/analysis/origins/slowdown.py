@@ -10,12 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sreagent.analysis.metrics.latency import Latency, latencies
+from sreagent.analysis.metrics.latency import Latency, measured_latencies
 from sreagent.analysis.metrics.resources import Cpu, Surge, cpu_use, surges
-from sreagent.analysis.metrics.rise import Rise, joint_chance
+from sreagent.analysis.metrics.rise import Rise, joint_chance, rise_of
+from sreagent.analysis.metrics.signals import traffic_of
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
 from sreagent.analysis.origins.failures import failure_origins
-from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention
+from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention, may_call
 from sreagent.analysis.traces.timing import Call, OwnTime, own_times, span_latency, transit_times
 from sreagent.analysis.traces.visits import visits
 from sreagent.analysis.view import MissingData, View, minutes
@@ -115,14 +116,6 @@ class SlowOrigin:
         return self.suspect.added or max((caller.added for caller in self.callers), default=0.0)
 
 
-def measured_latencies(view: View) -> dict[Subject, Latency]:
-    found: dict[Subject, Latency] = {}
-    for namespace in in_scope(view):
-        with suppress(MissingData):
-            found |= latencies(view.branch(), namespace)
-    return found
-
-
 def origins(view: View) -> list[SlowOrigin]:
     """The likeliest comes first."""
     return view.derived(_origins, in_scope(view))
@@ -205,7 +198,9 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
         echoes = tuple(suspects[each] for each in sorted(below.get(root.subject, ())))
         if is_worth_mention(view, joint_chance(_chances(view, root, slowed))) and not _is_jitter(view, root):
             doubt = _doubt(view, root, slowed)
-            found.append(SlowOrigin(root, (*slowed, *_traced_callers(view, root, slowed)), echoes, doubt))
+            guessed = () if call_graph(view) else map(Suspect, _may_feel(view, root))
+            waiting = (*slowed, *_traced_callers(view, root, slowed), *guessed)
+            found.append(SlowOrigin(root, waiting, echoes, doubt))
     found = [_beside_larger(view, origin, found) for origin in found]
     found.sort(key=lambda origin: (bool(origin.doubt), -_origin_weight(view, origin)))
     return list(_distinct(found))
@@ -261,6 +256,8 @@ def _accounts_for(view: View, callee: Suspect, caller: Suspect, *, far: bool = F
         near = far or callee.subject in call_graph(view).get(caller.subject, ())
         unseen = callee.subject not in measured_latencies(view) and callee.subject not in visits(view)
         return near and not caller.strains and (unseen or bool(callee.saturated and not caller.is_traced))
+    if _is_rarely_called(view, callee, caller):
+        return False
     proven = is_beyond_chance(view, joint_chance(callee.chances))
     if callee.saturated and not caller.saturated:
         return callee.added >= limits["callee_median_share"] * caller.added
@@ -279,6 +276,16 @@ def _accounts_for(view: View, callee: Suspect, caller: Suspect, *, far: bool = F
         callee.median_added >= share * caller.added
         or callee.added >= limits["callee_tail_share"] * caller.added
     )
+
+
+def _is_rarely_called(view: View, callee: Suspect, caller: Suspect) -> bool:
+    """Too few requests wait for it to move a percentile, and not for so long that they hold up the rest."""
+    few, many = (rise_of(view, traffic_of(view, each.subject)) for each in (callee, caller))
+    if not (few and many and few.peak) or callee.is_traced:
+        return False
+    share = view.thresholds["rare_call_share"]
+    calls, requests = max(few.baseline, few.peak), min(many.baseline, many.level)
+    return calls < share * requests and calls * callee.added < requests * caller.added / 2
 
 
 def _with_shared_callee(view: View, roots: list[Suspect], suspects: dict[Subject, Suspect]) -> list[Suspect]:
@@ -350,16 +357,24 @@ def _is_brief(view: View, rise: Rise) -> bool:
 def _may_feel(view: View, suspect: Suspect) -> Iterator[Subject]:
     """Callers whose latency has risen by a fair share of its delay, though within their own noise."""
     measured, least = measured_latencies(view), view.thresholds["callee_median_share"] * suspect.added
-    for caller in dependents(view, suspect.subject):
+    for caller in may_call(view, suspect.subject):
         latency = measured.get(caller)
         if latency and not latency.slowed and any(rise.added >= least for rise in latency.measured.values()):
             yield caller
 
 
+def _has_slowed_the_paged(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> bool:
+    """A few milliseconds are no small matter to a fast service whose alert is about them."""
+    paged = (each.latency for each in (suspect, *slowed) if each.subject in view.target.focus)
+    ratio = view.thresholds["latency_lone_ratio"]
+    return any(rise.by(ratio) for latency in paged if latency for rise in latency.slowed.values())
+
+
 def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
     limits, name, chances = view.thresholds, suspect.subject.name, _chances(view, suspect, slowed)
     small = not _is_strained(view, suspect) and suspect.added < limits["latency_plain_added_ms"]
-    if not is_beyond_chance(view, joint_chance(chances) * (limits["small_rise_odds"] if small else 1)):
+    odds = limits["small_rise_odds"] if small and not _has_slowed_the_paged(view, suspect, slowed) else 1
+    if not is_beyond_chance(view, joint_chance(chances) * odds):
         return f"There are too few samples to tell the change at {name} from chance."
     measured = measured_latencies(view)
     if not suspect.delays:
