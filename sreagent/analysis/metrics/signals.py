@@ -96,6 +96,14 @@ def traffic_of(view: View, subject: Subject) -> Points:
     return optional(view, subject.namespace, "requests_per_second").get(subject.name, ())
 
 
+def request_rate(view: View, subject: Subject) -> Rise | None:
+    return view.derived(_request_rate, subject)
+
+
+def _request_rate(view: View, subject: Subject) -> Rise | None:
+    return rise_of(view, traffic_of(view, subject))
+
+
 def failures_of(view: View, workload: Workload) -> Rise | None:
     """The share of its requests that fail, while it has any."""
     success, traffic = (
@@ -119,7 +127,12 @@ def _chance_by_count(rise: Rise, failed: Points, rates: dict[float, float]) -> f
         counts, requests = since if at >= rise.since.timestamp() - 1 else before, rates.get(at, 0.0) * step
         counts[0] += min(1.0, max(0.0, share)) * requests
         counts[1] += requests
-    if not (0 < since[0] < MANY_FAILURES and 1 <= before[1] < 1e12 and since[1] < 1e12):
+    if not (
+        0 < since[0] < MANY_FAILURES
+        and before[0] < MANY_FAILURES**2
+        and 1 <= before[1] < 1e12
+        and since[1] < 1e12
+    ):
         return 0.0
     return chance_of(*(round(count) for count in (*before, *since)))
 

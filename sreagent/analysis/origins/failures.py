@@ -4,8 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sreagent.analysis.metrics.latency import measured_latencies
-from sreagent.analysis.metrics.rise import Rise, joint_chance, rise_of
-from sreagent.analysis.metrics.signals import failures_of, fall_of, has_collapsed, optional, traffic_of
+from sreagent.analysis.metrics.rise import Rise, joint_chance
+from sreagent.analysis.metrics.signals import (
+    failures_of,
+    fall_of,
+    has_collapsed,
+    optional,
+    request_rate,
+    traffic_of,
+)
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
 from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention, may_call
@@ -203,7 +210,7 @@ def _accounts_for(view: View, callee: Failing, caller: Failing) -> bool:
 
 def _failures_a_second(view: View, failing: Failing) -> float:
     """Those that have been added. Zero if it is not known."""
-    rate = rise_of(view, traffic_of(view, failing.subject))
+    rate = request_rate(view, failing.subject)
     if failing.stopped and rate:
         return rate.level
     return failing.ratio.added * rate.level if failing.ratio and rate else 0.0
@@ -234,7 +241,7 @@ def _doubt(view: View, own: Failing, above: list[Failing]) -> str:
         return f"Requests take a different path at {name}, but none is seen to fail."
     if not is_beyond_chance(view, _chance(own, above)):
         return f"There are too few samples to tell the failures at {name} from chance."
-    lone = own.ratio and len(own.chances) == 1 and not above
+    lone = len(own.chances) == 1 and not above
     if own.ratio and lone and not own.ratio.by(view.thresholds["failures_lone_ratio"]):
         return f"The rise at {name} is small, and nothing else confirms it."
     affected = [*(caller.subject for caller in above), *_may_feel(view, own)]

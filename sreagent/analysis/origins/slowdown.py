@@ -12,8 +12,8 @@ from datetime import datetime
 
 from sreagent.analysis.metrics.latency import Latency, measured_latencies
 from sreagent.analysis.metrics.resources import Cpu, Surge, cpu_use, surges
-from sreagent.analysis.metrics.rise import Rise, joint_chance, rise_of
-from sreagent.analysis.metrics.signals import traffic_of
+from sreagent.analysis.metrics.rise import Rise, joint_chance
+from sreagent.analysis.metrics.signals import request_rate
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
 from sreagent.analysis.origins.failures import failure_origins
 from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention, may_call
@@ -280,7 +280,7 @@ def _accounts_for(view: View, callee: Suspect, caller: Suspect, *, far: bool = F
 
 def _is_rarely_called(view: View, callee: Suspect, caller: Suspect) -> bool:
     """Too few requests wait for it to move a percentile, and not for so long that they hold up the rest."""
-    few, many = (rise_of(view, traffic_of(view, each.subject)) for each in (callee, caller))
+    few, many = (request_rate(view, each.subject) for each in (callee, caller))
     if not (few and many and few.peak) or callee.is_traced:
         return False
     share = view.thresholds["rare_call_share"]

@@ -107,9 +107,7 @@ class _Search:
         for clue in clues.machines:
             if self._follow_machine(clue, namespace, clues.of_a_node):
                 return
-        for clue in clues.objects:
-            if namespace and clue.kind in ("services", "app") and self._take_measured(clue, namespace):
-                return
+        self._take_measured(clues, namespace)
 
     def follow_words(self, words: list[str]) -> None:
         stated = bool(self.namespaces)
@@ -224,11 +222,14 @@ class _Search:
         self.focus |= dict.fromkeys(Subject.workload(namespace, name) for name in names)
         return bool(names)
 
-    def _take_measured(self, clue: Clue, namespace: str) -> bool:
+    def _take_measured(self, clues: Clues, namespace: str) -> None:
         """A service with no pod to be seen may still have request metrics."""
-        names = sorted(name for name in served_names(self.view, namespace) if name.lower() == clue.name)
-        self.focus |= dict.fromkeys(Subject.workload(namespace, name) for name in names)
-        return bool(names)
+        for clue in clues.objects:
+            if namespace and clue.kind in ("services", "app") and not self.focus:
+                names = sorted(
+                    each for each in served_names(self.view, namespace) if each.lower() == clue.name
+                )
+                self.focus |= dict.fromkeys(Subject.workload(namespace, name) for name in names)
 
     def _follow_machine(self, clue: Clue, namespace: str, of_a_node: bool) -> bool:
         host = directory.host_of(clue.name)
