@@ -87,7 +87,7 @@ class Row:
             return False
         wanted, named = self.truth.object, candidate.subject
         in_place = not named.namespace or wanted.namespace in ("", named.namespace)
-        return wanted.name in ("", named.name) and in_place
+        return wanted.name in ("", named.name.lower()) and in_place
 
     @property
     def expected(self) -> str:

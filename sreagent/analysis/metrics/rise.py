@@ -68,9 +68,9 @@ def alert_start(view: View) -> float:
 
 
 def rise_of(view: View, points: Points, floor: float = 0.0) -> Rise | None:
-    """Of a time series, where less than `floor` is as good as zero. None with no sample since the alert."""
+    """Of a time series, where less than `floor` is as good as zero. None if it ends before the alert."""
     split = bisect_left(points, (alert_start(view),))
-    if split == len(points) or len(points) < 2 * LEVEL_POINTS:
+    if len(points) < 2 * LEVEL_POINTS or not reaches_alert(view, points):
         return None
     split = min(split, len(points) - LEVEL_POINTS)
     if split < LEVEL_POINTS:
@@ -78,16 +78,22 @@ def rise_of(view: View, points: Points, floor: float = 0.0) -> Rise | None:
     size = max(1, min(len(points) // MOST_POINTS, (len(points) - split) // FEWEST_SINCE, split // 4))
     before, since = (_averaged(part, size) for part in (points[:split], points[split:]))
     rise = compare(view, before, since, floor)
-    if rise.is_clear() or not _is_sparse(view, points):
+    if rise.is_clear() or not _long_step(view, points):
         return rise
     latest = compare(view, points[:-1], points[-1:], floor)
     return latest if latest.is_clear() and latest.by(DRIFT_REACH * 2) else rise
 
 
-def _is_sparse(view: View, points: Points) -> bool:
-    """Each sample sums up so many minutes that the latest alone is a level."""
-    step = median(later[0] - earlier[0] for earlier, later in pairwise(points))
-    return step >= minutes(view, "level_minutes").total_seconds()
+def reaches_alert(view: View, points: Points) -> bool:
+    """Where samples are minutes apart, the one that set off the alert may still be the latest."""
+    early = alert_start(view) - points[-1][0]
+    return early <= 0 or early <= _long_step(view, points)
+
+
+def _long_step(view: View, points: Points) -> float:
+    """The seconds between samples, if each sums up so many minutes that it is a level by itself, or zero."""
+    step = median([later[0] - earlier[0] for earlier, later in pairwise(points)] or [0.0])
+    return step if step >= minutes(view, "level_minutes").total_seconds() else 0.0
 
 
 def compare(view: View, before: Points, since: Points, floor: float = 0.0) -> Rise:

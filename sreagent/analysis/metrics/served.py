@@ -1,6 +1,7 @@
 """The services that request metrics know of, whether or not they run in the cluster."""
 
-from sreagent.analysis.view import View, minutes, onset
+from sreagent.analysis.metrics.rise import reaches_alert
+from sreagent.analysis.view import View
 
 _SIGNALS = ("success_ratio", "latency_p50_ms", "latency_p90_ms", "latency_p95_ms", "latency_mean_ms")
 
@@ -11,10 +12,7 @@ def served_names(view: View, namespace: str) -> frozenset[str]:
 
 
 def _served_names(view: View, namespace: str) -> frozenset[str]:
-    lately = min(onset(view), view.now - minutes(view, "unit_sample_stale_minutes")).timestamp()
     series = (each for signal in _SIGNALS for each in view.signal(f"service:{signal}", namespace) or ())
-    names = {
-        each.labels.get("service", "") for each in series if each.points and each.points[-1][0] >= lately
-    }
+    current = (each for each in series if each.points and reaches_alert(view, each.points))
     # A mesh files what it cannot place under "unknown".
-    return frozenset(names - {"", "unknown"})
+    return frozenset(each.labels.get("service", "") for each in current) - {"", "unknown"}

@@ -194,7 +194,7 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
     for root in _with_shared_callee(view, roots, suspects):
         calling = set(dependents(view, root.subject))
         above = [each for name, each in suspects.items() if name in calling or root.subject in below[name]]
-        slowed = tuple(each for each in above if each.delays and _accounts_for(view, root, each, far=True))
+        slowed = _slowed_by(view, root, above, below)
         echoes = tuple(suspects[each] for each in sorted(below.get(root.subject, ())))
         if is_worth_mention(view, joint_chance(_chances(view, root, slowed))) and not _is_jitter(view, root):
             doubt = _doubt(view, root, slowed)
@@ -204,6 +204,18 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
     found = [_beside_larger(view, origin, found) for origin in found]
     found.sort(key=lambda origin: (bool(origin.doubt), -_origin_weight(view, origin)))
     return list(_distinct(found))
+
+
+def _slowed_by(
+    view: View, root: Suspect, above: list[Suspect], below: dict[Subject, set[Subject]]
+) -> tuple[Suspect, ...]:
+    """A delay can multiply at each hop, so a far caller is accounted for through the nearer ones."""
+    slowed: list[Suspect] = []
+    for caller in sorted((each for each in above if each.delays), key=lambda each: len(below[each.subject])):
+        nearer = (each for each in slowed if each.subject in below[caller.subject])
+        if any(_accounts_for(view, each, caller, far=True) for each in (root, *nearer)):
+            slowed.append(caller)
+    return tuple(each for each in above if each in slowed)
 
 
 def _below(view: View, caller: Suspect, suspects: dict[Subject, Suspect]) -> set[Subject]:
@@ -347,11 +359,11 @@ def _is_partial(view: View, suspect: Suspect, series: Latency | None) -> bool:
 
 
 def _is_brief(view: View, rise: Rise) -> bool:
-    """Where samples are minutes apart, a few are a long time."""
-    times, long = rise.high_times, minutes(view, "level_minutes").total_seconds()
-    return len(times) < view.thresholds["latency_lone_samples"] and not (
-        times and times[-1] - times[0] >= long
-    )
+    """Where samples are minutes apart, a few are a long time: each stands for the time since the last."""
+    times = rise.high_times
+    lasted = (times[-1] - times[0]) * len(times) / (len(times) - 1) if len(times) > 1 else 0.0
+    few = len(times) < view.thresholds["latency_lone_samples"]
+    return few and lasted < minutes(view, "level_minutes").total_seconds()
 
 
 def _may_feel(view: View, suspect: Suspect) -> Iterator[Subject]:
