@@ -19,7 +19,7 @@ from sreagent.contracts.record import record
 LEVEL_POINTS = 2
 # A denser series is averaged down to about this many points, of which this many stay since the alert.
 MOST_POINTS, FEWEST_SINCE = 60, 10
-# Where the order of the samples is likelier than the first, their size alone gives no more than the second.
+# Where the order of the samples is likelier than the first, a brief rise gives no more than the second.
 UNUSUAL_ORDER, SIZE_ALONE = 0.05, 0.003
 # A series does not drift to this many times its earlier record.
 DRIFT_REACH = 1.75
@@ -224,4 +224,5 @@ def _chance(view: View, points: Points, start: int, floor: float, tries: int) ->
     # Order alone ignores size. Even in a heavy tail, ten times the earlier record is ten times as rare,
     # and as rare again if it outlasts a rate window.
     lasted = points[above[-1]][0] - points[above[0]][0] >= minutes(view, "level_minutes").total_seconds()
-    return max(chance * (record / level) ** (1 + lasted), 0.0 if chance <= UNUSUAL_ORDER else SIZE_ALONE)
+    by_size = chance * (record / level) ** (1 + lasted)
+    return by_size if lasted or chance <= UNUSUAL_ORDER else max(by_size, SIZE_ALONE)

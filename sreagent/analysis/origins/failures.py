@@ -148,7 +148,7 @@ def _failure_origins(view: View, _namespaces: tuple[str, ...]) -> list[FailureOr
             nearer = (each for each in (own, *above) if each.subject in below[name])
             if any(_accounts_for(view, each, failing[name]) for each in nearer):
                 above.append(failing[name])
-        if own.spans or is_worth_mention(view, _chance(own, above)):
+        if own.spans or is_worth_mention(view, _chance(own, above), [each.subject for each in (own, *above)]):
             traced = (each for each in dependents(view, subject) if failure_shares(view, each).rose)
             guessed = () if graph else _may_feel(view, own)
             affected = tuple(sorted({*(each.subject for each in above), *traced, *guessed}))

@@ -21,8 +21,10 @@ def is_beyond_chance(view: View, chance: float) -> bool:
     return chance * _places(view) <= view.thresholds["verdict_chance"]
 
 
-def is_worth_mention(view: View, chance: float) -> bool:
-    return chance * _places(view) <= view.thresholds["lead_chance"]
+def is_worth_mention(view: View, chance: float, suffering: Collection[Subject] = ()) -> bool:
+    """A rise that reaches what the alert names was not picked from among all the workloads."""
+    paged = any(each in view.target.focus for each in suffering)
+    return chance * (FEWEST_PLACES if paged else _places(view)) <= view.thresholds["lead_chance"]
 
 
 def _places(view: View) -> int:

@@ -196,7 +196,11 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
         above = [each for name, each in suspects.items() if name in calling or root.subject in below[name]]
         slowed = _slowed_by(view, root, above, below)
         echoes = tuple(suspects[each] for each in sorted(below.get(root.subject, ())))
-        if is_worth_mention(view, joint_chance(_chances(view, root, slowed))) and not _is_jitter(view, root):
+        chance, suffering = (
+            joint_chance(_chances(view, root, slowed)),
+            [each.subject for each in (root, *slowed)],
+        )
+        if is_worth_mention(view, chance, suffering) and not _is_jitter(view, root):
             doubt = _doubt(view, root, slowed)
             guessed = () if call_graph(view) else map(Suspect, _may_feel(view, root))
             waiting = (*slowed, *_traced_callers(view, root, slowed), *guessed)
