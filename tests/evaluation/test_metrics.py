@@ -75,6 +75,11 @@ def test_a_namesake_in_another_namespace_is_wrong_when_the_label_says_where():
     assert not Row(Case("case", Path(), label), FOUND).correct
 
 
+def test_a_name_with_capitals_meets_its_label_which_is_read_in_lower_case():
+    label = Label(True, "slow-workload", Culprit("checkoutapi"))
+    assert Row(Case("case", Path(), label), answer("fault", ("slow-workload", "CheckoutApi"))).correct
+
+
 def test_the_resolver_must_choose_every_labelled_skill():
     routed = answer("fault", RIGHT, skills=("memory", "general"))
     rows = [fault(routed, skills=("memory",)), fault(routed, skills=("memory", "nodes")), fault(routed)]

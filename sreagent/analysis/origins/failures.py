@@ -139,24 +139,33 @@ def _failure_origins(view: View, _namespaces: tuple[str, ...]) -> list[FailureOr
     ]
     ranked = []
     for own in roots:
-        subject = own.subject
-        above: list[Failing] = []
-        for name in sorted(
-            (each for each in failing if subject in below[each]), key=lambda each: len(below[each])
-        ):
-            # Failures can multiply at each hop, so a far caller is accounted for through the nearer ones.
-            nearer = (each for each in (own, *above) if each.subject in below[name])
-            if any(_accounts_for(view, each, failing[name]) for each in nearer):
-                above.append(failing[name])
+        subject, above = own.subject, _failed_by(view, own, failing, below)
         if own.spans or is_worth_mention(view, _chance(own, above), [each.subject for each in (own, *above)]):
             traced = (each for each in dependents(view, subject) if failure_shares(view, each).rose)
-            guessed = () if graph else _may_feel(view, own)
+            rivals = [] if graph else [each.subject for each in roots if _fail_alike(view, own, each)]
+            guessed = () if graph else (*_may_feel(view, own), *rivals)
             affected = tuple(sorted({*(each.subject for each in above), *traced, *guessed}))
-            origin = FailureOrigin(own, affected, _doubt(view, own, above) or _rivalled(view, own, roots))
+            doubt = _doubt(view, own, above)
+            if rivals:
+                doubt = f"{rivals[0].name} fails about as much, and it is not known which calls which."
+            origin = FailureOrigin(own, affected, doubt)
             explained = max(_failures_a_second(view, each) for each in (own, *above))
             share = max((each.ratio.added for each in (own, *above) if each.ratio), default=0.0)
             ranked.append(((bool(origin.doubt), -explained, -share, joint_chance(own.chances)), origin))
     return [origin for _, origin in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _failed_by(
+    view: View, root: Failing, failing: dict[Subject, Failing], below: dict[Subject, set[Subject]]
+) -> list[Failing]:
+    """Failures can multiply at each hop, so a far caller is accounted for through the nearer ones."""
+    above: list[Failing] = []
+    calling = (name for name in failing if root.subject in below[name])
+    for name in sorted(calling, key=lambda each: len(below[each])):
+        nearer = (each for each in (root, *above) if each.subject in below[name])
+        if any(_accounts_for(view, each, failing[name]) for each in nearer):
+            above.append(failing[name])
+    return above
 
 
 def _below(view: View, caller: Failing, failing: dict[Subject, Failing]) -> set[Subject]:
@@ -185,14 +194,7 @@ def _concentration(view: View, failing: Failing) -> float:
 
 def _fail_alike(view: View, one: Failing, other: Failing) -> bool:
     less, more = sorted(_concentration(view, each) for each in (one, other))
-    return 0 < more <= less * view.thresholds["failures_alike_ratio"]
-
-
-def _rivalled(view: View, own: Failing, roots: list[Failing]) -> str:
-    for other in () if call_graph(view) else roots:
-        if other is not own and _fail_alike(view, own, other):
-            return f"{other.subject.name} fails about as much, and it is not known which calls which."
-    return ""
+    return one is not other and 0 < more <= less * view.thresholds["failures_alike_ratio"]
 
 
 def _accounts_for(view: View, callee: Failing, caller: Failing) -> bool:
