@@ -9,6 +9,7 @@ from sreagent.contracts.recovery import CriterionKind, CriterionResult, Recovery
 from sreagent.contracts.session import Phase
 from sreagent.contracts.target import Subject
 from tests.support.cases import workload
+from tests.support.objects import thing
 from tests.support.signals import ago
 from tests.support.views import NOW, view_with
 
@@ -55,6 +56,16 @@ def test_one_slow_answer_among_fast_ones_is_no_relapse(slow_at, over):
 def test_what_cannot_be_read_does_not_hold():
     assert holds(CriterionKind.LOG, FAILED) is None
     assert holds(CriterionKind.PODS, "Job", objects=[], unseen=("jobs",)) is None
+
+
+@pytest.mark.parametrize(
+    ("ended", "running", "over"), [(30, True, False), (0.2, True, True), (30, False, True)]
+)
+def test_an_old_success_does_not_vouch_for_a_run_that_has_not_ended(ended, running, over):
+    owner = {"ownerReferences": [{"kind": "CronJob", "name": "checkout"}]}
+    runs = [thing("Job", "checkout-1", metadata=owner, status={"completionTime": ago(ended)})]
+    runs += [thing("Job", "checkout-2", metadata=owner, age=5)] * running
+    assert holds(CriterionKind.PODS, "CronJob", objects=[thing("CronJob", "checkout"), *runs]) is over
 
 
 def test_pods_must_be_ready_and_a_deleted_deployment_is_no_recovery():

@@ -108,7 +108,7 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
     if healthy:
         headline = f"No fault was found: {healthy[0].finding.summary}"
         return Judgement(Verdict.NO_FAULT, Status.HYPOTHESIS, headline, candidates, _ids(healthy))
-    headline = "Found no cause, and no proof that the alert is false."
+    headline = "Found no cause, and no proof that nothing is wrong."
     heartbeats = [item.finding.summary for item in cited if item.origin == "heartbeat"]
     if heartbeats and len(view.page.alerts) == 1:
         headline = heartbeats[0]

@@ -22,7 +22,7 @@ from sreagent.analysis.metrics.signals import by_workload, is_fresh
 from sreagent.analysis.registry import all_checks, run_check
 from sreagent.analysis.view import MissingData, View, need
 from sreagent.contracts.alert import Alert
-from sreagent.contracts.clock import short_duration, short_time
+from sreagent.contracts.clock import parse_time, short_duration, short_time
 from sreagent.contracts.finding import Stance
 from sreagent.contracts.reading import Completeness
 from sreagent.contracts.recovery import CriterionKind, CriterionResult, RecoveryCriterion
@@ -180,7 +180,11 @@ def _pods(view: View, criterion: RecoveryCriterion) -> CriterionResult:
     if workload.kind in jobs.BATCH_KINDS:
         if failed := jobs.failed_run(workload):
             return CriterionResult(criterion, False, f"its last run, {name_of(failed)}, failed")
-        ended = not all(map(jobs.is_running, workload.jobs)) or not workload.jobs
+        # An old success says nothing of the present run, but a busy CronJob is never without one.
+        ends = filter(None, (parse_time(dig(job, "status", "completionTime")) for job in workload.jobs))
+        ended = not any(map(jobs.is_running, workload.jobs)) or any(
+            view.now - end < _quiet(view) for end in ends
+        )
         return CriterionResult(criterion, ended, "no failed run" if ended else "it is still running")
     if workload.kind == "Pod" and not is_live(workload.pods[0]):
         phase = dig(workload.pods[0], "status", "phase")
