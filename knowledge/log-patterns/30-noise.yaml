@@ -14,6 +14,10 @@
     client prematurely closed, context canceled, tls handshake error from, could not receive data from client,
     incomplete startup packet, "aborted connection*got an error reading", unexpected eof on client]
 - noise: true
+  means: It cannot look for a newer version of itself, or report its usage, which costs no request.
+  pattern: [update check failed, version check failed, to check for updates, checking for updates, send usage stats,
+    send usage report]
+- noise: true
   means: Something is deprecated, and still works.
   pattern: [deprecat, experimentalwarning, futurewarning, will be removed in]
 - noise: true

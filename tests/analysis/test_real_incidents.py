@@ -73,6 +73,19 @@ def test_a_scale_down_answers_only_where_the_pods_went(workspace, words, clear):
     assert ("scaled from 4 to 2" in result.judgement.headline) is clear
 
 
+@pytest.mark.parametrize(
+    ("words", "clear"),
+    [
+        ("our quota is full, is anything blocked?", True),
+        ("the quota refuses my new claim, is anything else blocked?", False),
+    ],
+)
+def test_a_full_quota_that_blocks_no_workload_answers_only_a_question(workspace, words, clear):
+    snapshot = paths.bundled("evals", "real", "apps-4", "choir-quota-is-exactly-used", "snapshot")
+    result = triage(workspace, TriageRequest(words, snapshot, namespace="choir"), lambda _event: None)
+    assert (result.judgement.verdict == "no_fault") is clear
+
+
 def test_runs_that_skip_their_work_outweigh_one_failed_request(workspace):
     judgement = judged(workspace, "apps-3/bakery-export-finds-a-stale-lock")
     assert (judgement.verdict, judgement.candidates[0].subject.name) == ("fault", "oven-feed")

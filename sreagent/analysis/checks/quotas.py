@@ -31,6 +31,7 @@ from sreagent.analysis.kube.quantity import GIBIBYTE, parse_quantity, show_quant
 from sreagent.analysis.kube.quotas import QuotaLimit, claim_charge, covers, limits_of, pod_charge
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
+from sreagent.analysis.scope.complaint import only_suspects
 from sreagent.contracts.record import record
 
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: (\S+), limited: ([^\s\]]*\w)")
@@ -192,9 +193,15 @@ def _fullness(view: View, namespace: str, limits: list[QuotaLimit]) -> Iterator[
         for limit in limits
         if limit.used and limit.used >= limit.hard * view.thresholds["quota_tight_ratio"]
     ]
+    asked = only_suspects(view, r"failing|broken|blocked|affected|problem", r"quota.*(?:100 ?%|full|used up)")
+    workloads = inventory(view, namespace).workloads
+    harmless = asked and not suspects(view, namespace) and not any(lacks_pods(view, one) for one in workloads)
     for limit in tight:
         proof, facts = (_line(limit),), _facts(limit)
-        if name_of(limit.quota) in named and (not resources or limit.resource in resources):
+        if harmless:
+            summary = f"The quota {limit}, so it will refuse more. Every workload has the pods that it wants."
+            yield Finding(subject, Stance.HEALTHY, summary, proof=proof, facts=facts | {"about": "quota"})
+        elif name_of(limit.quota) in named and (not resources or limit.resource in resources):
             summary = f"The quota {limit}; nothing that it has refused can be seen yet."
             yield Finding(subject, Stance.FOR, summary, limit.cause, proof=proof, facts=facts)
         elif limit.left <= 0 and limit.cause in ("quota-services-exceeded", "quota-storage-exceeded"):

@@ -34,7 +34,7 @@ from sreagent.analysis.changes.onsets import (
 )
 from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.logs.anomalies import unusual_errors
+from sreagent.analysis.logs.anomalies import new_warnings, unusual_errors
 from sreagent.analysis.logs.database_clients import calling, locate
 from sreagent.analysis.logs.hosts import mentions
 from sreagent.analysis.logs.origins import consumers, is_broker
@@ -75,7 +75,7 @@ def _onset_at_callers(view: View, rollout: Rollout) -> Onset | None:
     lines = [
         line
         for caller in calling(view, workload)
-        for line in unusual_errors(view, caller)
+        for line in (*unusual_errors(view, caller), *new_warnings(view, caller))
         if (created_at(line.log.pod) or view.now) < rollout.at - CLOCK_SLACK
         and rollout.at - CLOCK_SLACK <= line.since <= soon
         and _is_refusal(view, line, workload)

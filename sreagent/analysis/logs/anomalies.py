@@ -11,6 +11,7 @@ from itertools import takewhile
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.logs.backlogs import drained
 from sreagent.analysis.logs.course import (
+    REPEATS,
     TRAFFIC_ENTRIES,
     Course,
     Trend,
@@ -23,10 +24,11 @@ from sreagent.analysis.logs.hosts import callees_in
 from sreagent.analysis.logs.isolated import why_isolated, work_that_ended
 from sreagent.analysis.logs.lines import Level, message_of
 from sreagent.analysis.logs.novelty import is_foreign_news, looks_like_a_failure
-from sreagent.analysis.logs.outcomes import COSTS_NOTHING, Harmless, is_grave, why_harmless
+from sreagent.analysis.logs.outcomes import COSTS_NOTHING, Harmless, answer_to, is_grave, why_harmless
 from sreagent.analysis.logs.routine import is_doubtful
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
+from sreagent.analysis.logs.superseded import remedy_of, working_leader
 from sreagent.analysis.logs.weights import (
     MESSAGES_JUDGED,
     NEAR_ENTRIES,
@@ -68,6 +70,13 @@ def unusual_errors(view: View, workload: Workload) -> list[Anomaly]:
         if found.weight >= Weight.FAIR and found.message.level >= Level.ERROR and not found.course.ended
     ]
     return errors if sum(found.count for found in errors) >= view.thresholds["log_error_lines"] else []
+
+
+def new_warnings(view: View, workload: Workload) -> list[Anomaly]:
+    """Those that go on, are many, and tell of more than slowness."""
+    strong = (one for one in anomalies_of(view, workload) if one.weight is Weight.STRONG and not one.slow)
+    enough = view.thresholds["log_error_lines"]
+    return [one for one in strong if one.message.level is Level.WARNING and one.count >= enough]
 
 
 def _namespace_anomalies(view: View, namespace: str) -> dict[str, list[Anomaly]]:
@@ -222,6 +231,10 @@ def _excused(view: View, judged: list[Anomaly]) -> list[Anomaly]:
 def _excuse(view: View, found: Anomaly) -> Harmless | None:
     if found.ended_work:
         return None
+    if working_leader(view, found):
+        return Harmless.STANDBY
+    if remedy_of(view, found):
+        return Harmless.PUT_RIGHT
     page, complaint = page_words(view), complaint_of(view)
     backlog, message = drained(view, found.log.workload), found.message
     of_the_backlog = backlog and (message in backlog.messages or message.last <= backlog.ended)
@@ -290,6 +303,13 @@ def _slowness(view: View, message: LogMessage) -> Course | None:
     return None if pattern and pattern.noise else replace(course, ended=_course(view, message).ended)
 
 
+def _is_one_failed_request(message: LogMessage) -> bool:
+    """Its request failed in a way that none has since, so it is not how the later ones fail."""
+    answer = answer_to(message.scan, message.entries[-1])
+    outcome = None if answer is None else message.scan.message_at[answer]
+    return outcome is not None and outcome.status >= 500 and outcome.total < REPEATS
+
+
 def _with_companions(view: View, judged: list[Anomaly]) -> list[Anomaly]:
     """A rare or new line, said as the errors began, weighs as much as they do: it may be their cause."""
     weight = max((found.weight for found in judged), default=Weight.BACKGROUND)
@@ -308,6 +328,8 @@ def _with_companions(view: View, judged: list[Anomaly]) -> list[Anomaly]:
         if is_noise(found.message) or course.recovered or over or not sudden:
             return False
         if not found.named and not course.fresh and (course.start > first.start + 3 or found.callees.inside):
+            return False
+        if not (found.named or course.fresh) and _is_one_failed_request(found.message):
             return False
         if has_clock(scan):
             close = -near * (10 if found.named else 1) <= course.since - first.since <= near

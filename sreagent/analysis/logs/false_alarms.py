@@ -18,8 +18,10 @@ from sreagent.analysis.logs.outcomes import (
     messages_of,
     outcomes,
 )
+from sreagent.analysis.logs.readings import reassuring_reading
 from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
 from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.superseded import remedy_of, working_leader
 from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.logs.wording import SETS_ASIDE, says_it_copes
 from sreagent.analysis.network.call_graph import dependents
@@ -39,6 +41,8 @@ _REASONS = {
     Harmless.HANDLED: "The errors are handled.",
     Harmless.CLIENTS_FAULT: "The errors are bad requests from clients, at their usual rate.",
     Harmless.NOISE: "The lines are as frequent as ever, and fail no request.",
+    Harmless.STANDBY: "It is on standby, and the leader does the work.",
+    Harmless.PUT_RIGHT: "It has recovered.",
     Harmless.ISOLATED: "It was an isolated failure.",
     Harmless.RESTARTED: "It restarted once, and has recovered.",
 }
@@ -51,7 +55,8 @@ def false_alarm(view: View) -> Iterator[Finding]:
     if not all(subject in reports for subject in near):
         return
     own = [reports[subject] for subject in dict.fromkeys(near)]
-    told = _excused_errors(view, own) or _drained_backlog(view, own) or _no_outage(view, own)
+    reasons = (_excused_errors, _drained_backlog, _no_outage, _normal_readings)
+    told = next(filter(None, (reason(view, own) for reason in reasons)), None)
     if told is None:
         return
     summary, proof = told
@@ -76,10 +81,13 @@ def _excused_errors(view: View, own: list[LogReport]) -> tuple[str, str] | None:
     )
     workload, last = line.log.workload, short_time(line.message.last, view.now)
     if line.excuse in (Harmless.HANDLED, *COSTS_NOTHING):
-        found, when = outcomes(view, workload, line.since), f"since {short_time(line.since, view.now)}"
+        found = outcomes(view, working_leader(view, line) or workload, line.since)
+        when = f"since {short_time(line.since, view.now)}"
     else:
         found = after_the_burst(view, workload, line.message)
         when = f"{'at' if line.count == 1 else 'until'} {last}"
+    if remedy := remedy_of(view, line):
+        when += f", and then “{remedy.excerpt}”"
     if line.excuse is None or not goes_well(view, found):
         return None
     work = count(found.succeeded, "successful request" if found.of_requests else "ordinary line")
@@ -97,6 +105,8 @@ def _is_what_the_page_saw(view: View, line: Anomaly) -> bool:
     in_time = (view.page.began or view.now) - line.message.last <= minutes(view, "log_ongoing_minutes")
     if presumes_harm(view) and line.excuse not in COSTS_NOTHING:
         return False
+    if line.excuse is Harmless.PUT_RIGHT:
+        return True
     if line.excuse is Harmless.OVER:
         # A line or two raise no error rate, but do set off an alert that is about those very lines.
         began = view.page.began
@@ -150,6 +160,14 @@ def _no_outage(view: View, own: list[LogReport]) -> tuple[str, str] | None:
     return summary, latest.excerpt
 
 
+def _normal_readings(view: View, own: list[LogReport]) -> tuple[str, str] | None:
+    asked = [report.workload for report in own if report.workload.subject in view.target.focus]
+    found = reassuring_reading(view, asked[0]) if len(asked) == 1 else None
+    if found is None or not all(_is_accounted_for(view, report, None) for report in own):
+        return None
+    return found[0], f"{asked[0].name}: {found[1].excerpt}"
+
+
 def _runs_as_usual(view: View, report: LogReport) -> bool:
     """It keeps refusing nothing but missing pages, and none of its regular lines is slow or has dwindled."""
     if any(line.course.trend is not Trend.RARE and line.message.status != 404 for line in report.anomalies):
@@ -184,6 +202,7 @@ def _is_accounted_for(
         starting = server and is_start_up(line.message) and not line.named
         if not (excused or line.is_harmless or starting or line.message in told):
             return False
+    told = [*told, *filter(None, (remedy_of(view, line) for line in report.anomalies))]
     ordinary = (one for one in messages_of(view, report.workload) if one.level is Level.INFO and not server)
     return not report.failing and all(
         is_routine(message, view.thresholds["log_slow_ms"])

@@ -37,6 +37,10 @@ class Harmless(Enum):
     CLIENTS_FAULT = auto()
     # Healthy services log it too, or each request that succeeds does.
     NOISE = auto()
+    # It waits for its turn, while the leader works.
+    STANDBY = auto()
+    # A later line says that what it warned of was put right.
+    PUT_RIGHT = auto()
     # One request or message failed, and its like has succeeded since.
     ISOLATED = auto()
     # It ended the container, once.
@@ -46,7 +50,7 @@ class Harmless(Enum):
 
 
 # These involve no failure of the workload's own.
-COSTS_NOTHING = (Harmless.CLIENTS_FAULT, Harmless.NOISE)
+COSTS_NOTHING = (Harmless.CLIENTS_FAULT, Harmless.NOISE, Harmless.STANDBY)
 
 
 @record
@@ -120,14 +124,15 @@ def _of_a_usual_line(
     few = 2 * course.count <= found.succeeded
     # Where only the lines are complained of, it is enough that every request succeeds.
     answered = found.of_requests and complaint_of(view) is Complaint.LINES
+    if answered and only_quotes_a_failure(message):
+        return Harmless.NOISE
     if says_it_copes(message) or _is_dealt_with_by_callers(view, log, course):
         return Harmless.HANDLED if few or answered else None
     if (message.pattern and message.pattern.cause) or message.level is Level.FATAL or message.status:
         return None
     if answered:
         remark = message.level < Level.ERROR and course.count >= 0.9 * found.succeeded
-        plain = (remark and not is_doubtful(message)) or only_quotes_a_failure(message)
-        noise = message.pattern.noise if message.pattern else plain
+        noise = message.pattern.noise if message.pattern else remark and not is_doubtful(message)
         return Harmless.NOISE if noise else Harmless.EVERYDAY if few or message.level < Level.ERROR else None
     return Harmless.EVERYDAY if few and not (echo or view.target.focus) else None
 
@@ -245,7 +250,7 @@ def answer_to(scan: Scan, entry: int) -> int | None:
 
 def _route(scan: Scan, entry: int) -> str:
     fields = fields_of(scan.statements(entry)[0])
-    return re.sub(r"\?.*|\d+", "", fields.get("path") or fields.get("route", ""))
+    return re.sub(r"\?.*|\d+|\*", "", fields.get("path") or fields.get("route", ""))
 
 
 def _is_request(message: LogMessage) -> bool:

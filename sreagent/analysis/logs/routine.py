@@ -17,7 +17,8 @@ _GOES_WELL = re.compile(
     r"|compact|clean|generat|authenticat|logg|plac|shipp|work|initiali[sz]|registr?er)(?:ed|ing|e)?)\b"
 )
 _DOUBTFUL = re.compile(
-    r"\b(?:not|never|no longer|nan|down|unhealthy|stall\w*|behind|overdue|late|paus\w+|suspend\w*|disabl\w+"
+    r"\b(?:not|never|no longer|nan|down|unhealthy|stall\w*|(?<!\b0 )(?:behind|overdue|late)|suspend\w*"
+    r"|paus(?:ed|ing)|disabl\w+"
     r"|skip\w*|ignor\w+|bypass\w*|fallback|re(?:connect|start|tr[yi]|queu|balanc)\w*|disconnect\w*|evict\w*"
     r"|expir\w+|read.?only|circuit|sig(?:term|kill)|shut\w*|terminat\w+|leak\w*|full|low|high|only|empty"
     r"|minutes|hours)\b(?![\"']?[=:] ?(?:0|false)\b)|n't\b|(?:ok|success\w*|healthy|ready)[\"']?[=:] ?false"

@@ -22,7 +22,7 @@ from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.outcomes import Harmless, is_grave
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage
-from sreagent.analysis.logs.wording import RETRIES, says
+from sreagent.analysis.logs.wording import NOT_NEEDED, RETRIES, says
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, asks_about_the_past, complaint_of
 from sreagent.analysis.scope.page_words import SLOW, page_words, says_little, stems_of
@@ -166,6 +166,9 @@ def _is_set_apart(view: View, found: Anomaly) -> bool:
     lasting = complaint_of(view) is Complaint.OTHER and not asks_about_the_past(view)
     if rare and lasting and found.is_bare_status and not (found.named or found.log.failing):
         # One failed request explains no complaint that goes on.
+        return False
+    complained_of = not page_words(view).stems.isdisjoint(stems_of(message.text[:400]))
+    if says(message, NOT_NEEDED) and not (found.named or complained_of):
         return False
     if message.level >= Level.ERROR:
         return bool(found.named or found.echo or message.level is Level.FATAL or _stands_out(view, found))

@@ -24,6 +24,8 @@ FALLS_BACK = re.compile(
     r"|\b(?:using|serving|served|keeping) .{0,20}(?:cache|default|previous|last)|continuing without"
     r"|\b(?:via|through|using|from) (?:the )?(?:backup|secondary|origin|database)"
 )
+# The program itself says that the work did not need what failed.
+NOT_NEEDED = re.compile(r"\boptional\b|non-?(?:fatal|critical|essential)|best.effort|harmless|safely ignored")
 # The work is put off, so the requests that succeed meanwhile say nothing of it.
 DEFERS = re.compile(r"will (?:be )?(?:re)?tr[yi]|later|re-?queu|reschedul|next (?:run|tick|cycle)")
 GIVES_UP = re.compile(

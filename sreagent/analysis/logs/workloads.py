@@ -14,6 +14,7 @@ from itertools import takewhile
 from sreagent.analysis.findings import listing
 from sreagent.analysis.kube.inventory import Workload, inventory, name_of
 from sreagent.analysis.kube.pods import changed_at, condition
+from sreagent.analysis.logs.course import course_of
 from sreagent.analysis.logs.hosts import callees_in
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.runs import (
@@ -120,7 +121,11 @@ def persistent(view: View, hits: list[LogMatch]) -> bool:
     """Still being said, as against a burst that has passed."""
     repeats = sum(hit.count for hit in hits)
     just_now = any(view.now - hit.message.last <= minutes(view, "log_current_minutes") for hit in hits)
-    return any(hit.failing for hit in hits) or (just_now and repeats >= view.thresholds["log_repeats"])
+    if any(hit.failing for hit in hits):
+        return True
+    courses = (course_of(hit.message, view.now, minutes(view, "log_ongoing_minutes")) for hit in hits)
+    repeated = just_now and repeats >= view.thresholds["log_repeats"]
+    return repeated and not all(course.ended for course in courses)
 
 
 def _gather(view: View, namespace: str) -> NamespaceLogs:

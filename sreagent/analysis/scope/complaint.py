@@ -21,6 +21,9 @@ _OF_APPLICATIONS = (Topic.REQUESTS, Topic.HEALTH, Topic.OTHER)
 _OF_LOGS = (
     r"\blog(?:s|ged|ging)?\b(?! ?(?:in|on|out)\b)|\bwarnings?\b|\bretr(?:y|ies|ying)\b|stack ?trace|traceback"
     r"|\bnoisy|\bgrep\b|\bstd(?:out|err)\b|\berror (?:lines|messages in)\b|\bsentry\b"
+    r"|(?<!app )(?<!site )(?<!page )(?<!screen )\bkeeps (?:saying|printing) (?:that )?it\b"
+    # One customer's refusal is a line in the log of a healthy shop.
+    r"|^(?:a|one) (?:\S+ ){1,2}(?:was|got) declined$"
 )
 _OF_ERRORS = r"error|exception|\b[45](?:xx|\d\d)s?\b|\bblip|hiccup"
 # The program gets over these by itself, so an alert on them counts lines and claims no harm.
@@ -96,6 +99,18 @@ def doubts_an_outage(view: View) -> bool:
         return hearsay and bool(re.search(rf"{_OF_DOWN}|broken", text))
 
     return complaint_of(view) is not Complaint.OTHER and all(map(doubts, view.page.alerts))
+
+
+def only_suspects(view: View, fault: str, sign: str) -> bool:
+    """A person asks whether there is this fault, and has seen no more than that sign of it."""
+
+    def suspects(alert: Alert) -> bool:
+        clauses = _clauses(alert.summary.lower())
+        asked = [one for one in clauses if re.search(rf"^(?:is|are|does|do|has)\b.*(?:{fault})", one)]
+        seen = all(re.search(sign, one) for one in _statements(alert.summary.lower()) if one not in asked)
+        return bool(asked) and seen and not alert.name
+
+    return all(map(suspects, view.page.alerts))
 
 
 def only_reports(view: View, event: str) -> bool:

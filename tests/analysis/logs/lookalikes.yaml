@@ -684,3 +684,74 @@ failure-that-nobody-has-tried-again:
   blames: web
   headline: KeyError
   apps: {web: [*served, "7 ERROR export: KeyError: 'tier'\nINFO POST /export 500"]}
+
+# A warning that another line answers.
+standby-beside-a-working-leader:
+  ticket: cron-two logs errors about a lease, is that a problem?
+  clear: true
+  apps:
+    cron-one: [&renews '*/300 INFO lease renewed', '*/300 INFO started <n:1-9> tasks']
+    cron-two: &standby ['*/200 INFO lock is held by cron-one', '*/200 ERROR unable to acquire the leader lease']
+standby-beside-a-leader-that-only-renews:
+  ticket: cron-two logs errors about a lease, is that a problem?
+  blames: cron-two
+  headline: lease
+  apps: {cron-one: [*renews, '60-15/200 INFO started <n:1-9> tasks'], cron-two: *standby}
+standby-whose-leader-is-gone:
+  ticket: cron-two logs errors about a lease, is that a problem?
+  blames: cron-two
+  headline: lease
+  apps: {cron-two: *standby}
+warning-that-was-put-right:
+  alert: VaultTokenAgeing web
+  clear: true
+  apps:
+    web: [*served, &ageing '60-8/50 WARN vault token is ageing', '7 INFO vault token rotated']
+warning-that-only-stopped:
+  alert: VaultTokenAgeing web
+  apps: {web: [*served, *ageing, '7 INFO access log rotated']}
+
+# Figures that answer a person's suspicion.
+worker-with-little-to-do:
+  ticket: payouts is very quiet, is it hung?
+  clear: true
+  apps: {payouts: [&polls '*/400 INFO polled the queue, backlog=0', '*/6 INFO paid out claim <n>']}
+worker-that-never-had-work:
+  ticket: payouts is very quiet, is it hung?
+  apps: {payouts: [*polls]}
+worker-whose-work-has-dried-up:
+  ticket: payouts is very quiet, is it hung?
+  apps: {payouts: [*polls, '60-20/60 INFO paid out claim <n>']}
+idle-worker-beside-a-complaint:
+  ticket: my claim was never paid, is payouts hung?
+  apps: {payouts: [*polls, '*/6 INFO paid out claim <n>']}
+heap-that-is-freed:
+  ticket: does payouts leak memory?
+  clear: true
+  apps: {payouts: ['*/400 INFO batch done, heap=<of:40|40|90|150>MB']}
+heap-whose-floor-rises:
+  ticket: does payouts leak memory?
+  apps: {payouts: ['60-30/200 INFO batch done, heap=<of:40|90|150>MB', '30-0/200 INFO batch done, heap=<of:70|110|160>MB']}
+
+# Lines that must not win.
+one-declined-card:
+  ticket: a card was declined, is till ok?
+  clear: true
+  apps: {till: &declines ['*/600 INFO charge <n> accepted', '*/20 WARN declined: do_not_honor']}
+every-card-is-declined:
+  ticket: a card was declined, is till ok?
+  blames: till
+  headline: declined
+  apps: {till: ['60-8/600 INFO charge <n> accepted', '8-0/80 WARN declined: do_not_honor']}
+error-that-says-it-cost-nothing:
+  ticket: one region is absent from the totals
+  apps: {totals: ['*/900 INFO stored row <n>', '*/40 ERROR thumbnail failed (non-fatal)']}
+one-failed-request-before-the-new-warning:
+  ticket: people are thrown out after signing in
+  blames: web
+  headline: audience
+  apps:
+    web:
+      - '60-8/500 INFO GET /items/<n> 200'
+      - "8 ERROR upstream closed the connection: EOF\nINFO GET /items/7 500"
+      - "8-0/60 WARN token has another audience\nINFO GET /items/<n> 401"
