@@ -60,7 +60,7 @@ def _is_on_time(scan: Scan, message: LogMessage) -> bool:
     return rare and len(pauses) > 1 and scan.total - places[-1] <= 2 * max(pauses)
 
 
-def _is_a_sawtooth(_gauge: LogMessage, values: list[float]) -> bool:
+def _is_a_sawtooth(gauge: LogMessage, values: list[float]) -> bool:
     quarter = len(values) // 4
     first, last = values[:quarter], values[len(values) - quarter :]
     falls = [sum(later < 0.7 * earlier for earlier, later in pairwise(part)) for part in (first, last)]
