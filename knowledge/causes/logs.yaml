@@ -8,7 +8,7 @@ database-lock-contention: {scope: workload, title: "Its statements wait for data
 database-lock-held: {scope: workload, title: "It holds a database lock that others wait for", runbook: application-errors, depth: broad}
 database-privilege-missing: {scope: workload, title: "Its database user lacks a privilege", runbook: application-errors, depth: broad}
 database-schema-mismatch: {scope: workload, title: "The code and the database schema disagree", runbook: application-errors, depth: broad}
-cache-full: {scope: workload, title: "The cache is full and refuses writes", runbook: application-errors, depth: broad}
+cache-full: {scope: workload, title: "The cache is full", runbook: application-errors, depth: broad}
 rate-limited: {scope: workload, title: "A service that it calls limits its requests", runbook: application-errors, depth: broad}
 credential-rejected: {scope: workload, title: "Its key or token has expired or is rejected", runbook: application-errors, depth: broad}
 access-denied: {scope: workload, title: "Its identity lacks a permission", runbook: application-errors, depth: broad}
@@ -19,3 +19,4 @@ server-refuses-writes: {scope: workload, title: "The server refuses writes", run
 runtime-setting-changed: {scope: workload, title: "A setting changed while it ran", runbook: application-errors, depth: broad}
 work-switched-off: {scope: workload, title: "It is paused, or in a mode that does no work", runbook: application-errors, depth: broad}
 workload-stalled: {scope: workload, title: "It has stopped working, or falls behind", runbook: application-errors, depth: symptom, follows_callees: true}
+setting-mismatch: {scope: workload, title: "A setting points it at the wrong place", runbook: application-errors, depth: broad}

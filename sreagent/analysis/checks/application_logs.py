@@ -10,7 +10,6 @@ from sreagent.analysis.api import (
     Output,
     Stance,
     View,
-    blame,
     cluster_check,
     count,
     dig,
@@ -46,18 +45,17 @@ from sreagent.analysis.logs.origins import (
     origins,
 )
 from sreagent.analysis.logs.outcomes import Harmless
-from sreagent.analysis.logs.quiet_signs import quiet_signs
+from sreagent.analysis.logs.quiet_faults import outweighs, quiet_findings
 from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.scan import LogMessage
-from sreagent.analysis.logs.suspects import blamed_origins, fails_on_path, impatience, is_about_the_platform
+from sreagent.analysis.logs.suspects import blamed_origins, impatience, is_about_the_platform
 from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
 from sreagent.analysis.network.call_graph import call_graph, in_scope
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words
-from sreagent.contracts.alert import NO_ALERT
+from sreagent.analysis.scope.page_words import page_words
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import LogPattern
@@ -78,6 +76,8 @@ def error_logs(view: View) -> Output:
             unread = unread or namespace in view.target.namespaces
     found = origins(view)
     blamed = blamed_origins(view, found)
+    if blamed and outweighs(view, blamed):
+        blamed = []
     told: set[Subject] = set()
     for origin in blamed:
         if not origin.report.failing:
@@ -94,7 +94,7 @@ def error_logs(view: View) -> Output:
             yield _symptom(view, report)
     cleared: list[Finding] = []
     if not blamed:
-        signs = list(_quiet_signs(view))
+        signs = list(quiet_findings(view))
         told.update(sign.subject for sign in signs)
         yield from signs
         cleared = [] if signs else list(false_alarm(view))
@@ -132,44 +132,6 @@ def _is_quiet(view: View, report: LogReport) -> bool:
         and all(line.is_harmless for line in report.anomalies)
         and all(is_routine(one, view.thresholds["log_slow_ms"]) for one in others)
     )
-
-
-def _quiet_signs(view: View) -> Iterator[Finding]:
-    """For plain words or a backlog, once no error accounts for the page."""
-    reports, page = log_reports(view), page_words(view)
-    asked = not any(alert.name or alert.summary == NO_ALERT for alert in view.page.alerts)
-    if not (asked or page.about_a_queue) or fails_on_path(view):
-        return
-    meant = [
-        report.workload
-        for report in reports.values()
-        if report.workload.subject in (*view.target.focus, *consumers(view))
-        or (is_hinted_at(view, report.workload.name) and (not view.target.focus or names_loosely(view)))
-    ] or [report.workload for report in reports.values() if len(reports) == 1]
-    signs = (
-        sign
-        for workload in meant
-        for sign in quiet_signs(view, optional_logs(view, workload.namespace).scans.get(workload.name, []))
-    )
-    if sign := max(signs, key=lambda one: one.firm, default=None):
-        workload, pod = sign.log.workload, name_of(sign.log.pod)
-        direct = sign.firm and view.cause(sign.cause).depth is Depth.SYMPTOM
-        yield blame(
-            workload,
-            sign.cause,
-            f"{workload.name} {sign.said}",
-            proof=[f"{pod}: {sign.message.excerpt}"],
-            since=sign.since,
-            direct=direct,
-            explains=[one for one in view.target.focus if one != workload.subject] if sign.firm else (),
-            facts={"pod": pod, "container": sign.log.container},
-        )
-        if sign.firm:
-            how = (
-                "uses more and more memory" if sign.cause == "memory-leak" else "is not getting its work done"
-            )
-            summary = f"{workload.name} {how}, by its own log."
-            yield observed(workload, Stance.SYMPTOM, summary, since=sign.since)
 
 
 def _home(report: LogReport) -> Subject:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
-from statistics import median
 
 from sreagent.analysis.kube.inventory import name_of
 from sreagent.analysis.logs.course import GROWTH, TRAFFIC_ENTRIES, has_clock
-from sreagent.analysis.logs.lines import Level, message_of
+from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.odd_lines import LEAD, climbing
 from sreagent.analysis.logs.origins import is_broker
 from sreagent.analysis.logs.routine import is_routine
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan
-from sreagent.analysis.logs.wording import BACKLOG, says
+from sreagent.analysis.logs.wording import IDLE, says
 from sreagent.analysis.scope.complaint import Complaint, complaint_of
 from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.scope.words import is_asked_about
@@ -24,8 +24,6 @@ from sreagent.contracts.record import record
 SAMPLED = 100
 MESSAGES_TRIED = 200
 LEAST_READINGS = 8
-# A backlog or a heap below this is none, in any unit that programs use.
-LEAST_LEVEL = 100
 
 _AT_REST = re.compile(
     r"\b(?:finish\w*|complete\w*|done|sleep\w*|idle|next|scheduled|keeping|listening|serving|running|ready"
@@ -37,13 +35,7 @@ _SKIPS_THE_RUN = re.compile(
     r"|\block\w*.{0,40}\b(?:exists|held|present)|already running|another (?:instance|process|run)"
 )
 _BEGINS = re.compile(r"\b[a-z]{3,}ing\b")
-_NO_WORK = re.compile(r"nothing to|no (?:more|new|changes?|work)|up.to.date|unchanged")
 _WAITS = re.compile(r"\bwaiting (?:for|on|until)\b")
-_GAUGE = re.compile(
-    rf"\b(?:(?P<memory>heap|memory|rss)|{BACKLOG})"
-    r"(?:[ _a-z]{0,14}?)[\"']?[=: ] ?\"?(?P<value>\d+(?:\.\d+)?) ?(?P<unit>[kmg](?=i?b?\b))?"
-)
-_UNITS = {None: 1.0, "k": 2**-10, "m": 1.0, "g": 2.0**10}
 _PILES_UP = r"backlog|piling|\blag|growing|not (?:being )?(?:process|consum)"
 _UNSET = re.compile(
     r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b.{0,30}\b(?:not set|not defined|undefined|missing|is empty|is required)"
@@ -75,7 +67,7 @@ def quiet_signs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign
             yield from _silence(view, log, scan)
         yield from _endless_wait(log, scan)
         for message in scan.messages[:MESSAGES_TRIED]:
-            yield from _climb(log, message)
+            yield from _climb(view, log, message)
             yield from _new_value(view, log, message)
             yield from _unset(view, log, message)
 
@@ -84,7 +76,7 @@ def _skipped_runs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSi
     """Each of a job's latest runs exits 0, and its last word is that it leaves the work undone."""
     runs = sorted((one for one in scans if one[0].workload.jobs), key=lambda one: one[0].run.ended)
     last = [scan.message_at[len(scan.entries.starts) - 1] for _, scan in runs]
-    skipped = all(says(one, _SKIPS_THE_RUN) and not says(one, _NO_WORK) for one in last)
+    skipped = all(says(one, _SKIPS_THE_RUN) and not says(one, IDLE) for one in last)
     if len({name_of(log.pod) for log, _ in runs}) > 1 and skipped:
         said = f"exits 0 without doing its work: its last {len(runs)} runs ended with “{last[-1].excerpt}”."
         firm = complaint_of(view) is Complaint.OTHER
@@ -130,24 +122,10 @@ def _endless_wait(log: Log, scan: Scan) -> Iterator[QuietSign]:
         yield QuietSign(log, last, "workload-stalled", said, scan.time(last.entries[0]), firm=True)
 
 
-def _climb(log: Log, message: LogMessage) -> Iterator[QuietSign]:
-    """Each quarter of its readings is clearly above the one before, which a warm-up's are not."""
-    scan, entries = message.scan, message.entries
-    if len(entries) < LEAST_READINGS or not (gauge := _GAUGE.search(message.root.lower())):
-        return
-    lines = (message_of(scan.statements(entry)[0]) for entry in entries[:: len(entries) // SAMPLED + 1])
-    found = filter(None, (_GAUGE.search(line.lower()) for line in lines))
-    values = [float(one["value"]) * _UNITS[one["unit"] if one["memory"] else None] for one in found]
-    if len(values) < LEAST_READINGS:
-        return
-    quarters = [values[len(values) * part // 4 : len(values) * (part + 1) // 4] for part in range(4)]
-    levels = list(map(median, quarters))
-    rising = all(later > 1.1 * earlier for earlier, later in pairwise(levels[1:])) and levels[1] >= levels[0]
-    if rising and levels[-1] >= max(GROWTH * levels[0], LEAST_LEVEL) and min(quarters[-1]) > max(quarters[0]):
-        first = _GAUGE.search(message_of(scan.statements(entries[0])[0]).lower()) or gauge
-        said = f"logs a number that keeps climbing: “{message.excerpt}”, up from {first['value']}."
-        cause = "memory-leak" if gauge["memory"] else "workload-stalled"
-        yield QuietSign(log, message, cause, said, scan.time(entries[0]), firm=True)
+def _climb(view: View, log: Log, message: LogMessage) -> Iterator[QuietSign]:
+    for one in climbing(view, log, message):
+        if one.points >= LEAD or one.cause == "memory-leak":
+            yield QuietSign(log, message, one.cause, one.said, one.since, firm=True)
 
 
 def _unset(view: View, log: Log, message: LogMessage) -> Iterator[QuietSign]:

@@ -38,6 +38,12 @@ LOADS = re.compile(
 STOPS = re.compile(
     r"exception in thread|never retrieved|\b(?:died|stopp\w+|disabl\w+|exit\w+|halt\w+|no longer|will not)\b"
 )
+# It has no work to do.
+IDLE = re.compile(
+    r"nothing (?:to|new)|\bno (?:more|new|changes?|work|jobs?|messages?|tasks?|pending)\b|up.to.date|unchanged"
+    r"|not (?:changed|modified|due|(?:the )?leader)|\b(?:idle|sleeping|standby)\b|(?:queue|inbox) (?:is )?empty"
+    r"|waiting for (?:\w+ )?(?:messages?|jobs?|tasks?|work|requests?|events?)"
+)
 BACKLOG = r"lag|backlog|queue[ _-]?(?:depth|size|length)|pending|unacked|waiting(?=[\"']?[=:])"
 _ATTEMPT = re.compile(r"\b(?:attempts?|retry|retries|try)\W{1,3}(\d+)\b(?! ?m?s\b|\.\d)")
 

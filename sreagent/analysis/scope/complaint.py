@@ -67,12 +67,30 @@ _OF_THE_PAST = re.compile(
     r"\bwhat (?:happened|caused|went|was)|\bwhy (?:did|was|were)|root cause|post.?mortem"
     r"|\bwhy\b.*(?:restart|crash)|(?:restart|crash).*\bwhy\b"
 )
+_WHETHER = re.compile(
+    r"(?:^|[.,;:?!-] )(?:is|are|should|do|does|did|has|have|was|were|any\w*)\b[^.?!]*(?:\?|$)"
+)
 _AGAIN = re.compile(r"\b(?:keeps?|again|always|constantly|every|times)\b")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|_")
 
 
 def complaint_of(view: View) -> Complaint:
     return view.derived(_complaint)
+
+
+def states_a_problem(view: View) -> bool:
+    """As against asking whether there is one."""
+
+    def states(alert: Alert) -> bool:
+        text = alert.summary.lower()
+        asks = _WHETHER.search(text) and not any(map(_OF_HARM.search, _statements(text)))
+        return bool(alert.name or (_statements(text) and not asks))
+
+    return complaint_of(view) is Complaint.OTHER and any(map(states, view.page.alerts))
+
+
+def asks_whether(view: View) -> bool:
+    return any(_WHETHER.search(alert.summary.lower()) for alert in view.page.alerts if not alert.name)
 
 
 def asks_about_the_past(view: View) -> bool:
