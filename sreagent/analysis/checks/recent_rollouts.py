@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sreagent.analysis.api import (
     Finding,
@@ -37,11 +38,14 @@ from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.logs.anomalies import new_warnings, unusual_errors
 from sreagent.analysis.logs.database_clients import calling, locate
 from sreagent.analysis.logs.hosts import mentions
+from sreagent.analysis.logs.odd_settings import MEETING_PLACE, peer_left_behind
 from sreagent.analysis.logs.origins import consumers, is_broker
+from sreagent.analysis.logs.suspects import is_about_the_platform
 from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.network.call_graph import call_graph, dependents, reachable
 from sreagent.analysis.network.configured_calls import subjects_at
 from sreagent.analysis.network.services import workload_of
+from sreagent.analysis.scope.complaint import states_a_problem
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.clock import short_duration
 
@@ -60,6 +64,9 @@ def recent_rollouts(view: View, namespace: str) -> Output:
             continue
         problem = onset_of(view, rollout.workload)
         if not (problem and (problem.at or problem.pods)):
+            if parted := _parted_from_a_peer(view, rollout):
+                yield parted
+                continue
             problem = _onset_at_callers(view, rollout) or problem or _onset_of_backlog(view, rollout)
         finding = _judge_rollout(view, rollout, problem)
         if problem:
@@ -90,6 +97,30 @@ def _is_refusal(view: View, line: Anomaly, callee: Workload) -> bool:
         server = locate(view, line.log.workload, engine, [line.message.text]).database
         return bool(line.message.kind and server and server.workload.subject == callee.subject)
     return any(callee.subject in subjects_at(view, where) for where in line.callees.inside)
+
+
+def _parted_from_a_peer(view: View, rollout: Rollout) -> Finding | None:
+    """It moved to another queue or bucket alone. Neither side logs an error, and the work is not done."""
+    workload, problem = rollout.workload, Onset("the alert fired", None)
+    timely = lines_up(view, rollout.at, problem) or not view.page.began
+    if not (timely and states_a_problem(view)) or is_about_the_platform(view):
+        return None
+    for each in rollout.changed:
+        if MEETING_PLACE.search(each.path) and (
+            left := peer_left_behind(view, workload, each.before, each.after)
+        ):
+            finding = _judge_rollout(view, rollout, problem)
+            summary = f"{rollout.event} {timing(view, rollout.at, problem)}, changing {each.brief}. {left}"
+            affected = (*dependents(view, workload.subject), *view.target.focus)
+            return replace(
+                finding,
+                stance=Stance.FOR,
+                cause="bad-rollout",
+                summary=summary,
+                strength=strength(True),
+                explains=tuple(one for one in affected if one != workload.subject),
+            )
+    return None
 
 
 def _onset_of_backlog(view: View, rollout: Rollout) -> Onset | None:

@@ -18,6 +18,7 @@ from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.turns import Turn, climbs, goes_on, said_in, sample_of, turns
 from sreagent.analysis.logs.weights import MESSAGES_JUDGED, is_noise
 from sreagent.analysis.logs.wording import BACKLOG, DONE_BEFORE, IDLE, says
+from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.analysis.view import View
 from sreagent.contracts.clock import short_time
@@ -207,6 +208,7 @@ def _slow(view: View, log: Log, message: LogMessage) -> OddLine | None:
     said += millis(median(took[entry] for entry in entries))
     said += f", and only those have {listing(shared[:2])}." if shared else "."
     # A background task may take its time. What serves requests, or is fast at other times, may not.
-    serves = bool(fast) or any(one.status for one in message.scan.messages[:MESSAGES_JUDGED])
+    common = message.total >= view.thresholds["log_error_share"] * message.scan.total
+    serves = bool(fast or message.status or (common and callers(view).get(log.workload.subject)))
     points = 2 + serves + bool(_echo(view, slow.text) and not message.status)
     return OddLine(log, slow, "slow-workload", said, message.scan.time(entries[0]), points)

@@ -1,4 +1,4 @@
-"""Settings that send work to the wrong place without an error: they differ from a peer's, or are for tests."""
+"""Settings that misdirect work without an error: they differ from a peer's, or are meant for tests."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from sreagent.analysis.view import View
 MEETING_PLACE = re.compile(
     r"queue|topic|stream|subject|channel|exchange|routing|bucket|prefix|index|table|collection", re.IGNORECASE
 )
+# Not a size, a time or a switch, which have such words in their names too.
+_NAME = re.compile(r"(?!(?i:true|false|yes|no|on|off)$)[A-Za-z/][\w./:-]{2,200}")
 _PRODUCTION = re.compile(r"(?<![a-z-])(?:[a-z]+-(?<!pre-)(?<!non-))*(?:prod|production|prd|live)(?![a-z])")
 _FOR_TESTS = re.compile(
     r"(?<![a-z])(?:sandbox|staging|stage|test|dev|uat|qa|mock|preprod)(?![a-z])(?!(?:[:/]|$))"
@@ -35,12 +37,24 @@ def odd_settings(view: View, workload: Workload) -> Iterator[tuple[Setting, str,
             differs = other is not None and not _is_for_tests(other[1])
             but = f" {other[0]} has {other[1].value}." if other and differs else ""
             yield setting, f", a test address, though it runs as production.{but}", 3 + differs
-        if MEETING_PLACE.search(setting.name) and setting.value:
+        if MEETING_PLACE.search(setting.name) and _NAME.fullmatch(setting.value):
             places = [(name, one) for name, one in peers if MEETING_PLACE.search(one.name)]
             if all(one.value != setting.value for _, one in places):
                 for name, one in places:
                     if _spelling(one.value) == _spelling(setting.value):
                         yield setting, f", while {name} has {one.name}={one.value}.", 3
+
+
+def peer_left_behind(view: View, workload: Workload, before: object, after: object) -> str:
+    """A sentence, if another workload still uses the place that this one has left, and none the new one."""
+    places = [
+        (name, one)
+        for name, found in settings(view, workload.namespace).items()
+        for one in found.values
+        if name != workload.name and MEETING_PLACE.search(one.name) and _NAME.fullmatch(one.value)
+    ]
+    left = (f"{name} still has {one.name}={one.value}." for name, one in places if one.value == before)
+    return "" if any(one.value == after for _, one in places) else next(left, "")
 
 
 def _is_for_tests(setting: Setting) -> bool:
