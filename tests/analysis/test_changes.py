@@ -199,6 +199,27 @@ def test_a_rollouts_summary_quotes_the_error_that_came_with_it():
     assert finding.summary.endswith("Since then it logs “ERROR no such template: cart.html”.")
 
 
+@pytest.mark.parametrize(
+    ("peers", "blamed"), [("jobs", [("bad-rollout", "web")]), ("tasks", []), ("mail", [])]
+)
+def test_a_rollout_that_leaves_its_peer_on_the_old_queue_is_blamed(peers, blamed):
+    old, new = (
+        {"spec": {"containers": [{"name": "main", "env": [{"name": "QUEUE", "value": queue}]}]}}
+        for queue in ("jobs", "tasks")
+    )
+    objects = [
+        thing("Deployment", "web", spec={"template": new}),
+        record(6, old, 9000),
+        record(7, new, 14),
+        pod("web", new["spec"], revision="r7", age=14),
+    ]
+    alert, focus = replace(PAGE, name="NothingCompleted"), [Subject.workload("shop", "worker")]
+    result = run(
+        "recent-rollouts", objects, app("worker", env={"INPUT_QUEUE": peers}), alert=alert, focus=focus
+    )
+    assert causes(result) == blamed
+
+
 @pytest.mark.parametrize(("variable", "blamed"), [("QUEUE_NAME", [("bad-rollout", "web")]), ("THEME", [])])
 def test_a_silent_consumers_rollout_explains_a_backlog_if_it_changed_what_is_read(variable, blamed):
     env = [{"name": "AMQP_URL", "value": "amqp://rabbitmq:5672"}, {"name": variable, "value": "b"}]

@@ -10,16 +10,16 @@ from datetime import datetime
 from statistics import median
 
 from sreagent.analysis.findings import listing, millis, percent
-from sreagent.analysis.logs.course import REPEATS, has_clock
+from sreagent.analysis.logs.course import MINUTE, REPEATS, course_of, has_clock
 from sreagent.analysis.logs.lines import Level, duration_of, fields_of
 from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
-from sreagent.analysis.logs.turns import Turn, climbs, goes_on, said_in, sample_of, turns
+from sreagent.analysis.logs.turns import LEAST_RUN, Turn, climbs, goes_on, said_in, sample_of, turns
 from sreagent.analysis.logs.weights import MESSAGES_JUDGED, is_noise
 from sreagent.analysis.logs.wording import BACKLOG, DONE_BEFORE, IDLE, says
 from sreagent.analysis.network.call_graph import callers
-from sreagent.analysis.scope.page_words import page_words, stems_of
+from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.analysis.view import View
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.record import record
@@ -34,10 +34,21 @@ _NOT_DONE = re.compile(
     r"|evicted|suppress\w*|filtered(?: out)?|withh[eo]ld\w*|on hold|held back|defer\w+|postpon\w+|truncat\w+"
     r"|paused|suspended|disabled|muted|blocked|bypass\w*|quarantin\w+|unrout\w+|unmatched|dry(?:.?run)?"
     r"|no-?op|stub\w*|mock|sandbox|simulat\w+|test mode|would (?:have|be|send|\w+e)\b|not (?:found|in|\w+ed"
-    r"|\w+ing|sent|written|run)|no (?:\w+ )?(?:match\w*|route|handler|subscriber|recipient|mapping|rule)s?)\b"
+    r"|\w+ing|sent|written|run)|ha(?:s|ve) no"
+    r"|no (?:\w+ )?(?:match\w*|route|handler|subscriber|recipient|mapping|rule)s?)\b"
     r"(?![\"']?[=:] ?(?:0|false)\b)(?<!\b0 skipped)(?<!\b0 dropped)"
 )
-_IS_NOTHING = re.compile(r"(?:^|[=:])\W*(?:0|false|none|null|nil|off|no)\W*$")
+_SECOND_BEST = re.compile(
+    r"(?:^|[=:])\W*(?:0|false|none|null|nil|off|no|cached?|fallback|default|local|memory|stale|test|unknown)\W*$"
+)
+_DID_NOTHING = re.compile(r"\b(?:[a-z]+ed|sent|wrote|found) (?:0|no|zero) (?!err|fail|warn)[a-z]")
+_FOR_NO_USER = re.compile(
+    r"\b(?:spans?|trac(?:es|ing)|metrics?|telemetry|sampl(?:er|ing)|bots?|crawlers?|spam|probes?|health\w*)\b"
+    r"|(?:in|from) (?:the )?cache\b"
+)
+_OWNER = re.compile(
+    r"(?:tenant|customer|account|org|site|store|region|branch|client|team|user)\w*=\"?([\w-]{3,})"
+)
 # What a program does before its real work, so that the end of it is good news.
 _PREPARES = re.compile(
     r"\b(?:warm|(?:pre)?load|migrat|replay|catch|recover|restor|wait|start|init|boot|backfill|rebuild|connecting)"
@@ -64,6 +75,8 @@ class OddLine:
     said: str
     since: datetime
     points: int
+    # The log shows the moment at which it began.
+    turned: bool = False
 
 
 def odd_lines(view: View, log: Log, scan: Scan, harmless: set[LogMessage]) -> Iterator[OddLine]:
@@ -114,75 +127,126 @@ def _cause(message: LogMessage) -> str:
 
 
 def _turned(view: View, log: Log, turn: Turn) -> OddLine | None:
-    before, after, slow_ms = turn.before, turn.after, view.thresholds["log_slow_ms"]
-    was_bad = before.level > after.level or _is_not_done(before.text) or is_doubtful(before)
-    if is_noise(after) or after.status or before.status >= 400 or (was_bad and not is_doubtful(after)):
+    before, after, scan = turn.before, turn.after, turn.after.scan
+    if not (points := _gravity(view, turn)):
         return None
-    new = " ".join(turn.values) or after.text
-    plain = is_routine(after, slow_ms)
-    if says(after, IDLE) and not says(before, IDLE):
-        # Whatever should give it work is the better suspect.
-        points = 1
-    elif _is_not_done(new) or (not turn.values and _cause(after)):
-        points = FIRM + 1
-    elif is_doubtful(after) and not is_doubtful(before):
-        points = FIRM
-    elif says(before, _PREPARES, IDLE) and not turn.values:
-        return None
-    elif turn.values:
-        points = 2 + any(_IS_NOTHING.search(value.lower()) for value in turn.values)
+    since = scan.time(after.entries[0])
+    when = short_time(since, view.now) if has_clock(scan) else ""
+    if after.total == 1:
+        said = (
+            f"logged “{after.excerpt}”{when and f' at {when}'}, and then stopped logging “{before.excerpt}”."
+        )
     else:
-        # A batch that moves on to its next step does this too, and then speaks of other things.
-        points = 1 + (not plain) + bool(stems_of(before.text) & stems_of(after.text) or not plain)
-    scan, since = after.scan, after.scan.time(after.entries[0])
-    when = f" since {short_time(since, view.now)}" * has_clock(scan)
-    said = f"logs “{after.excerpt}” ({after.total} times{when}). Until then it logged “{before.excerpt}”."
-    echo = min(_echo(view, f"{before.text[:200]} {after.text}"), 1 if points > 1 else 0)
-    return OddLine(log, after, _cause(after) or "workload-stalled", said, since, points + echo)
+        said = f"logs “{after.excerpt}” ({after.total} times{when and f' since {when}'}). "
+        said += f"Until then it logged “{before.excerpt}”."
+    echo = points > 1 and bool(_echo(view, before.text) or _echo(view, after.text))
+    return OddLine(log, after, _cause(after) or "workload-stalled", said, since, points + echo, turned=True)
+
+
+def _gravity(view: View, turn: Turn) -> int:
+    """Logs also change course when a program gets better, or moves on to its next step."""
+    before, after = turn.before, turn.after
+    was_bad = before.level > after.level or _is_not_done(before.text) or is_doubtful(before)
+    if is_noise(after) or before.status >= 400 or (was_bad and not (turn.values or is_doubtful(after))):
+        return 0
+    if turn.values:
+        values = " ".join(turn.values)
+        second_best = turn.leap or any(_SECOND_BEST.search(value.lower()) for value in turn.values)
+        if _is_not_done(values):
+            return FIRM + 1
+        return (
+            0
+            if _is_not_done(before.text) or _second_bests(before) > _second_bests(after)
+            else 2 + second_best
+        )
+    if after.status or (says(after, IDLE) and not says(before, IDLE)):
+        # Whatever should give it work is the better suspect.
+        return 0
+    if after.total > 1 and (_is_not_done(after.text) or _cause(after)):
+        return FIRM + 1
+    if after.total > 1 and is_doubtful(after) and not is_doubtful(before):
+        return FIRM
+    plain = is_routine(after, view.thresholds["log_slow_ms"])
+    if says(before, _PREPARES, IDLE):
+        return 0
+    if after.total == 1:
+        return 3 if _is_not_done(after.text) or _second_bests(after) else 2 - plain
+    return 1 + bool(stems_of(before.text) & stems_of(after.text)) if plain else 3
+
+
+def _second_bests(message: LogMessage) -> int:
+    return sum(bool(_SECOND_BEST.search(word)) for word in message.text[:400].lower().split() if "=" in word)
 
 
 def _told(view: View, log: Log, message: LogMessage) -> OddLine | None:
-    """It says that something was not done, has a known meaning, or is rare and names what the page does."""
-    scan, limits, rare = message.scan, view.thresholds, message.total < REPEATS
+    """It says that something was not done, has a known meaning, or holds a name from the page."""
+    rare = message.total < REPEATS
     if message.status or not (rare or (message.level < Level.ERROR and goes_on(message))):
         return None
     cause = "" if message.level > Level.INFO else _cause(message)
-    undone, named = bool(cause) or _is_not_done(message.text), _is_named(view, message)
-    share = message.total / scan.total
-    if undone and rare:
-        points = 1 if is_start_up(message) and not cause else 2
-    elif undone:
-        points = (
-            1 + (share >= limits["log_warning_share"] or bool(cause)) + (share >= limits["log_most_share"])
-        )
+    name, echo = _name_in(view, message), _echo(view, message.text)
+    if says(message, _FOR_NO_USER) and not echo:
+        return None
+    if cause or _is_not_done(message.text):
+        points = _weight_of_undone(view, log, message, known=bool(cause)) + (2 if name else echo)
+    elif name and not is_routine(message, view.thresholds["log_slow_ms"]):
+        points = 2 + _is_the_last_word(message, name)
+    elif (
+        not rare
+        and says(message, _DID_NOTHING)
+        and all(_did_nothing(message, at) for at in sample_of(message))
+    ):
+        # So does every workload after the one at fault.
+        points = 1 + bool(echo or is_hinted_at(view, log.workload.name))
     else:
-        points = int(named and rare and not is_routine(message, limits["log_slow_ms"]))
-    if not points:
         return None
     said = f"logged “{message.excerpt}”." if rare else f"logs “{message.excerpt}” ({message.total} times)."
-    points += 2 if named else _echo(view, message.text)
-    # One line among many is seldom about all the work.
-    points = points if named or not rare or cause or _echo(view, message.text) else min(points, LEAD - 1)
-    return OddLine(log, message, cause or "application-errors", said, scan.time(message.entries[0]), points)
+    since = message.scan.time(message.entries[0])
+    return OddLine(log, message, cause or "application-errors", said, since, points)
 
 
-def _is_named(view: View, message: LogMessage) -> bool:
-    """It holds a name or an id from the page, which the log's usual lines do not."""
-    text = message.text[:400].lower()
-    for name in view.derived(_names):
-        if name in text and re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text):
-            scan = message.scan
-            usual = (
-                one for one in scan.messages[:MESSAGES_JUDGED] if one.total >= REPEATS and one is not message
-            )
-            return not any(all(name in said_in(one, at).lower() for at in sample_of(one)) for one in usual)
-    return False
+def _did_nothing(message: LogMessage, entry: int) -> bool:
+    return bool(_DID_NOTHING.search(said_in(message, entry).lower()))
 
 
-def _names(view: View) -> list[str]:
+def _weight_of_undone(view: View, log: Log, message: LogMessage, *, known: bool) -> int:
+    """Most programs skip a little all day, and filters are there to drop a lot."""
+    if message.total < REPEATS:
+        return 1 if is_start_up(message) and not known else 2
+    share, limits = message.total / message.scan.total, view.thresholds
+    course = course_of(message, view.now, MINUTE)
+    meant = log.workload.subject in view.target.focus or is_hinted_at(view, log.workload.name)
+    fills = share >= limits["log_most_share"] and bool(meant or _echo(view, message.text))
+    return 1 + (known or course.share >= limits["log_warning_share"]) + (fills or course.fresh)
+
+
+def _name_in(view: View, message: LogMessage) -> str:
+    """A name or an id from the page, which the log's usual lines do not all hold."""
+    text, scan = message.text[:400].lower(), message.scan
+    names, words = view.derived(_names)
+    owners = (name for name in _OWNER.findall(text) if name in words)
+    for name in (*(one for one in names if one in text), *owners):
+        if not re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text):
+            continue
+        recurring = (one for one in scan.messages[:MESSAGES_JUDGED] if one.total >= REPEATS or one is message)
+        holding = [one for one in recurring if all(name in said_in(one, at).lower() for at in sample_of(one))]
+        if holding == [message] and 2 * message.total <= scan.total:
+            return name
+    return ""
+
+
+def _is_the_last_word(message: LogMessage, name: str) -> bool:
+    """Nothing else has been said of it since."""
+    entries = message.scan.entries
+    return not any(name in line.lower() for line in entries.lines[entries.starts[message.entries[-1]] + 1 :])
+
+
+def _names(view: View) -> tuple[list[str], set[str]]:
+    """The page's names, and all its words."""
     own = {*view.target.namespaces, *(subject.name for subject in view.target.focus)}
-    found = (name.lower() for alert in view.page.alerts for name in _PROPER.findall(alert.summary[:1000]))
-    return [name for name in dict.fromkeys(found) if name not in own]
+    text = " ".join(alert.summary[:1000] for alert in view.page.alerts)
+    found = dict.fromkeys(name.lower() for name in _PROPER.findall(text))
+    return [name for name in found if name not in own], set(re.findall(r"[\w-]+", text.lower())) - own
 
 
 def _slow(view: View, log: Log, message: LogMessage) -> OddLine | None:
@@ -197,6 +261,9 @@ def _slow(view: View, log: Log, message: LogMessage) -> OddLine | None:
     entries = [entry for entry, ms in took.items() if ms >= view.thresholds["log_slow_ms"]]
     slow = replace(message, entries=entries)
     if len(entries) < REPEATS or not goes_on(slow) or says(slow, _MEANT_TO_LAST):
+        return None
+    pause = (slow.last - message.scan.time(entries[0])) / len(entries)
+    if has_clock(message.scan) and view.now - slow.last > max(LEAST_RUN * pause, MINUTE):
         return None
     fast = [entry for entry in took if entry not in entries]
     ours, theirs = ([fields_of(said_in(message, one)).items() for one in some] for some in (entries, fast))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sreagent.analysis.api import Finding, Stance, View, Workload, blame, name_of, observed
+from sreagent.analysis.api import Finding, Stance, View, Workload, blame, minutes, name_of, observed
 from sreagent.analysis.kube.pods import created_at
+from sreagent.analysis.logs.course import has_clock
 from sreagent.analysis.logs.hosts import callees_in
 from sreagent.analysis.logs.odd_lines import FIRM, LEAD, OddLine, odd_lines
 from sreagent.analysis.logs.odd_settings import odd_settings
@@ -14,7 +15,7 @@ from sreagent.analysis.logs.quiet_signs import QuietSign, quiet_signs
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import Scan
 from sreagent.analysis.logs.suspects import fails_on_path, is_about_the_platform
-from sreagent.analysis.logs.weights import Weight
+from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.logs.wording import IDLE, says
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
@@ -49,6 +50,8 @@ class Suspect:
     points: int
     # The log that shows it, if that is its own.
     log: Log | None = None
+    # When its log changed course, if it did and has a clock.
+    turned: datetime | None = None
     # Otherwise it is a lead.
     firm: bool = False
 
@@ -77,14 +80,23 @@ def quiet_findings(view: View) -> Iterator[Finding]:
 
 
 def outweighs(view: View, blamed: list[Origin]) -> bool:
-    """A very plain sign beats errors that have no onset, no known meaning and none of the page's words."""
+    """A very plain sign beats errors of no known meaning that have no onset, or began just after it."""
     lines = [one.decisive for origin in blamed for one in (origin, *origin.affected)]
-    if any(one.weight is Weight.STRONG or one.course.fresh or one.named or one.echo > 1 for one in lines):
+    if fails_on_path(view) or any(one.named for one in lines):
         return False
-    best = None if fails_on_path(view) else _oddest(view)
-    if not (best and best.firm and best.points > FIRM):
+    best = _oddest(view)
+    if not (best and best.firm and best.points > FIRM) or any(one.proof in best.proof for one in lines):
         return False
-    return all(one.proof not in best.proof for one in lines)
+
+    def yields(line: Anomaly) -> bool:
+        if not (line.course.fresh or line.weight is Weight.STRONG or line.echo > 1):
+            return True
+        later = best.turned and timedelta(0) < line.since - best.turned <= minutes(
+            view, "change_lead_minutes"
+        )
+        return bool(later) and line.log.workload is not best.workload and not line.callees.outside
+
+    return all(map(yields, lines))
 
 
 def _stalled(view: View) -> Iterator[Suspect]:
@@ -122,7 +134,8 @@ def _compare(view: View, _namespaces: tuple[str, ...]) -> Suspect | None:
     alone = all(one.points < best.points for one in found[1:] if one.workload is not best.workload)
     # Where requests are measured, the measures say better than a log what an alert on them is about.
     measured = view.page.began and any(topic_of(alert) is Topic.REQUESTS for alert in view.page.alerts)
-    measured = measured and failures_of(view.branch(), best.workload)
+    paged = (one.workload for one in near if one.workload.subject in view.target.focus)
+    measured = measured and any(failures_of(view.branch(), one) for one in (best.workload, *paged))
     enough = best.points >= FIRM + asks_whether(view)
     return replace(best, firm=enough and alone and states_a_problem(view) and not measured)
 
@@ -189,12 +202,10 @@ def _cache_behind(view: View, client: Suspect, evicts: OddLine) -> Suspect | Non
     """A client misses what it stored, and reports that the store which it names evicts."""
     reports, named = log_reports(view), callees_in(view, client.workload, evicts.message.text).inside
     stores = [reports[one].workload for where in named for one in subjects_at(view, where) if one in reports]
-    told = _suspect(evicts, client.points)
+    told = _suspect(evicts, client.points + 1)
     store = stores[0] if stores else client.workload
     summary = f"{store.name} evicts entries: {told.summary} {client.summary}"
-    return replace(
-        client, workload=store, cause=told.cause, summary=summary, proof=told.proof + client.proof, log=None
-    )
+    return replace(told, workload=store, summary=summary, proof=told.proof + client.proof, log=None)
 
 
 def _scans(view: View, workload: Workload) -> list[tuple[Log, Scan]]:
@@ -203,6 +214,8 @@ def _scans(view: View, workload: Workload) -> list[tuple[Log, Scan]]:
 
 def _suspect(sign: QuietSign | OddLine, points: int) -> Suspect:
     workload, proof = sign.log.workload, f"{name_of(sign.log.pod)}: {sign.message.excerpt}"
-    return Suspect(
-        workload, sign.cause, f"{workload.name} {sign.said}", (proof,), sign.since, points, sign.log
+    turned = (
+        sign.since if isinstance(sign, OddLine) and sign.turned and has_clock(sign.message.scan) else None
     )
+    summary = f"{workload.name} {sign.said}"
+    return Suspect(workload, sign.cause, summary, (proof,), sign.since, points, sign.log, turned)

@@ -24,6 +24,7 @@ _READING = re.compile(
     r"(?<![\w/.-])(?P<name>[a-z][a-z_.-]*+(?: (?:depth|size|length|used|usage))?)[\"']?[=: ] ?\"?"
     r"(?P<value>\d+(?:\.\d+)?)(?![\d:/-]) ?(?P<unit>[kmg](?=i?b\b|i\b))?"
 )
+_AMOUNT = re.compile(r"[A-Za-z_.]+(?<!id)(?<!ms)=(\d+(?:\.\d+)?)%?")
 _GOLDEN = 0.618034
 _UNITS = {"": 1.0, "k": 2**-10, "m": 1.0, "g": 2.0**10}
 
@@ -34,6 +35,8 @@ class Turn:
     after: LogMessage
     # The words that differ, where it is one line whose values changed.
     values: tuple[str, ...] = ()
+    # One of them is a number that is now several times larger or smaller.
+    leap: bool = False
 
 
 @record
@@ -60,54 +63,85 @@ def sample_of(message: LogMessage, size: int = SAMPLED) -> list[int]:
 def turns(messages: list[LogMessage]) -> Iterator[Turn]:
     """Of one log. It goes by the order of the lines, so it needs no clock."""
     recurring = [one for one in messages if one.total >= LEAST_RUN // 2]
-    for after in filter(goes_on, recurring):
-        ended = (one for one in recurring if one.total >= LEAST_RUN and _gave_way(one, after))
-        if before := max(ended, key=lambda one: one.total, default=None):
+    current = list(filter(goes_on, recurring))
+    ended = [one for one in recurring if one.total >= LEAST_RUN and _has_ceased(one)]
+    for after in current:
+        replaced = (one for one in ended if _gave_way(one, after))
+        if before := max(replaced, key=lambda one: one.total, default=None):
             yield Turn(before, after)
-        if "*" in after.template.words and (flip := _flip(after)):
+        if flip := _flip(after):
             yield flip
+    for before in ended:
+        scan, last = before.scan, before.entries[-1]
+        # It was one step of a work whose other steps go on, and something was said once as it stopped.
+        beside = any(one.entries[0] < before.entries[len(before.entries) // 2] for one in current)
+        near = (
+            scan.message_at[one] for one in range(last + 1, min(last + LEAST_RUN, len(scan.entries.starts)))
+        )
+        if beside and (remark := next((one for one in near if one.total == 1), None)):
+            yield Turn(before, remark)
 
 
 def goes_on(message: LogMessage) -> bool:
     """Since its last entry, the log has not gone on for much longer than between two of them."""
-    positions, entries = message.scan.positions, message.entries
-    gap = (positions[entries[-1]] - positions[entries[0]]) / message.total
-    return message.scan.total - positions[entries[-1] + 1] <= LEAST_RUN * max(gap, 1)
+    later = message.scan.total - message.scan.positions[message.entries[-1] + 1]
+    return later <= LEAST_RUN * _spacing(message)
+
+
+def _spacing(message: LogMessage) -> float:
+    positions = message.scan.positions
+    return max((positions[message.entries[-1]] - positions[message.entries[0]]) / message.total, 1)
+
+
+def _has_ceased(message: LogMessage) -> bool:
+    later = message.scan.total - message.scan.positions[message.entries[-1] + 1]
+    return later >= LEAST_RUN // 2 * _spacing(message)
 
 
 def _gave_way(before: LogMessage, after: LogMessage) -> bool:
     """A tenth of each may be on the wrong side of the turn."""
-    positions, total = before.scan.positions, before.scan.total
-    last = before.entries[-1 - len(before.entries) // 10]
-    first = after.entries[len(after.entries) // 10]
-    gap = max((positions[last] - positions[before.entries[0]]) / before.total, 1)
-    due = (total - positions[before.entries[-1] + 1]) / gap
-    near = positions[after.entries[0]] - positions[before.entries[-1]] <= LEAST_RUN * gap
-    return last < first and near and due >= LEAST_RUN // 2 and before.total + after.total >= 2 * LEAST_RUN
+    positions = before.scan.positions
+    last, first = before.entries[-1 - len(before.entries) // 10], after.entries[len(after.entries) // 10]
+    near = positions[after.entries[0]] - positions[before.entries[-1]] <= LEAST_RUN * _spacing(before)
+    return last < first and near and before.total + after.total >= 2 * LEAST_RUN
 
 
 def _flip(message: LogMessage) -> Turn | None:
     """A word that every late entry has, where the earlier ones had another."""
-    sampled = sample_of(message)
-
-    def words_in(entry: int) -> list[str]:
-        return _NUMBERS.sub("#", said_in(message, entry)).split()
-
-    lines = [words_in(entry) for entry in sampled]
-    for place, column in enumerate(zip(*lines, strict=False)):
-        split = column.index(column[-1])
-        # A column that has had several values in turn names the file or the batch in hand.
-        if split < 2 or len(set(column[:split])) > 1 or len(set(column[split:])) > 1:
-            continue
-        now = [column[-1]]
-        low, high = (bisect_left(message.entries, sampled[one]) for one in (split - 1, split))
-        cut = bisect_left(message.entries, True, low, high, key=lambda one: words_in(one)[place:][:1] == now)
-        before, after = (
-            replace(message, entries=one) for one in (message.entries[:cut], message.entries[cut:])
-        )
-        if min(before.total, after.total) >= LEAST_RUN:
-            return Turn(before, after, tuple(word for word in lines[-1] if word not in lines[split - 1]))
+    sampled = sample_of(message) if message.total >= 2 * LEAST_RUN else []
+    for words_of in (_masked, str.split):
+        lines = [words_of(said_in(message, entry)) for entry in sampled]
+        for place, column in enumerate(zip(*lines, strict=False)):
+            split = column.index(column[-1])
+            # A column that has had several values in turn names the file or the batch in hand.
+            if split < 2 or len(set(column[:split])) > 1 or len(set(column[split:])) > 1:
+                continue
+            if words_of is str.split and not _is_a_leap(column[0], column[-1]):
+                continue
+            between = message.entries[bisect_left(message.entries, sampled[split - 1]) :]
+            first = next(
+                one for one in between if words_of(said_in(message, one))[place:][:1] == [column[-1]]
+            )
+            cut = bisect_left(message.entries, first)
+            before, after = (
+                replace(message, entries=one) for one in (message.entries[:cut], message.entries[cut:])
+            )
+            if min(before.total, after.total) >= LEAST_RUN:
+                changed = (word for word in lines[-1] if word not in lines[split - 1])
+                leap = words_of is str.split
+                return Turn(before, after, (column[-1],) if leap else tuple(changed), leap)
     return None
+
+
+def _masked(text: str) -> list[str]:
+    return _NUMBERS.sub("#", text).split()
+
+
+def _is_a_leap(before: str, after: str) -> bool:
+    """Versions, dates and ports move in small steps."""
+    found = [_AMOUNT.fullmatch(word) for word in (before, after)]
+    amounts = [float(one[1]) for one in found if one]
+    return len(amounts) == len(found) and max(amounts) >= max(GROWTH * min(amounts), min(amounts) + 0.5)
 
 
 def climbs(message: LogMessage) -> Iterator[Climb]:

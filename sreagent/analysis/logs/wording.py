@@ -41,7 +41,7 @@ STOPS = re.compile(
 # It has no work to do.
 IDLE = re.compile(
     r"nothing (?:to|new)|\bno (?:more|new|changes?|work|jobs?|messages?|tasks?|pending)\b|up.to.date"
-    r"|unchanged|not (?:changed|modified|due|(?:the )?leader)|\b(?:idle|sleeping|standby)\b"
+    r"|unchanged|not (?:changed|modified|due|(?:the )?leader)|\b(?:idle|sleeping|standby)\b(?![=:])"
     r"|(?:queue|inbox) (?:is )?empty"
     r"|waiting for (?:\w+ )?(?:messages?|jobs?|tasks?|work|requests?|events?)"
 )
