@@ -161,6 +161,9 @@ def _best_of(view: View, report: LogReport) -> Suspect | None:
         (log, scan) for log, scan in _scans(view, workload) if scan.total and not (log.previous or log.gone)
     ]
     lines = [one for log, scan in logs for one in odd_lines(view, log, scan, harmless)]
+    # One replica may give up a task because another has taken it.
+    if {name_of(one.log.pod) for one in lines if one.turned} != {name_of(log.pod) for log, _ in logs}:
+        lines = [one for one in lines if not (one.turned and one.message.total == 1)]
     cut = optional_logs(view, workload.namespace).cut
 
     def worth(line: OddLine) -> int:

@@ -651,6 +651,9 @@ error-in-a-field-that-is-no-data:
 
 # Requests that succeed do not answer these.
 broken-behind-its-200s:
+  blames: search
+  cause: workload-stalled
+  headline: hits=0
   ticket: search is broken, please check
   apps: {search: ['60-8/300 INFO GET /search 200 hits=<n:1-40>', '8-0/80 INFO GET /search 200 hits=0']}
 outage-by-slowness:
