@@ -267,10 +267,12 @@ def _slow(view: View, log: Log, message: LogMessage) -> OddLine | None:
         return None
     fast = [entry for entry in took if entry not in entries]
     ours, theirs = ([fields_of(said_in(message, one)).items() for one in some] for some in (entries, fast))
-    shared = [f"{key}={value[:80]}" for key, value in ours[-1] if all((key, value) in one for one in ours)]
-    shared = [
-        one for one in shared if fast and not any(tuple(one.split("=", 1)) in other for other in theirs)
-    ]
+    only = (
+        pair
+        for pair in ours[-1]
+        if all(pair in one for one in ours) and not any(pair in one for one in theirs)
+    )
+    shared = [f"{key}={value[:80]}" for key, value in only if fast]
     said = f"logs “{slow.excerpt}”: {percent(len(entries) / len(took))} of such lines report about "
     said += millis(median(took[entry] for entry in entries))
     said += f", and only those have {listing(shared[:2])}." if shared else "."

@@ -81,7 +81,7 @@ def quiet_findings(view: View) -> Iterator[Finding]:
 
 def outweighs(view: View, blamed: list[Origin]) -> bool:
     """A very plain sign beats errors of no known meaning that have no onset, or began just after it."""
-    lines = [one.decisive for origin in blamed for one in (origin, *origin.affected)]
+    lines = [one.decisive for one in blamed] + [one.decisive for each in blamed for one in each.affected]
     if fails_on_path(view) or any(one.named for one in lines):
         return False
     best = _oddest(view)
