@@ -16,6 +16,13 @@ positive:
           managedFields: [{manager: external-secrets, operation: Update, time: -13m, fieldsV1: {"f:data": {"f:password": {}}}}]
         type: Opaque
         data: {password: ""}
+  pod-sets-the-same-variable:
+    expect: configmap-overridden on api
+    words: api ignores the RATE_LIMIT in its config, even after a restart
+    workloads:
+      api: {container: {envFrom: [{configMapRef: {name: limits}}], env: [{name: RATE_LIMIT, value: "10"}]}}
+    objects:
+      ConfigMap/limits: {data: {RATE_LIMIT: "100"}}
 negative:
   clean-release-and-a-flaky-check: recorded
 boundary:

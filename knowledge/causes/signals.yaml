@@ -34,6 +34,7 @@ certificate-expiring: {scope: workload, title: "A certificate has expired or is 
 
 variable-not-expanded: {scope: workload, title: "A $(NAME) in a variable was never filled in", runbook: dependency-address}
 configmap-stale: {scope: workload, title: "The pods still use a ConfigMap's old values", runbook: stale-config, remedy: restart}
+configmap-overridden: {scope: workload, title: "A variable in the pod overrides its ConfigMap", runbook: stale-config}
 secret-stale: {scope: workload, title: "The pods still use a Secret's old value", runbook: stale-config, remedy: restart}
 bad-rollout: {scope: workload, title: "The problem began with a rollout", runbook: rollout, depth: broad, change: true}
 bad-config-change: {scope: workload, title: "The problem began with a config change", runbook: rollout, depth: broad, change: true, remedy: restore-config}

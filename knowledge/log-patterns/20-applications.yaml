@@ -3,6 +3,7 @@
 - kind: look-up failed
   means: A host name does not resolve.
   pattern: [unknownhost, no such host, name or service not known, failure in name resolution, enotfound, eai_again,
+    no address associated with hostname,
     could not resolve host, couldn't resolve host, could not translate host name, unknown mysql server host,
     unknown server host, host not found in, dns resolution failed, name resolver error, "failed to resolve '",
     "bad address '"]

@@ -36,6 +36,8 @@ node_provision_minutes: 15
 timeline_minutes: 60
 # A deleted object goes within seconds of its deadline. Detaching a volume or draining a target can take a minute.
 deletion_minutes: 2
+# Someone who asks why it will not go away is told sooner what holds it.
+asked_deletion_minutes: 0.5
 # Three scrapes. A measure that is back at its baseline for this long has recovered; one near its threshold has not.
 recovered_seconds: 45
 # A count over a range this long that is zero twice in a row has recovered too.

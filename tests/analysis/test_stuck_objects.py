@@ -99,6 +99,8 @@ def test_a_readiness_gate(status, causes):
     ("text", "late", "causes"),
     [
         ("a pod is stuck terminating", 600, ["deletion-stuck"]),
+        ("a pod is stuck terminating", 60, ["deletion-stuck"]),
+        ("what is broken?", 60, []),
         ("a pod is stuck terminating", 10, []),
         ("web is slow", 600, []),
     ],

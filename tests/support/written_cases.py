@@ -21,7 +21,7 @@ _OF_A_NAMESPACE += "cronjobs services endpointslices ingresses networkpolicies c
 _OF_A_NAMESPACE += "rolebindings serviceaccounts persistentvolumeclaims resourcequotas limitranges "
 _OF_A_NAMESPACE += "horizontalpodautoscalers poddisruptionbudgets"
 _FIELDS = {
-    "case": "expect says alert expr workloads objects series calls",
+    "case": "expect says alert words expr workloads objects series calls",
     "workload": "kind namespace port service labels container spec node released replicas refused pods "
     "usual log",
     "pod": "old node age unscheduled waiting exited ready events metadata status",
@@ -282,13 +282,14 @@ def _traces(calls):
 
 
 def _alert(written, objects):
-    name, labels = _labelled(written["alert"])
+    name, labels = _labelled(written.get("alert", "ManualPage"))
     if "pod" in labels:
         labels["pod"] = [key for key in objects if key.startswith(f"Pod/{labels['pod']}")][-1][len("Pod/") :]
     place = {} if "node" in labels else {"namespace": "shop"}
     alert = {
         "status": "firing",
         "labels": {key: value for key, value in {"alertname": name, **place, **labels}.items() if value},
+        "annotations": {"summary": written["words"]} if "words" in written else {},
         "startsAt": "-6m",
         "generatorURL": f"https://prometheus.example.com/graph?g0.expr={quote(written.get('expr', ''))}",
     }

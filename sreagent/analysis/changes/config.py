@@ -52,8 +52,10 @@ def edits_of(view: View, workload: Workload) -> list[Edit]:
 
 def has_reached(workload: Workload, edit: Edit) -> bool:
     """A mounted file follows the edit. The environment, and a file mounted by subPath, wait for a restart."""
-    if (edit.kind, edit.name, True) in references(workload.template):
-        return True
+    return (edit.kind, edit.name, True) in references(workload.template) or started_since(workload, edit)
+
+
+def started_since(workload: Workload, edit: Edit) -> bool:
     containers = (
         item for pod in workload.pods if is_live(pod) for item in containers_of(pod) if not item.init
     )

@@ -52,6 +52,9 @@ def out_of_memory(view: View, namespace: str) -> Iterator[Finding]:
 
 def _out_of_memory(view: View, suspect: Suspect) -> Iterator[Finding]:
     for container in sorted(suspect.containers, key=_memory_limit):
+        if slip := _wrong_unit(suspect, container):
+            yield slip
+            return
         if sign := _memory_sign(view, suspect, container):
             what, line = sign
             limit = dig(container.spec, "resources", "limits", "memory", default="")
@@ -76,6 +79,23 @@ def _out_of_memory(view: View, suspect: Suspect) -> Iterator[Finding]:
                 direct=False,
                 facts=container.facts | {"limit": limit, "node": node_of(suspect.pod)},
             )
+
+
+def _wrong_unit(suspect: Suspect, container: Container) -> Finding | None:
+    """Such a pod fails wherever it first needs memory: in a volume, in its sandbox or in the runtime."""
+    limit = str(dig(container.spec, "resources", "limits", "memory"))
+    if not re.fullmatch(r"\d+m?", limit) or _memory_limit(container) >= MEBIBYTE or container.running:
+        return None
+    unit = "thousandths of a byte" if limit.endswith("m") else "bytes"
+    return blame(
+        suspect.workload,
+        "container-cannot-start",
+        f"{who(suspect, container)} cannot start: its memory limit of {limit} is in {unit}. "
+        f"It probably should be {limit.removesuffix('m')}Mi.",
+        proof=[f"limits.memory: {limit}"],
+        since=suspect.since,
+        facts=container.facts | {"node": node_of(suspect.pod)},
+    )
 
 
 def _is_killed_unasked(view: View, suspect: Suspect, container: Container) -> bool:

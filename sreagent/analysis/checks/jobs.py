@@ -17,7 +17,6 @@ from sreagent.analysis.api import (
     dig,
     inventory,
     listing,
-    minutes,
     name_of,
     need,
     proof_lines,
@@ -25,12 +24,14 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.containers import Container, containers_of
 from sreagent.analysis.kube.events import after, last_message
-from sreagent.analysis.kube.jobs import BATCH_KINDS, failed_run, is_running, pods_of
+from sreagent.analysis.kube.jobs import BATCH_KINDS, failed_run, is_running, names_no_date, pods_of
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
 from sreagent.analysis.kube.problems import current_failure, lately, seconds_since
 from sreagent.analysis.logs.crash import log_lines, telling_line
 from sreagent.analysis.logs.feeders import is_missed, starved_by
 from sreagent.analysis.scope.complaint import only_reports
+from sreagent.analysis.scope.page_words import page_words, stems_of
+from sreagent.analysis.scope.words import is_asked_about
 from sreagent.contracts.clock import parse_time, short_duration, short_time
 
 _SCHEDULE_FAULTS = (
@@ -43,6 +44,12 @@ _SCHEDULE_FAULTS = (
 _SIDECAR = re.compile(r"proxy|sidecar|envoy|linkerd|vault-agent|fluent|filebeat|otel-?col|pgbouncer|daprd")
 # A run that takes this many times as long as any kept one is no longer just slow.
 _TIMES_USUAL = 3
+# Kubernetes warns that with a shorter one, a CronJob may not be scheduled.
+_SHORTEST_DEADLINE_SECONDS = 10
+_NOT_RUN = (
+    r"(?:not|n't|never|stopped|no longer)\b.{0,20}\b(?:r[au]n|start|happen|fir[ei]|trigger|schedul)"
+    r"|\bmiss(?:ed|ing)|\bskipp"
+)
 
 
 @check("jobs")
@@ -137,7 +144,7 @@ def _held_by_sidecar(view: View, workload: Workload) -> Finding | None:
         sidecars = all(
             item.running and _SIDECAR.search(f"{item.name} {item.spec.get('image')}") for item in left
         )
-        if left and sidecars and view.now - ended > minutes(view, "job_linger_minutes"):
+        if left and sidecars and (view.now - ended).total_seconds() > _patience(view, workload):
             finished, waiting = (listing(item.name for item in some) for some in (done, left))
             return blame(
                 workload,
@@ -150,6 +157,12 @@ def _held_by_sidecar(view: View, workload: Workload) -> Finding | None:
                 facts={"job": name_of(job)},
             )
     return None
+
+
+def _patience(view: View, workload: Workload) -> float:
+    """In seconds. Someone who asks about this very Job is not kept waiting as long."""
+    asked = workload.subject in view.target.focus and _is_in_plain_words(view)
+    return view.thresholds["start_grace_seconds"] if asked else 60 * view.thresholds["job_linger_minutes"]
 
 
 def _last_line(view: View, workload: Workload, job: KubeObject) -> list[str]:
@@ -169,6 +182,9 @@ def _standing(view: View, workload: Workload) -> Iterator[Finding]:
             workload.subject, Stance.SYMPTOM, summary, proof=proof, since=created_at(job), facts=facts
         )
         return
+    # A run that succeeded does not show that the next one was started.
+    if workload.kind == "CronJob" and _is_said_not_to_run(view, workload):
+        return
     done = [job for job in workload.jobs if is_true(job, "Complete")]
     if last := max(done, key=lambda job: created_at(job) or view.now, default=None):
         retried = " on a retry" if dig(last, "status", "failed") else ""
@@ -182,8 +198,9 @@ def _overlong(view: View, workload: Workload) -> tuple[KubeObject, str] | None:
     limit = 3600 * view.thresholds["long_job_hours"]
     events = inventory(view, workload.namespace).events_about("CronJob", workload.controller)
     if workload.subject in view.target.focus and last_message(events, "JobAlreadyActive"):
+        floor = 0 if _is_said_not_to_run(view, workload) else 60 * view.thresholds["job_linger_minutes"]
         usual = max(map(_seconds_taken, workload.jobs), default=0)
-        limit = min(limit, max(_TIMES_USUAL * usual, 60 * view.thresholds["job_linger_minutes"]))
+        limit = min(limit, max(_TIMES_USUAL * usual, floor))
     for job in filter(is_running, workload.jobs):
         seconds = seconds_since(view, created_at(job) or view.now)
         if seconds > limit:
@@ -201,11 +218,15 @@ def _is_suspended(workload: Workload) -> bool:
 
 
 def _why_idle(view: View, workload: Workload) -> str:
-    """A suspended CronJob was stopped on purpose, so it is a fault only if it is missed."""
+    """A suspension or an impossible date may be meant to stop it, so that is a fault only if it is missed."""
     spec, named = dig(workload.controller, "spec", default={}), workload.subject in view.target.focus
-    if _is_suspended(workload):
-        missed = named or starved_by(view, workload.subject) or is_missed(view, workload)
-        return "it is suspended" if missed else ""
+    said = _is_said_not_to_run(view, workload)
+    if _is_suspended(workload) or names_no_date(spec.get("schedule", "")):
+        if not (named or said or starved_by(view, workload.subject) or is_missed(view, workload)):
+            return ""
+        if _is_suspended(workload):
+            return "it is suspended"
+        return f"its schedule {quote(spec['schedule'])} names a date that never comes"
     events = after(
         inventory(view, workload.namespace).events_about("CronJob", workload.controller), lately(view)
     )
@@ -215,4 +236,21 @@ def _why_idle(view: View, workload: Workload) -> str:
     if overlong and (named or last_message(events, "JobAlreadyActive")):
         job, ran = overlong
         return f"its run {name_of(job)} is still going after {ran}, and concurrencyPolicy is Forbid"
+    deadline = spec.get("startingDeadlineSeconds", _SHORTEST_DEADLINE_SECONDS)
+    if said and deadline < _SHORTEST_DEADLINE_SECONDS:
+        return f"its startingDeadlineSeconds of {deadline} is too short to start one in time"
     return ""
+
+
+def _is_in_plain_words(view: View) -> bool:
+    return not any(alert.name for alert in view.page.alerts)
+
+
+def _is_said_not_to_run(view: View, workload: Workload) -> bool:
+    """One word of its name will do: "no backup last night" and "the backup didn't run" mean db-backup."""
+    named, words = workload.subject in view.target.focus, stems_of(workload.name)
+    if not named:
+        words &= page_words(view).stems
+    lacking = any(is_asked_about(view, "", rf"\bno (?:\w+ )?{word}") for word in words)
+    not_run = bool(named or words) and is_asked_about(view, "", _NOT_RUN)
+    return _is_in_plain_words(view) and (lacking or not_run)

@@ -26,8 +26,16 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.events import with_reason
 from sreagent.analysis.kube.inventory import owner_names
-from sreagent.analysis.kube.pods import changed_at, condition, condition_line, is_live, is_ready, node_of
-from sreagent.analysis.kube.problems import seconds_since
+from sreagent.analysis.kube.pods import (
+    changed_at,
+    condition,
+    condition_line,
+    is_live,
+    is_ready,
+    lasting_containers,
+    node_of,
+)
+from sreagent.analysis.kube.problems import seconds_since, wanted_replicas
 from sreagent.analysis.kube.routing import Selection, reachability, routes
 from sreagent.analysis.kube.selectors import selects
 from sreagent.analysis.logs.database_clients import calling, failed_calls
@@ -40,6 +48,7 @@ from sreagent.analysis.scope.words import is_asked_about, is_open_question
 # Labels by which autoscalers that scale to zero on purpose mark their objects.
 _IDLE_ON_PURPOSE = ("serving.knative.dev/revision", "scaledobject.keda.sh/name")
 _ABOUT_SCALING = r"hpa|scal(e|ing)"
+_WILL_NOT_GROW = r"scal.{0,60}\b((goes|went|drops?) back|revert|reset)|(not|n't) scal\w+ (up|out|past)"
 _ABOUT_DRAINS = (
     r"\bdrain.{0,40}\bnode|\b(node|cluster)s?\b.{0,40}\b(drain|upgrade|maintenance)|kubectl drain"
     r"|\b(cannot|can't|won't|unable to|failed to)( be)? evict"
@@ -189,7 +198,22 @@ def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[
     at_most = current >= most > dig(scaler, "spec", "minReplicas", default=1)
     # At the maximum and content with it, it is a fault only to an alert about just that.
     wants_more = limited.get("reason") == "TooManyReplicas" and limited.get("status") == "True"
-    if broken:
+    unproven = broken or not dig(scaler, "status", "conditions")
+    if (
+        unproven
+        and is_asked_about(view, "", _ABOUT_SCALING)
+        and (lacking := _lacking_request(workload, scaler))
+    ):
+        container, resource = lacking
+        yield blame(
+            workload,
+            "autoscaler-failing",
+            f"The autoscaler {name} cannot compute a replica count for {workload.name}: it scales on a share "
+            f"of the {resource} request, and the container {container} has none.",
+            proof=[f"container {container}: no resources.requests.{resource}"],
+            facts=facts,
+        )
+    elif broken:
         # A new pod has no metrics for its first minutes. A missing request does not pass.
         lasting = seconds_since(view, changed_at(broken)) > 60 * view.thresholds["settled_minutes"]
         if lasting or "missing request" in broken.get("message", ""):
@@ -212,6 +236,10 @@ def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[
         yield blame(
             workload, "autoscaler-maxed", summary, proof=proof, since=changed_at(limited), facts=facts
         )
+    elif is_asked_about(view, "", _WILL_NOT_GROW) and wanted_replicas(workload) >= most > 0:
+        limit = count(most, "replica")
+        summary = f"The autoscaler {name} allows {workload.name} at most {limit}, however it is scaled."
+        yield blame(workload, "autoscaler-maxed", summary, proof=[f"maxReplicas: {most}"], facts=facts)
     elif (
         current
         and current == dig(scaler, "status", "desiredReplicas")
@@ -221,6 +249,25 @@ def _autoscaler(view: View, workload: Workload, scaler: KubeObject) -> Iterator[
         yield Finding(
             workload.subject, Stance.HEALTHY, summary, facts={"kind": workload.kind, "about": "autoscaler"}
         )
+
+
+def _lacking_request(workload: Workload, scaler: KubeObject) -> tuple[str, str] | None:
+    """A container and a resource. It is read from a pod, where defaults and injected sidecars show."""
+    pod = next(filter(is_live, workload.pods), None)
+    if pod is None:
+        return None
+    shares = (
+        metric["resource"]["name"]
+        for metric in dig(scaler, "spec", "metrics", default=[])
+        if dig(metric, "resource", "target", "averageUtilization")
+    )
+    lacking = (
+        (container["name"], resource)
+        for resource in shares
+        for container in lasting_containers(pod)
+        if not any(dig(part, "resources", "requests", resource) for part in (container, pod["spec"]))
+    )
+    return next(lacking, None)
 
 
 def _load(scaler: KubeObject) -> str:

@@ -26,7 +26,7 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.logs.crash import last_matching, log_lines
 from sreagent.analysis.network.addresses import service_at
 from sreagent.analysis.network.call_graph import dependents, in_scope
-from sreagent.analysis.network.names import stem
+from sreagent.analysis.network.names import misspelt_service, stem
 from sreagent.analysis.network.routes import HttpRoute, gateway_api_objects, gateway_api_routes, routes
 from sreagent.analysis.network.services import BackedService, Services, services
 from sreagent.contracts.record import record
@@ -125,6 +125,8 @@ def _dangling(view: View, reading: _Hints) -> Iterator[Finding]:
         return
     owner = reading.owners[0] if reading.owners else None
     if owner or not route.gateway:
+        near = misspelt_service(view, where.service, where.namespace)
+        owner = services(view, where.namespace).by_name.get(near, owner)
         problem = f"Service {where.service}, which does not exist" + (f"; {owner.name} does" if owner else "")
         yield _finding(view, route, owner, problem, direct=True)
 

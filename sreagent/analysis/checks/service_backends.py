@@ -29,8 +29,9 @@ from sreagent.analysis.kube.routing import target_of
 from sreagent.analysis.kube.selectors import show_labels
 from sreagent.analysis.logs.crash import log_lines
 from sreagent.analysis.logs.database_clients import calling, failed_calls
+from sreagent.analysis.logs.hosts import Callees, callees_in, looked_up
 from sreagent.analysis.logs.workloads import LogMatch, optional_logs
-from sreagent.analysis.network.addresses import destination
+from sreagent.analysis.network.addresses import Destination, addresses, destination
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.network.routes import routes
 from sreagent.analysis.network.services import BackedService, services
@@ -66,6 +67,23 @@ def _complaints(view: View, namespace: str, *hosts: str) -> list[LogMatch]:
     return [hit for _, hits in about for hit in hits if named.search(hit.line)]
 
 
+def _unnamed_complaints(view: View, namespace: str, backed: BackedService) -> list[LogMatch]:
+    """Many errors name no host. They count in a workload that is configured to call the Service."""
+    alias = dig(backed.service, "spec", "type") == "ExternalName"
+    kind = ErrorKind.LOOKUP_FAILED if alias or backed.headless else ErrorKind.UNREACHABLE
+    return [
+        hit
+        for caller, hits in optional_logs(view, namespace).about(kind)
+        if any(
+            destination(view, namespace, address.host) == Destination(backed.name, namespace)
+            for address in addresses(view, namespace).get(caller.name, ())
+            if not address.embedded
+        )
+        for hit in hits
+        if not looked_up(hit.line) and callees_in(view, caller, hit.line) == Callees((), ())
+    ]
+
+
 def _empty(view: View, namespace: str, backed: BackedService) -> Iterator[Finding]:
     """Many are leftovers. One counts if a caller fails on it, a route leads to it, or the page names it."""
     hits = _complaints(
@@ -78,7 +96,8 @@ def _empty(view: View, namespace: str, backed: BackedService) -> Iterator[Findin
         if route.backend.service == backed.name and not route.gateway
     ]
     open_question = is_open_question(view) and bool(dig(backed.service, "spec", "selector"))
-    if not (hits or asked or routed or open_question) or not (why := _why_empty(view, namespace, backed)):
+    direct, hits = bool(hits or asked or routed), hits or _unnamed_complaints(view, namespace, backed)
+    if not (hits or direct or open_question) or not (why := _why_empty(view, namespace, backed)):
         return
     callers = [hit.log.workload.subject for hit in hits]
     yield Finding(
@@ -86,7 +105,7 @@ def _empty(view: View, namespace: str, backed: BackedService) -> Iterator[Findin
         Stance.FOR,
         f"The Service {backed.name} has no backend: {why}.",
         "service-without-backend",
-        strength(bool(hits or asked or routed)),
+        strength(direct),
         proof_lines(
             [
                 *(hit.proof for hit in hits[:1]),
@@ -108,6 +127,10 @@ def _why_empty(view: View, namespace: str, backed: BackedService) -> str:
     if spec.get("type") == "ExternalName":
         host = str(spec.get("externalName", ""))
         where = destination(view, namespace, host) if ".svc" in host else None
+        aside = view.branch()
+        known = aside.namespaces() if where else None
+        if where and known and not aside.trail.gaps and where.namespace not in known:
+            return f"it is an alias of {host}, and there is no namespace {where.namespace}"
         there = by_name(view.branch(), "services", where.namespace) if where else None
         gone = where and there is not None and where.service not in there
         return f"it is an alias of {host}, and there is no such Service" if gone else ""

@@ -28,11 +28,17 @@ from sreagent.analysis.logs.database_clients import calling, failed_calls
 from sreagent.analysis.logs.workloads import began, persistent
 from sreagent.analysis.network.addresses import addresses
 from sreagent.analysis.network.call_graph import dependents
+from sreagent.analysis.network.names import stem, words
+from sreagent.analysis.scope.words import is_asked_about
 
 # Below this likeness, a selector's value is another name and not a misspelling.
 LIKENESS = 0.8
 # Each guess looks at every workload, and so many Services without pods are leftovers.
 MAX_GUESSES = 20
+_NOW_AND_THEN = (
+    r"\bhalf\b|\bsome(times| of| requests| calls)|intermittent|random|every (other|second|third)"
+    r"|wrong (pod|app|page)"
+)
 
 
 @check("service-selectors")
@@ -59,7 +65,8 @@ def service_selectors(view: View, namespace: str) -> Iterator[Finding]:
         if meant:
             yield _unmatched(route, meant, direct=meant is namesake or meant.name not in served)
         elif len(route.workloads) > 1 and not route.headless:
-            yield from _too_wide(view, route)
+            found = [*_too_wide(view, route), *_shared(view, route, namesake, names)]
+            yield from [one for one in found if one.cause][:1] or found
 
 
 def _too_wide(view: View, route: Selection) -> Iterator[Finding]:
@@ -95,6 +102,34 @@ def _too_wide(view: View, route: Selection) -> Iterator[Finding]:
         explains=dependents(view, server.subject),
         facts={"service": route.name, "wanted": show_labels(own) if narrower else ""},
     )
+
+
+def _shared(view: View, route: Selection, namesake: Workload | None, services: set[str]) -> Iterator[Finding]:
+    """Another application answers on the same port. It may be a successor, so the page must describe that."""
+    if not (namesake and route.pod_of(namesake) and is_asked_about(view, "", _NOW_AND_THEN)):
+        return
+    # A canary shares a word of the name.
+    own = set(map(stem, words(route.name))) - {""}
+    others = [
+        other.name
+        for other in route.workloads
+        if other.name in services - {route.name}
+        and own.isdisjoint(map(stem, words(other.name)))
+        and route.pod_of(other)
+    ]
+    if others:
+        selector = show_labels(route.selector)
+        wanted = dig(namesake.controller, "spec", "selector", "matchLabels", default={})
+        yield blame(
+            namesake,
+            "service-selector-too-wide",
+            f"The Service {route.name} selects {selector}, which also matches the pods of "
+            f"{listing(others)}, so part of its traffic goes there.",
+            proof=[f"selector: {selector}"],
+            direct=is_asked_about(view, route.name),
+            explains=dependents(view, namesake.subject),
+            facts={"service": route.name, "wanted": "" if wanted == route.selector else show_labels(wanted)},
+        )
 
 
 def _ports_of(pod: KubeObject) -> set[int]:

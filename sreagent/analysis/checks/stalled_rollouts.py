@@ -68,14 +68,24 @@ def _held_back(view: View, workload: Workload, named: bool) -> tuple[str, str] |
     """Each of these is set on purpose, so it answers only a page about the rollout or the Job."""
     spec, status = (dig(workload.controller, part, default={}) for part in ("spec", "status"))
     if workload.kind == "Job":
-        suspended = named and spec.get("suspend") and not is_true(workload.controller, "Complete")
-        return ("is suspended, so it starts no pod", "spec.suspend: true") if suspended else None
+        if not named or is_true(workload.controller, "Complete"):
+            return None
+        if spec.get("parallelism") == 0:
+            return "has a parallelism of 0, so it starts no pod", "spec.parallelism: 0"
+        return ("is suspended, so it starts no pod", "spec.suspend: true") if spec.get("suspend") else None
     live = sum(map(is_live, workload.pods))
     behind = live - status.get("updatedReplicas", status.get("updatedNumberScheduled", 0))
     if spec.get("paused") and wanted_replicas(workload) and not live:
         return "is paused, and has never made a pod", "spec.paused: true"
     asked = is_asked_about(view, "", _ABOUT_A_ROLLOUT) and not is_asked_about(view, "", _ABOUT_FAILURES)
-    if behind <= 0 or not status or not asked or not all(map(is_ready, filter(is_live, workload.pods))):
+    if not status or not asked or not all(map(is_ready, filter(is_live, workload.pods))):
+        return None
+    wait = spec.get("minReadySeconds", 0)
+    unavailable = status.get("readyReplicas", 0) > status.get("availableReplicas", 0)
+    if unavailable and wait > 60 * view.thresholds["settled_minutes"]:
+        why = f"waits until each new pod has been ready for {wait}s (minReadySeconds)"
+        return why, f"spec.minReadySeconds: {wait}"
+    if behind <= 0:
         return None
     old = f"{count(behind, 'pod')} of {live} still run{'s' * (behind == 1)} the old template"
     if spec.get("paused"):

@@ -90,9 +90,9 @@ def _gated(view: View, namespace: str) -> Iterator[Finding]:
 def _overdue_by(view: View, item: KubeObject) -> str:
     """How long ago it should have gone, if that is long. The time stamp includes a pod's grace period."""
     due = parse_time(dig(item, "metadata", "deletionTimestamp"))
-    return (
-        short_duration(view.now - due) if due and view.now - due > minutes(view, "deletion_minutes") else ""
-    )
+    asked = is_asked_about(view, "", _ABOUT_DELETING)
+    wait = minutes(view, "asked_deletion_minutes" if asked else "deletion_minutes")
+    return short_duration(view.now - due) if due and view.now - due > wait else ""
 
 
 def _terminating_pods(view: View, workload: Workload) -> Iterator[Finding]:

@@ -85,6 +85,13 @@ def meant_service(view: View, client: Workload, address: Address, name: str, nam
     return max((other for other in scores if scores[other] >= 2), key=scores.__getitem__, default="")
 
 
+def misspelt_service(view: View, name: str, namespace: str) -> str:
+    """The one Service that the name is a near miss of."""
+    alike = view.derived(_lookalikes, namespace, name, stem(name))
+    found = [other for other, likeness in alike.items() if likeness >= 2]
+    return found[0] if len(found) == 1 else ""
+
+
 def _lookalikes(view: View, namespace: str, name: str, setting: str) -> dict[str, int]:
     """A typo, or a setting named for the Service, counts two; one name inside the other counts one."""
     found = {}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sreagent.analysis.ranking.claims import Cited
 from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.page_words import is_hinted_at
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View, minutes
 from sreagent.contracts.finding import Finding, Stance
@@ -38,6 +39,10 @@ def likely_subjects(view: View, cited: Sequence[Cited]) -> frozenset[Subject] | 
     alike = {
         item.finding.subject for item in wrong if item.origin in checks and _is_timely(view, item.finding)
     }
+    if not any(alert.name for alert in alerts):
+        # "No backup last night" means db-backup more than it means any other failed Job.
+        broken = {item.finding.subject for item in wrong if item.finding.subject.scope is Scope.WORKLOAD}
+        alike = {subject for subject in broken if is_hinted_at(view, subject.name)} or alike
     return frozenset(measured or alike)
 
 

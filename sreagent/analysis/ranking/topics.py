@@ -31,6 +31,8 @@ _TOPICS = [
     (topic, re.compile(pattern, re.IGNORECASE))
     for topic, pattern in (
         (Topic.VOLUME, r"filling|(disk|volume|pvc).{0,40}(full|space)"),
+        # Ready pods do not show that a change took effect.
+        (Topic.OTHER, r"no effect|\bignores\b|(n't|not) pick\w* (it )?up|\bstill\b.{0,30}\bold\b"),
         (Topic.CERTIFICATE, r"cert"),
         (Topic.THROTTLING, r"cpu.{0,20}throttl|throttl.{0,20}cpu"),
         (
@@ -56,9 +58,10 @@ _TOPICS = [
 
 # The whole page must be the question: any more words may be a complaint.
 _KIND = "(?:service|pod|app|deployment|namespace)"
-_NAME = rf"(?:the |my |our )?(?:{_KIND} )?[\w./-]+(?: {_KIND})?"
+_NAME = rf"(?:the |this |my |our )?(?:{_KIND} )?[\w./-]+(?: {_KIND})?"
 _ASKS_IF_WELL = re.compile(
-    rf"(?:(?:is |are )?(?:there )?any(?:thing wrong| problems?| issues?) (?:with|in) {_NAME}"
+    rf"(?:(?:is |are )?(?:there )?any(?:thing (?:wrong|broken|failing|unhealthy)| problems?| issues?)"
+    rf"(?: (?:with|in) {_NAME}| here)?"
     rf"|is {_NAME} (?:healthy|ok|okay|fine))(?: in {_NAME})?\W*",
     re.IGNORECASE,
 )
