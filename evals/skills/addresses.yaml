@@ -8,6 +8,13 @@ positive:
       web:
         log:
           - 'level=error msg="upstream failed" err="Get \"http://api:8080/orders\": dial tcp: lookup api on 10.96.0.10:53: no such host"'
+  host-is-defined-after-its-url:
+    expect: variable-not-expanded on web
+    alert: HighErrorRate service=web
+    workloads:
+      web:
+        container: {env: [{name: API_URL, value: "http://$(API_HOST):8080"}, {name: API_HOST, value: api}]}
+        log: ['level=error msg="upstream failed" err="invalid host in URL http://$(API_HOST):8080/orders"']
   service-was-created-anew:
     expect: dependency-stale-address on web
     says: still dials 10.96.7.7

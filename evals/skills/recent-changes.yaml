@@ -16,6 +16,16 @@ positive:
           managedFields: [{manager: external-secrets, operation: Update, time: -13m, fieldsV1: {"f:data": {"f:password": {}}}}]
         type: Opaque
         data: {password: ""}
+  new-limit-waits-for-a-restart:
+    expect: configmap-stale on api
+    words: I changed the rate limit, but api still uses the old one
+    workloads:
+      api: {container: {envFrom: [{configMapRef: {name: limits}}]}}
+    objects:
+      ConfigMap/limits:
+        metadata:
+          managedFields: [{manager: kubectl-edit, operation: Update, time: -13m, fieldsV1: {"f:data": {"f:RATE_LIMIT": {}}}}]
+        data: {RATE_LIMIT: "100"}
   pod-sets-the-same-variable:
     expect: configmap-overridden on api
     words: api ignores the RATE_LIMIT in its config, even after a restart

@@ -9,6 +9,11 @@ positive:
         log: ['level=error msg="upstream failed" err="Post \"http://billing:8080/charge\": dial tcp 10.96.0.90:8080: connect: connection refused"']
     objects:
       Service/billing: {spec: {type: ClusterIP, clusterIP: 10.96.0.90, ports: [{port: 8080, targetPort: 8080, protocol: TCP}]}}
+  selector-takes-in-the-front-end:
+    expect: service-selector-too-wide on api
+    words: about half the calls to api return 404
+    workloads: {api: {labels: {team: shop}}, web: {labels: {team: shop}}}
+    objects: {Service/api: {spec: {selector: {app: null, team: shop}}}}
   server-binds-to-localhost:
     expect: listens-on-loopback on api
     alert: HighErrorRate service=web
