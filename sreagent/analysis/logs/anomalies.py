@@ -297,7 +297,9 @@ def _slowness(view: View, message: LogMessage) -> Course | None:
     if course is None or course.durations is None:
         return None
     slow = page_words(view).about_slowness and course.durations[1] >= view.thresholds["log_slow_ms"]
-    if not (course.fresh or slow):
+    # Someone who asks about errors has not noticed a fraction of a second.
+    unnoticed = complaint_of(view) is Complaint.LINES and course.durations[1] < view.thresholds["log_slow_ms"]
+    if unnoticed or not (course.fresh or slow):
         return None
     pattern = meaning_of(message.text, message.scan.patterns)[0]
     return None if pattern and pattern.noise else replace(course, ended=_course(view, message).ended)

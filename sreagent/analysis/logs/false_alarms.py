@@ -15,6 +15,7 @@ from sreagent.analysis.logs.outcomes import (
     Harmless,
     after_the_burst,
     goes_well,
+    is_a_scan,
     messages_of,
     outcomes,
 )
@@ -23,7 +24,7 @@ from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
 from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.logs.superseded import remedy_of, working_leader
 from sreagent.analysis.logs.weights import Anomaly
-from sreagent.analysis.logs.wording import SETS_ASIDE, says_it_copes
+from sreagent.analysis.logs.wording import RETRIES, SETS_ASIDE, says, says_it_copes
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import (
@@ -32,14 +33,16 @@ from sreagent.analysis.scope.complaint import (
     doubts_an_outage,
     only_reports,
     presumes_harm,
+    quoted_words,
 )
+from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.target import Subject
 
 _REASONS = {
     Harmless.OVER: "It has recovered.",
     Harmless.HANDLED: "The errors are handled.",
-    Harmless.CLIENTS_FAULT: "The errors are bad requests from clients, at their usual rate.",
+    Harmless.CLIENTS_FAULT: "The errors are bad requests from clients.",
     Harmless.NOISE: "The lines are as frequent as ever, and fail no request.",
     Harmless.STANDBY: "It is on standby, and the leader does the work.",
     Harmless.PUT_RIGHT: "It has recovered.",
@@ -55,7 +58,7 @@ def false_alarm(view: View) -> Iterator[Finding]:
     if not all(subject in reports for subject in near):
         return
     own = [reports[subject] for subject in dict.fromkeys(near)]
-    reasons = (_excused_errors, _drained_backlog, _no_outage, _normal_readings)
+    reasons = (_excused_errors, _drained_backlog, _no_outage, _normal_readings, _ordinary_lines)
     told = next(filter(None, (reason(view, own) for reason in reasons)), None)
     if told is None:
         return
@@ -107,6 +110,16 @@ def _is_what_the_page_saw(view: View, line: Anomaly) -> bool:
         return False
     if line.excuse is Harmless.PUT_RIGHT:
         return True
+    if line.excuse is Harmless.CLIENTS_FAULT and only_reports(view, r"4 ?xx|404"):
+        others = (one for one in messages_of(view, line.log.workload) if 400 <= one.status < 500)
+        return complaint is Complaint.LINES or all(map(is_a_scan, others))
+    if (
+        line.excuse is Harmless.OVER
+        and complaint is Complaint.LINES
+        and line.echo
+        and says(line.message, RETRIES)
+    ):
+        return in_time
     if line.excuse is Harmless.OVER:
         # A line or two raise no error rate, but do set off an alert that is about those very lines.
         began = view.page.began
@@ -166,6 +179,39 @@ def _normal_readings(view: View, own: list[LogReport]) -> tuple[str, str] | None
     if found is None or not all(_is_accounted_for(view, report, None) for report in own):
         return None
     return found[0], f"{asked[0].name}: {found[1].excerpt}"
+
+
+def _ordinary_lines(view: View, own: list[LogReport]) -> tuple[str, str] | None:
+    """The lines that the page speaks of are there, tell of no failure, and the work succeeds."""
+    asked = [report.workload for report in own if report.workload.subject in view.target.focus]
+    if complaint_of(view) is not Complaint.LINES or presumes_harm(view) or not asked:
+        return None
+    if any(
+        line.message.level > Level.INFO and not is_start_up(line.message)
+        for one in own
+        for line in one.anomalies
+    ):
+        return None
+    quoted, stems = quoted_words(view), page_words(view).stems
+
+    def is_meant(message: LogMessage) -> bool:
+        if quoted:
+            return any(word in message.text.lower() for word in quoted)
+        return len(stems & stems_of(message.text[:400])) > 1
+
+    lines = [
+        (one.workload, line) for one in own for line in messages_of(view, one.workload) if is_meant(line)
+    ]
+    plain = [(workload, line) for workload, line in lines if not is_doubtful(line)]
+    since = view.now - minutes(view, "log_ongoing_minutes")
+    works = all(_has_succeeded(one) or goes_well(view, outcomes(view, one, since)) for one in asked)
+    if not (plain and works and all(_is_accounted_for(view, one, None) for one in own)):
+        return None
+    if not all(_has_succeeded(one.workload) or _runs_as_usual(view, one) for one in own):
+        return None
+    workload, line = plain[-1]
+    summary = f"{workload.name} logs “{line.excerpt}”, which tells of no failure, and the work succeeds."
+    return summary, f"{workload.name}: {line.excerpt}"
 
 
 def _runs_as_usual(view: View, report: LogReport) -> bool:

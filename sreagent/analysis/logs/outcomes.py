@@ -27,6 +27,9 @@ SAMPLED = 20
 IN_FLIGHT = timedelta(seconds=2)
 
 _PROBE = re.compile(r"health|/(?:ready|live|ping|metrics|status\b)|kube-probe|heartbeat")
+_SCANNED = re.compile(
+    r"/(?:wp-(?:login|admin)|xmlrpc\.php|phpmyadmin|phpinfo|cgi-bin|\.(?:env|git|aws|ssh)\b|etc/passwd|boaform)"
+)
 
 
 class Harmless(Enum):
@@ -93,11 +96,13 @@ def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, e
     complaint = complaint_of(view)
     if log.failing or is_grave(message) or course.durations or not message.scan.timed:
         return None
+    if is_a_scan(message) and goes_well(view, outcomes(view, log.workload, view.now - 2 * MINUTE)):
+        return Harmless.CLIENTS_FAULT
     # A line or two with a known cause may tell of a lasting state.
     known = course.trend is Trend.RARE and message.pattern and message.pattern.cause
     may_last = known and not (says(message, RETRIES) or _is_dealt_with_by_callers(view, log, course))
     if complaint is not Complaint.OTHER and not may_last and has_stopped(view, message, course):
-        untried = echo and not view.page.began and _has_not_worked_since(message)
+        untried = echo and not (view.page.began or says(message, RETRIES)) and _has_not_worked_since(message)
         over = not untried and goes_well(view, after_the_burst(view, log.workload, message))
         return Harmless.OVER if over else None
     # A person may well complain of what has always gone wrong. An alert fires on a change.
@@ -135,6 +140,17 @@ def _of_a_usual_line(
         noise = message.pattern.noise if message.pattern else remark and not is_doubtful(message)
         return Harmless.NOISE if noise else Harmless.EVERYDAY if few or message.level < Level.ERROR else None
     return Harmless.EVERYDAY if few and not (echo or view.target.focus) else None
+
+
+def is_a_scan(message: LogMessage) -> bool:
+    """Its requests are for what scanners try on every site, and are refused."""
+    scan = message.scan
+
+    def is_tried(entry: int) -> bool:
+        answer = answer_to(scan, entry) if _SCANNED.search(scan.statements(entry)[0].lower()) else None
+        return answer is not None and 400 <= scan.message_at[answer].status < 429
+
+    return all(map(is_tried, _sample(message.entries)))
 
 
 def is_grave(message: LogMessage) -> bool:

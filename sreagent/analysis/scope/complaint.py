@@ -20,7 +20,7 @@ class Complaint(Enum):
 _OF_APPLICATIONS = (Topic.REQUESTS, Topic.HEALTH, Topic.OTHER)
 _OF_LOGS = (
     r"\blog(?:s|ged|ging)?\b(?! ?(?:in|on|out)\b)|\bwarnings?\b|\bretr(?:y|ies|ying)\b|stack ?trace|traceback"
-    r"|\bnoisy|\bgrep\b|\bstd(?:out|err)\b|\berror (?:lines|messages in)\b|\bsentry\b"
+    r"|\bnoisy|\bgrep\b|\bstd(?:out|err)\b|\berror (?:lines|messages in)\b|\bsentry\b|\bscroll"
     r"|(?<!app )(?<!site )(?<!page )(?<!screen )\bkeeps (?:saying|printing) (?:that )?it\b"
     # One customer's refusal is a line in the log of a healthy shop.
     r"|^(?:a|one) (?:\S+ ){1,2}(?:was|got) declined$"
@@ -48,7 +48,8 @@ _QUESTION = re.compile(
 )
 _REASSURES = re.compile(
     r"^(?:(?:nobody|no one|no (?:user|customer)s?) (?:has |have |is |are )?(?:complain|notic)\w*"
-    r"|no complaints|(?:\w+ ){0,2}(?:seems?|looks?|appears?) (?:to (?:work|be (?:ok|fine|working))|ok|fine)"
+    r"|no complaints(?: from \w+)?"
+    r"|(?:\w+ ){0,2}(?:seems?|looks?|appears?) (?:to (?:work|be (?:ok|fine|working))|ok|fine)"
     r"|hi|hey|hello|thanks|(?:i'm |i am )?new (?:here|to this|on.call)(?: here)?)(?: yet| so far)?$"
 )
 # The words of a quoted line are the program's, and no complaint.
@@ -59,6 +60,7 @@ _FOLLOW_UP = re.compile(
     r"|^(?:is|are|do|does|did)\b.*\b(?:lost|los(?:e|ing)|dropped|dropping)\b"
 )
 _CLAUSES = re.compile(r"[.,;:?!](?:\s+|$)|\s(?:but|and|-+|—)\s")
+_ONE_TOPIC = re.compile(r"(\babout \w+) and(?= \w+(?: \w+)?(?:[.,;?!]|$))")
 _OF_HARM = re.compile(
     r"\b(?:not|no|nobody|nothing|never|cannot|missing|stuck|slow\w*|empty|late|lost|losing|twice|stale"
     r"|takes|taking|delay\w*|lag\w*|backlog|piling|hang\w*)\b|n't\b"
@@ -131,6 +133,12 @@ def only_suspects(view: View, fault: str, sign: str) -> bool:
     return all(map(suspects, view.page.alerts))
 
 
+def quoted_words(view: View) -> list[str]:
+    """What the page says that the logs hold, as in `matches "Exception|FATAL"`."""
+    quotes = (one[0][1:-1] for alert in view.page.alerts for one in _QUOTED.finditer(alert.summary.lower()))
+    return [word for quote in quotes for word in quote.split("|") if word]
+
+
 def only_reports(view: View, event: str) -> bool:
     """The page tells of the event, and does not ask for its cause."""
     return not asks_about_the_past(view) and only_says(view, event)
@@ -154,7 +162,7 @@ def _is_about_the_past(alert: Alert) -> bool:
 
 
 def _clauses(text: str) -> list[str]:
-    text = text.replace("nothing but", "only")
+    text = _ONE_TOPIC.sub(r"\1 or", text.replace("nothing but", "only"))
     clauses = map(str.strip, _CLAUSES.split(_QUOTED.sub("it", text) if re.search(_OF_LOGS, text) else text))
     return [one for one in clauses if one and not _REASSURES.search(one)]
 
@@ -177,7 +185,7 @@ def _of_a_rule(alert: Alert) -> Complaint:
     text, topic = f"{_CAMEL.sub(' ', alert.name)} {alert.summary}".lower(), topic_of(alert)
     if topic not in _OF_APPLICATIONS or re.search(r"latenc|slow", text):
         return Complaint.OTHER
-    if re.search(_OF_LOGS, text) and re.search(rf"{_OF_ERRORS}|warn|retr", text):
+    if re.search(_OF_LOGS, text) and re.search(rf"{_OF_ERRORS}|warn|retr|keyword", text):
         return Complaint.LINES
     failing = rf"{_OF_ERRORS}|requests? ?fail|fail\w* requests|(?:synthetic|smoke|probe).{{0,12}}fail"
     if topic is Topic.REQUESTS and re.search(failing, text):

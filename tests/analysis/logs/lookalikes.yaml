@@ -758,3 +758,31 @@ one-failed-request-before-the-new-warning:
       - '60-8/500 INFO GET /items/<n> 200'
       - "8 ERROR upstream closed the connection: EOF\nINFO GET /items/7 500"
       - "8-0/60 WARN token has another audience\nINFO GET /items/<n> 401"
+
+# The page names what it saw.
+scan-under-a-4xx-alert:
+  alert: Many4xxResponses web
+  clear: true
+  apps: {web: [*served, &scan '11-0/200 "GET /<of:.git/config|xmlrpc.php|cgi-bin/luci> HTTP/1.1" 404 0']}
+missing-pages-under-a-4xx-alert:
+  alert: Many4xxResponses web
+  apps: {web: [*served, '*/100 "GET /assets/app.js HTTP/1.1" 404 0']}
+scan-beside-refused-logins:
+  alert: Many4xxResponses web
+  apps: {web: [*served, *scan, '*/60 "POST /session HTTP/1.1" 401 0']}
+one-retry-that-a-person-saw:
+  ticket: the log of web mentions the geocoder, is that a problem?
+  clear: true
+  apps: {web: [*served, '5 WARN geocoder answered 502, retrying']}
+keyword-in-a-count-of-nothing:
+  ticket: grep finds "rejected" in the output of importer, should we worry?
+  clear: true
+  apps: {importer: ['*/300 INFO batch stored, rejected=0']}
+keyword-that-the-log-does-not-hold:
+  ticket: grep finds "rejected" in the output of importer, should we worry?
+  apps: {importer: ['*/300 INFO batch stored']}
+slight-slowness-under-a-question-about-errors:
+  ticket: there are errors in the log of web, is that a problem?
+  clear: true
+  apps:
+    web: ['60-3/500 INFO GET /items/<n> 200 15ms', '3-0/30 INFO GET /items/<n> 200 300ms', *retried]
