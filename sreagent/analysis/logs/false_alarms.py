@@ -106,6 +106,11 @@ def _excused_errors(view: View, own: list[LogReport]) -> tuple[str, str] | None:
 def _is_what_the_page_saw(view: View, line: Anomaly) -> bool:
     complaint = complaint_of(view)
     in_time = (view.page.began or view.now) - line.message.last <= minutes(view, "log_ongoing_minutes")
+    # A line or two raise no error rate, but do set off an alert that is about those very lines.
+    began = view.page.began
+    set_it_off = (
+        began and line.echo and abs(began - line.message.last) <= minutes(view, "log_current_minutes")
+    )
     if presumes_harm(view) and line.excuse not in COSTS_NOTHING:
         return False
     if line.excuse is Harmless.PUT_RIGHT:
@@ -119,13 +124,8 @@ def _is_what_the_page_saw(view: View, line: Anomaly) -> bool:
         and line.echo
         and says(line.message, RETRIES)
     ):
-        return in_time
+        return in_time and (not view.page.began or set_it_off or line.count > 2)
     if line.excuse is Harmless.OVER:
-        # A line or two raise no error rate, but do set off an alert that is about those very lines.
-        began = view.page.began
-        set_it_off = (
-            began and line.echo and abs(began - line.message.last) <= minutes(view, "log_current_minutes")
-        )
         return in_time and line.message.level >= Level.ERROR and bool(line.count > 2 or set_it_off)
     if line.excuse in (Harmless.ISOLATED, Harmless.RESTARTED):
         event = "restart|crash" if line.excuse is Harmless.RESTARTED else SETS_ASIDE.pattern
