@@ -281,7 +281,7 @@ def _turning_away(
     yield Finding(
         subject,
         Stance.FOR,
-        f"{summary}.",
+        f"{summary}: “{newest[0].message.excerpt}”",
         refusal.cause,
         strength(certain or (single and len(clients) > 1)),
         tuple(hit.proof for hit in (*own[:1], *newest[:2])),

@@ -159,9 +159,23 @@ def _is_new(message: LogMessage) -> bool:
         return absent_before(
             by_clock=False, least=max(TRAFFIC_ENTRIES, scan.total // 20), significant=SIGNIFICANT
         )
-    return absent_before(by_clock=True, least=MINUTE.total_seconds(), significant=SIGNIFICANT) and (
+    # A worker logs few lines, but two things that happen at once are less of a chance than one.
+    significant = SIGNIFICANT / 3 if _takes_over(message) else SIGNIFICANT
+    return absent_before(by_clock=True, least=MINUTE.total_seconds(), significant=significant) and (
         not busy or absent_before(by_clock=False, least=0, significant=SIGNIFICANT / 2)
     )
+
+
+def _takes_over(message: LogMessage) -> bool:
+    """A problem began as an ordinary line, which had come regularly, came for the last time."""
+    scan, began = message.scan, message.scan.time(message.entries[0])
+
+    def ceased(usual: LogMessage) -> bool:
+        pace = (usual.last - scan.time(usual.entries[0])) / (usual.total - 1)
+        return timedelta(0) <= began - usual.last <= GROWTH * pace < scan.ends - usual.last
+
+    ordinary = (one for one in scan.messages if one.level <= Level.INFO and one.total > REPEATS)
+    return message.level > Level.INFO and any(map(ceased, ordinary))
 
 
 def _growth(message: LogMessage) -> int | None:

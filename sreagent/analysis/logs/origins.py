@@ -236,6 +236,8 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
                 own = other.decisive.message.pattern if other.anomalies and other.decisive.named else None
                 says_it = own and (other.weight >= Weight.FAIR or own.means == pattern.means)
                 return other, None if says_it else line
+    if server_report := _server_that_began_it(view, report, seen):
+        return server_report, None
     complete = _says_why(view, line)
     for subject, naming in named_callees(view, report).items():
         followed = subject in reports and subject not in seen and (naming is line or not complete)
@@ -254,6 +256,19 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
     ]
     best = max(unhealthy, key=lambda one: (one.weight, one.decisive.telling), default=None)
     return (best, None) if best else None
+
+
+def _server_that_began_it(view: View, caller: LogReport, seen: set[Subject]) -> LogReport | None:
+    """A callee that reported a known failure of its own just as the caller's errors began."""
+    reports, line = log_reports(view), caller.decisive
+    if line.callees.outside or line.callees.inside or not line.course.fresh:
+        return None
+    called = sorted(call_graph(view).get(caller.workload.subject, frozenset()) & reports.keys() - seen)
+    for callee in (reports[one] for one in called if reports[one].weight >= Weight.FAIR):
+        pattern, lead = callee.decisive.message.pattern, line.since - callee.decisive.since
+        if pattern and pattern.server and -CLOCK_SLACK <= lead <= minutes(view, "log_current_minutes"):
+            return callee
+    return None
 
 
 def _at_named(

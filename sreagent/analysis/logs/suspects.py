@@ -48,7 +48,9 @@ def blamed_origins(view: View, found: list[Origin]) -> list[Origin]:
         beside = [
             one for one in fair if one.is_marked and works_with_the_named(view, one.report.workload.subject)
         ]
-        meant = [origin for origin in fair if origin.decisive.echo] or beside
+        # With no link at all, the one thing that has begun to fail is still where a person would look.
+        only = [one for one in fair if len(fair) == 1 and one.weight is Weight.STRONG]
+        meant = [origin for origin in fair if origin.decisive.echo] or beside or only
         firm = [origin for origin in meant if _is_firm(view, origin)]
     if not firm and not fails_on_path(view):
         firm = [

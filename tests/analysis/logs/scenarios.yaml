@@ -896,3 +896,29 @@ the-database-says-why-its-client-fails:
       log:
         - '*/12 <t> UTC [27] LOG:  checkpoint starting: time'
         - '12-0/40 <t> UTC [<n>] ERROR:  null value in column "region" violates not-null constraint'
+
+slow-worker-whose-failures-replace-its-successes:
+  alert: BacklogGrowing labeller
+  blames: labeller
+  headline: unknown glyph
+  apps:
+    labeller: ['12-6/6 INFO batch <n> printed', '5.5-0/6 WARN batch kept for later: unknown glyph']
+
+only-new-failure-beside-what-the-words-seem-to-name:
+  page: the lobby screens show last week's menu
+  blames: importer
+  headline: sheet Week has no column
+  apps:
+    screens: ['*/300 GET /screens/<n> 200']
+    importer: ['60-20/80 INFO 14 dishes copied', '20-0/40 ERROR sheet Week has no column Dish']
+
+server-whose-own-failure-its-caller-sees-as-a-rate-limit:
+  alert: WritesFailing writer
+  blames: index
+  cause: server-refuses-writes
+  headline: flood stage
+  apps:
+    writer:
+      env: {INDEX_URL: "http://index:8080"}
+      log: ['*/300 INFO batch <n> read', '10-0/60 ERROR write failed: 429 Too Many Requests']
+    index: ['*/100 INFO merged segments', '10.2-0/10 WARN flood stage disk watermark [95%] exceeded on node-0']
