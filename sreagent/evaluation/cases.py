@@ -36,8 +36,7 @@ class Label:
     # What must rank first. `object.namespace` is optional.
     cause: str = ""
     object: Culprit = Culprit()
-    # A case-insensitive regex. If it matches the summary or evidence and the object is right, any cause
-    # passes.
+    # A case-insensitive regex that the summary or evidence must match. With it, `cause` is not compared.
     says: str = ""
     # Any names and values, for `--by`.
     segments: dict[str, str] = field(default_factory=dict)
