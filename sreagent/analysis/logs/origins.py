@@ -214,17 +214,8 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
     reports, line = log_reports(view), report.decisive
     if report.workload.subject in servers(view):
         return None
-    for feeder in (
-        reports[one]
-        for one in sorted(feeders(view).get(report.workload.subject, set()) - seen)
-        if one in reports
-    ):
-        if (
-            feeder.weight >= report.weight
-            and not feeder.decisive.course.ended
-            and feeder.earliest.since <= line.since
-        ):
-            return feeder, None
+    if earlier := _feeder_that_began_it(view, report, seen):
+        return earlier, None
     if line.named and line.message.engine:
         server = locate(view, report.workload, line.message.engine, [line.message.text]).database
         return (reports[server.workload.subject], line) if server else None
@@ -256,6 +247,14 @@ def _next(view: View, report: LogReport, seen: set[Subject]) -> tuple[LogReport,
     ]
     best = max(unhealthy, key=lambda one: (one.weight, one.decisive.telling), default=None)
     return (best, None) if best else None
+
+
+def _feeder_that_began_it(view: View, fed: LogReport, seen: set[Subject]) -> LogReport | None:
+    reports = log_reports(view)
+    supply = sorted((feeders(view).get(fed.workload.subject, set()) - seen) & reports.keys())
+    failing = (reports[one] for one in supply if reports[one].weight >= fed.weight)
+    ongoing = (one for one in failing if not one.decisive.course.ended)
+    return next((one for one in ongoing if one.earliest.since <= fed.decisive.since), None)
 
 
 def _server_that_began_it(view: View, caller: LogReport, seen: set[Subject]) -> LogReport | None:
