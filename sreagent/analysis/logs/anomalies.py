@@ -25,7 +25,6 @@ from sreagent.analysis.logs.isolated import why_isolated, work_that_ended
 from sreagent.analysis.logs.lines import Level, message_of
 from sreagent.analysis.logs.novelty import is_foreign_news, looks_like_a_failure
 from sreagent.analysis.logs.outcomes import COSTS_NOTHING, Harmless, answer_to, is_grave, why_harmless
-from sreagent.analysis.logs.routine import is_doubtful
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.superseded import remedy_of, working_leader
@@ -40,7 +39,7 @@ from sreagent.analysis.logs.weights import (
     is_over,
     weigh,
 )
-from sreagent.analysis.logs.wording import LOADS, RETRIES, says
+from sreagent.analysis.logs.wording import LOADS, MEANT_TO_LAST, RETRIES, says
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
@@ -142,8 +141,6 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
             if _came_with_the_pod(view, log, message, course):
                 course = replace(course, trend=Trend.NEW)
             course = replace(course, ended=True) if log.previous and not log.failing else course
-        elif _admits_the_complaint(view, message):
-            course = _course(view, message)
         elif news := _foreign_news(view, log, message, cut):
             yield news
             continue
@@ -165,18 +162,6 @@ def _judge(view: View, log: Log, scan: Scan, cut: datetime) -> Iterator[Anomaly]
                 yield replace(found, weight=Weight.STRONG, ended_work=ended)
             else:
                 yield replace(found, weight=weigh(view, found, cut))
-
-
-def _admits_the_complaint(view: View, message: LogMessage) -> bool:
-    """At info level, it has begun to say that it drops, skips or has disabled what the page misses."""
-    if message.status or message.total < view.thresholds["log_error_lines"] or not is_doubtful(message):
-        return False
-    if complaint_of(view) is not Complaint.OTHER or page_words(view).stems.isdisjoint(
-        stems_of(message.text[:400])
-    ):
-        return False
-    course = _course(view, message)
-    return course.fresh and not course.ended
 
 
 def _foreign_news(view: View, log: Log, message: LogMessage, cut: datetime) -> Anomaly | None:
@@ -299,7 +284,7 @@ def _slowness(view: View, message: LogMessage) -> Course | None:
     slow = page_words(view).about_slowness and course.durations[1] >= view.thresholds["log_slow_ms"]
     # Someone who asks about errors has not noticed a fraction of a second.
     unnoticed = complaint_of(view) is Complaint.LINES and course.durations[1] < view.thresholds["log_slow_ms"]
-    if unnoticed or not (course.fresh or slow):
+    if unnoticed or not (course.fresh or (slow and not says(message, MEANT_TO_LAST))):
         return None
     pattern = meaning_of(message.text, message.scan.patterns)[0]
     return None if pattern and pattern.noise else replace(course, ended=_course(view, message).ended)

@@ -17,7 +17,7 @@ from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage, Scan, meaning_of
 from sreagent.analysis.logs.turns import LEAST_RUN, Turn, climbs, goes_on, said_in, sample_of, turns
 from sreagent.analysis.logs.weights import MESSAGES_JUDGED, is_noise
-from sreagent.analysis.logs.wording import BACKLOG, DONE_BEFORE, IDLE, says
+from sreagent.analysis.logs.wording import BACKLOG, DONE_BEFORE, IDLE, MEANT_TO_LAST, says
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.analysis.view import View
@@ -29,13 +29,17 @@ LEAD, FIRM = 3, 4
 # Of each message, so many durations are read.
 DURATIONS = 200
 
+_PRETENDS = (
+    r"(?:dry.?run|(?<==)dry|no-?op|stub(?:bed)?|mock(?:ed)?|fake|dummy|sandbox|simulat\w+"
+    r"|(?:test|shadow) mode)\b(?!(?: mode)?\W{1,3}(?:is )?(?:0|false|off|no|disabled)\b)"
+)
+_NOT_FOR_REAL = re.compile(rf"\b{_PRETENDS}")
 _NOT_DONE = re.compile(
     r"\b(?:skip\w*|drop(?:s|ped|ping)?|discard\w*|ignor\w+|left out|leaving out|omit\w*|exclud\w+|parked"
-    r"|evicted|suppress\w*|filtered(?: out)?|withh[eo]ld\w*|on hold|held back|defer\w+|postpon\w+|truncat\w+"
-    r"|paused|suspended|disabled|muted|blocked|bypass\w*|quarantin\w+|unrout\w+|unmatched|dry(?:.?run)?"
-    r"|no-?op|stub\w*|mock|sandbox|simulat\w+|test mode|would (?:have|be|send|\w+e)\b|not (?:found|in|\w+ed"
-    r"|\w+ing|sent|written|run)|ha(?:s|ve) no"
-    r"|no (?:\w+ )?(?:match\w*|route|handler|subscriber|recipient|mapping|rule)s?)\b"
+    r"|evicted|suppress\w*|filtered|withh[eo]ld\w*|on hold|held back|defer\w+|postpon\w+|truncat\w+"
+    r"|paused|suspended|disabled|muted|blocked|bypass\w*|quarantin\w+|unrout\w+|unmatched|ha(?:s|ve) no"
+    r"|would (?:have|be|send|\w+e)|will not|not (?:found|in|\w+ed|\w+ing|sent|written|run)"
+    rf"|no (?:\w+ )?(?:match\w*|route|handler|subscriber|recipient|mapping|rule)s?|{_PRETENDS})\b"
     r"(?![\"']?[=:] ?(?:0|false)\b)(?<!\b0 skipped)(?<!\b0 dropped)"
 )
 _SECOND_BEST = re.compile(
@@ -53,7 +57,6 @@ _OWNER = re.compile(
 _PREPARES = re.compile(
     r"\b(?:warm|(?:pre)?load|migrat|replay|catch|recover|restor|wait|start|init|boot|backfill|rebuild|connecting)"
 )
-_MEANT_TO_LAST = re.compile(r"poll|stream|watch|websocket|\bsse\b|subscri|sleep|uptime|expir|\bage\b|_age\b")
 _PILES_UP = re.compile(
     rf"{BACKLOG}|depth|behind|queued|outbox|unsent|unprocessed|outstanding|in.?flight|undelivered|buffered"
 )
@@ -115,8 +118,12 @@ def _echo(view: View, text: str) -> int:
     return min(len(page_words(view).stems & stems_of(text[:400])), 2)
 
 
+def _without_paths(text: str) -> str:
+    return re.sub(r"(?<![\w:/])/\S*", "", text[:400].lower())
+
+
 def _is_not_done(text: str) -> bool:
-    text = re.sub(r"(?<!\w)/\S*", "", text[:400].lower())
+    text = _without_paths(text)
     return bool(_NOT_DONE.search(text) and not (DONE_BEFORE.search(text) or IDLE.search(text)))
 
 
@@ -187,6 +194,8 @@ def _told(view: View, log: Log, message: LogMessage) -> OddLine | None:
     name, echo = _name_in(view, message), _echo(view, message.text)
     if says(message, _FOR_NO_USER) and not echo:
         return None
+    if message.level >= Level.ERROR and not name:
+        return None
     if cause or _is_not_done(message.text):
         points = _weight_of_undone(view, log, message, known=bool(cause)) + (2 if name else echo)
     elif name and not is_routine(message, view.thresholds["log_slow_ms"]):
@@ -211,6 +220,9 @@ def _did_nothing(message: LogMessage, entry: int) -> bool:
 
 def _weight_of_undone(view: View, log: Log, message: LogMessage, *, known: bool) -> int:
     """Most programs skip a little all day, and filters are there to drop a lot."""
+    if is_start_up(message) and _NOT_FOR_REAL.search(_without_paths(message.text)):
+        # That is said once, and holds for all that it does.
+        return LEAD
     if message.total < REPEATS:
         return 1 if is_start_up(message) and not known else 2
     share, limits = message.total / message.scan.total, view.thresholds
@@ -260,7 +272,7 @@ def _slow(view: View, log: Log, message: LogMessage) -> OddLine | None:
     }
     entries = [entry for entry, ms in took.items() if ms >= view.thresholds["log_slow_ms"]]
     slow = replace(message, entries=entries)
-    if len(entries) < REPEATS or not goes_on(slow) or says(slow, _MEANT_TO_LAST):
+    if len(entries) < REPEATS or not goes_on(slow) or says(slow, MEANT_TO_LAST):
         return None
     pause = (slow.last - message.scan.time(entries[0])) / len(entries)
     if has_clock(message.scan) and view.now - slow.last > max(LEAST_RUN * pause, MINUTE):

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 
 from sreagent.analysis.api import Finding, Stance, View, Workload, blame, minutes, name_of, observed
 from sreagent.analysis.kube.pods import created_at
-from sreagent.analysis.logs.course import has_clock
+from sreagent.analysis.logs.course import Trend, has_clock
 from sreagent.analysis.logs.hosts import callees_in
+from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.odd_lines import FIRM, LEAD, OddLine, odd_lines
 from sreagent.analysis.logs.odd_settings import odd_settings
 from sreagent.analysis.logs.origins import LogReport, Origin, consumers, log_reports, on_path
@@ -26,6 +27,7 @@ from sreagent.analysis.scope.complaint import Complaint, asks_whether, complaint
 from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words, works_with_the_named
 from sreagent.analysis.scope.words import is_sweep
 from sreagent.contracts.cause import Depth
+from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.record import record
 
 # In an application of this size, any workload may have a part in what the page complains of.
@@ -80,15 +82,21 @@ def quiet_findings(view: View) -> Iterator[Finding]:
 
 
 def outweighs(view: View, blamed: list[Origin]) -> bool:
-    """A very plain sign beats errors of no known meaning that have no onset, or began just after it."""
+    """A very plain sign beats errors of no known meaning that have no onset, or began just after it.
+
+    Any firm one beats a call or two that found no server, as happens in a restart.
+    """
     lines = [one.decisive for one in blamed] + [one.decisive for each in blamed for one in each.affected]
     if fails_on_path(view) or any(one.named for one in lines):
         return False
     best = _oddest(view)
-    if not (best and best.firm and best.points > FIRM) or any(one.proof in best.proof for one in lines):
+    if not (best and best.firm) or any(one.proof in best.proof for one in lines):
         return False
 
     def yields(line: Anomaly) -> bool:
+        if best.points == FIRM:
+            stray = line.course.trend is Trend.RARE and line.message.level < Level.FATAL
+            return stray and line.message.kind is ErrorKind.UNREACHABLE
         if not (line.course.fresh or line.weight is Weight.STRONG or line.echo > 1):
             return True
         later = best.turned and timedelta(0) < line.since - best.turned <= minutes(

@@ -45,6 +45,10 @@ IDLE = re.compile(
     r"|(?:queue|inbox) (?:is )?empty"
     r"|waiting for (?:\w+ )?(?:messages?|jobs?|tasks?|work|requests?|events?)"
 )
+# A long time in such a line is no slowness.
+MEANT_TO_LAST = re.compile(
+    r"long.?poll|/(?:poll|stream|watch)\b|event-stream|websocket|\bsse\b|\bsleep|uptime|\bexpir|(?:\b|_)age\b"
+)
 BACKLOG = r"lag|backlog|queue[ _-]?(?:depth|size|length)|pending|unacked|waiting(?=[\"']?[=:])"
 _ATTEMPT = re.compile(r"\b(?:attempts?|retry|retries|try)\W{1,3}(\d+)\b(?! ?m?s\b|\.\d)")
 

@@ -319,6 +319,7 @@ error-words-in-the-data:
   apps:
     collector: [*served, "*/200 level=info msg=\"stored crash report\" title=\"TypeError: x is undefined\""]
 new-info-line-that-admits-the-complaint:
+  cause: workload-stalled
   ticket: customers get no confirmation emails
   blames: outbox
   headline: dropping email

@@ -182,3 +182,49 @@ front-warns-of-what-the-feeder-does:
   apps:
     board: ['*/200 GET /board 200', '20-0/40 WARN timetable is stale, age=<n>s']
     timetable-loader: ['60-24/70 INFO wrote <n> departures', '24-0/50 INFO dry run: <n> departures not written']
+
+one-order-held-by-fraud-rule:
+  page: Order A-77412 was paid but has never been shipped, where is it?
+  blames: risk
+  headline: A-77412
+  apps:
+    orders: ['*/300 INFO order A-<n:10000-70000> paid', '35 INFO order A-77412 paid']
+    risk: ['*/300 INFO order A-<n:10000-70000> cleared', '35 INFO order A-77412 put on hold by rule velocity-3, no reviewer assigned']
+    dispatch: ['*/300 INFO order A-<n:10000-70000> shipped']
+
+outbox-keeps-growing:
+  page: partners say our webhooks arrive hours late
+  blames: webhook-relay
+  headline: outbox
+  apps:
+    api: ['*/200 POST /events 202']
+    webhook-relay: ['60-50/10 INFO tick outbox=<n:10-90>', '50-40/10 INFO tick outbox=<n:400-900>', '40-30/10 INFO tick outbox=<n:1000-1900>', '30-20/10 INFO tick outbox=<n:2000-2900>', '20-10/10 INFO tick outbox=<n:3000-3900>', '10-0/10 INFO tick outbox=<n:4000-4900>', '*/60 INFO delivered webhook <n>']
+
+named-customer-is-served:
+  page: Globex says their export is missing
+  apps:
+    exports: ['*/200 INFO export written customer=<of:acme|initech|hooli> rows=<n>', '20 INFO export written customer=globex rows=812']
+
+cache-warms-up:
+  page: search results seem off today
+  apps:
+    search: ['60-52/80 INFO warming shard <n:1-80> from the snapshot', '52-0/400 INFO search answered hits=<n:1-50> in <n:4-30>ms']
+
+counter-and-long-poll:
+  page: chat feels slow
+  apps:
+    chat: ['*/300 INFO POST /messages 201 <n:4-30>ms', '*/60 INFO GET /events/stream 200 <n:29000-30000>ms long-poll', '60-30/10 INFO stats total=<n:100-900>', '30-0/10 INFO stats total=<n:3000-9000>']
+
+started-with-a-fake-backend:
+  page: members never get the door codes that lobby promises them
+  blames: texts
+  headline: fake
+  apps:
+    lobby: {env: {TEXTS: 'http://texts:8080'}, log: ['*/200 INFO member <n> checked in']}
+    texts: ['60 INFO using the fake gateway', '59-0/200 POST /send 202']
+
+started-with-dry-run-off:
+  page: members never get the door codes that lobby promises them
+  apps:
+    lobby: {env: {TEXTS: 'http://texts:8080'}, log: ['*/200 INFO member <n> checked in']}
+    texts: ['60 INFO dry-run mode is disabled', '59-0/200 POST /send 202']
