@@ -287,3 +287,45 @@ def test_a_caller_that_may_have_slowed_by_chance_does_not_point_to_a_shared_call
         {LATENCY: [mail, *per_service(web=(20, 520), orders=(9, 500), stock=(2, 2))]}, topology=calls
     )
     assert result.top == ("slow-workload", "orders", "medium")
+
+
+@pytest.mark.parametrize(("others", "confidence"), [(100, "medium"), (160, "low")])
+def test_a_slowdown_that_all_workloads_share_is_no_fault_of_one(others, confidence):
+    peers = dict.fromkeys(("mail", "search", "auth"), (100, others))
+    signals = {LATENCY: per_service(web=(300, 480), stock=(100, 190), **peers)}
+    result = found(signals, topology={"shop": {"web": ["stock", *peers]}})
+    assert result.top == ("slow-workload", "stock", confidence)
+
+
+@pytest.mark.parametrize(("latency", "confidence"), [(190, "low"), (900, "medium")])
+def test_a_slowdown_must_be_more_than_its_traffic_explains(latency, confidence):
+    signals = {
+        LATENCY: per_service(stock=(100, latency)),
+        "service:requests_per_second": per_service(stock=(10, 16)),
+    }
+    assert found(signals).top == ("slow-workload", "stock", confidence)
+
+
+def test_a_cpu_limit_that_more_traffic_has_reached_is_told_with_the_traffic():
+    signals = {
+        "service:cpu_cores": per_service(stock=(0.3, 0.49)),
+        "service:requests_per_second": per_service(stock=(10, 16)),
+    }
+    assert found(signals).finding.summary.endswith("It gets 1.6 times as many requests as before.")
+
+
+def test_a_delay_that_is_lost_in_the_alerted_workloads_latency_is_a_lead():
+    result = found({LATENCY: per_service(web=(2000, 2070), mail=(150, 370))}, about="web")
+    assert result.top == ("slow-workload", "mail", "low")
+
+
+@pytest.mark.parametrize(("signal", "usual", "bad"), [(LATENCY, 50, 900), ("service:success_ratio", 1, 0.7)])
+@pytest.mark.parametrize(("began", "named"), [(41, ["stock"]), (20, [])])
+def test_a_burst_that_has_ended_is_named_if_the_alert_fired_during_it(signal, usual, bad, began, named):
+    series = [
+        curve(lambda left: bad if began - 6 < left <= began else usual, service=name)
+        for name in ("web", "orders", "stock")
+    ]
+    result = found({signal: series}, alert=Alert("SomethingIsWrong", starts_at=NOW - timedelta(minutes=39)))
+    assert [each.subject.name for each in result.judgement.candidates] == named
+    assert ("That was a burst, which subsided after" in result.judgement.headline) == bool(named)

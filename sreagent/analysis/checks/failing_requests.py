@@ -20,7 +20,7 @@ from sreagent.analysis.findings import doubted, percent
 from sreagent.analysis.metrics.series import moment, spark
 from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.failures import Failing, FailureOrigin, failure_origins, failure_ratios
-from sreagent.analysis.origins.paths import describe_path, path_to
+from sreagent.analysis.origins.paths import describe_end, describe_path, path_to
 from sreagent.analysis.traces.failures import failure_shares, has_failed, shared_attribute
 from sreagent.analysis.traces.visits import Step, visits
 from sreagent.contracts.finding import Hop
@@ -53,7 +53,8 @@ def _signs(failing: Failing) -> Iterator[str]:
         rates = f"from {-stopped.fall.baseline:.2g} to {abs(stopped.fall.level):.2g} a second"
         yield f"it still gets requests, but its calls to {stopped.callee.name} fell {rates}"
     if ratio := failing.ratio:
-        yield f"{percent(ratio.level)} of its requests fail, up from {percent(ratio.baseline)}"
+        fail = "failed" if ratio.has_ended else "fail"
+        yield f"{percent(ratio.level)} of its requests {fail}, up from {percent(ratio.baseline)}"
 
 
 def _finding(view: View, origin: FailureOrigin) -> Finding:
@@ -73,7 +74,7 @@ def _finding(view: View, origin: FailureOrigin) -> Finding:
     return Finding(
         workload.subject,
         Stance.FOR,
-        f"The failures start at {workload.name}: {next(_signs(failing))}.",
+        f"The failures start at {workload.name}: {next(_signs(failing))}.{describe_end(view, failing.ratio)}",
         "application-errors",
         proof=proof_lines(lines),
         since=failing.ratio.since if failing.ratio else moment(first.start) if first else None,

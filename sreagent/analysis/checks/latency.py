@@ -26,10 +26,10 @@ from sreagent.analysis.kube.quantity import show_quantity
 from sreagent.analysis.metrics.latency import Latency, latencies, measured_latencies
 from sreagent.analysis.metrics.resources import Cpu, cpu_use, extra_packets
 from sreagent.analysis.metrics.series import spark
-from sreagent.analysis.metrics.signals import is_fresh
+from sreagent.analysis.metrics.signals import is_fresh, traffic_rise
 from sreagent.analysis.network.call_graph import call_graph, dependents
 from sreagent.analysis.network.services import workload_of
-from sreagent.analysis.origins.paths import describe_path, is_over, is_worth_mention, path_to
+from sreagent.analysis.origins.paths import describe_end, describe_path, is_over, is_worth_mention, path_to
 from sreagent.analysis.origins.slowdown import SlowOrigin, Suspect, origins
 from sreagent.analysis.traces.failures import shared_attribute
 from sreagent.analysis.traces.timing import span_latency
@@ -216,7 +216,12 @@ def _with_reasons(view: View, finding: Finding, origin: SlowOrigin) -> Finding:
             for name, rise in measured.items()
         ),
     )
-    return replace(finding, proof=proof_lines(lines), path=path)
+    summary, growth = finding.summary, traffic_rise(view, suspect.subject)
+    if suspect.saturated and growth > 1:
+        summary += f" It gets {growth:.1f} times as many requests as before."
+    if suspect.latency and suspect.has_ended:
+        summary += describe_end(view, suspect.latency.telling[1])
+    return replace(finding, summary=summary, proof=proof_lines(lines), path=path)
 
 
 def _unmeasured_callees(view: View, suspect: Suspect) -> str:

@@ -103,7 +103,8 @@ def _failing(view: View, workload: Workload, failures: Rise | None) -> Finding |
     before = (
         f"from {earlier}" if failures.level > failures.baseline else f"no more than the earlier {earlier}"
     )
-    summary = f"{percent(failures.level)} of requests to {workload.name} fail, {before}."
+    fail = "failed" if failures.is_clear() and failures.has_ended else "fail"
+    summary = f"{percent(failures.level)} of requests to {workload.name} {fail}, {before}."
     drawn = spark(f"{workload.name} share of failed requests", failures.points)
     stance = Stance.CONTEXT if is_over(view, failures) else Stance.SYMPTOM
     return observed(workload, stance, summary, since=failures.since, spark=drawn)

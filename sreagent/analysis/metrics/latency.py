@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from sreagent.analysis.findings import millis
-from sreagent.analysis.metrics.rise import Rise, rise_of
+from sreagent.analysis.metrics.rise import Rise, rise_or_burst
 from sreagent.analysis.metrics.series import spark
 from sreagent.analysis.metrics.signals import against_yesterday, by_workload, optional
 from sreagent.analysis.network.services import workload_of
@@ -95,7 +95,7 @@ def _latencies(view: View, namespace: str) -> dict[Subject, Latency]:
     for percentile, signal in signals.items():
         for name, points in signal.items():
             # A latency of zero means that there was no traffic.
-            if rise := rise_of(view, [point for point in points if point[1] > 0]):
+            if rise := rise_or_burst(view, [point for point in points if point[1] > 0]):
                 workload = workload_of(view, Subject.workload(namespace, name))
                 rise = against_yesterday(view, workload, f"latency_{percentile}_ms", rise)
                 measured.setdefault(workload.subject, {})[percentile] = rise

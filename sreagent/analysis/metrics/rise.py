@@ -6,6 +6,7 @@ the high samples after the alert? The second is what makes three samples count f
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate, pairwise
 from math import ceil, exp, factorial, lgamma, log, prod, sqrt
@@ -82,6 +83,22 @@ def rise_of(view: View, points: Points, floor: float = 0.0) -> Rise | None:
         return rise
     latest = compare(view, points[:-1], points[-1:], floor)
     return latest if latest.is_clear() and latest.by(DRIFT_REACH * 2) else rise
+
+
+def rise_or_burst(view: View, points: Points, floor: float = 0.0) -> Rise | None:
+    """A large rise that was there when the alert fired is judged as it stood before it ended."""
+    rise = rise_of(view, points, floor)
+    if rise is None or (rise.is_clear(floor) and not rise.has_ended):
+        return rise
+    values, window = [value for _, value in points], minutes(view, "level_minutes").total_seconds()
+    split, soon = (bisect_left(points, (alert_start(view) + later,)) for later in (0, window))
+    top = max(range(max(0, split - 1), min(soon + 1, len(points))), key=values.__getitem__)
+    low = rise.baseline + (values[top] - rise.baseline) / 4
+    end = next((at for at in range(top + 1, len(points) - 1) if max(values[at : at + LEVEL_POINTS]) < low), 0)
+    burst = rise_of(view, points[:end], floor)
+    if not burst or burst.since > moment(points[split][0]) or burst.chance >= rise.chance:
+        return rise
+    return replace(burst, points=rise.points) if burst.is_clear(floor) and burst.by(DRIFT_REACH) else rise
 
 
 def reaches_alert(view: View, points: Points) -> bool:

@@ -9,7 +9,7 @@ from statistics import median
 
 from sreagent.analysis.kube.inventory import Workload
 from sreagent.analysis.kube.pods import created_at, is_live
-from sreagent.analysis.metrics.rise import Rise, alert_start, chance_of, rise_of
+from sreagent.analysis.metrics.rise import Rise, alert_start, chance_of, rise_of, rise_or_burst
 from sreagent.analysis.metrics.series import Points
 from sreagent.analysis.network.services import workload_of, workloads_named
 from sreagent.analysis.scope.directory import node_names
@@ -100,6 +100,12 @@ def request_rate(view: View, subject: Subject) -> Rise | None:
     return view.derived(_request_rate, subject)
 
 
+def traffic_rise(view: View, subject: Subject) -> float:
+    """How many times as many requests it gets, or 1 if that is within their noise."""
+    rate = request_rate(view, subject)
+    return rate.level / rate.baseline if rate and rate.baseline > 0 and rate.is_clear() else 1.0
+
+
 def _request_rate(view: View, subject: Subject) -> Rise | None:
     return rise_of(view, traffic_of(view, subject))
 
@@ -112,7 +118,7 @@ def failures_of(view: View, workload: Workload) -> Rise | None:
     )
     idle = {at for at, rate in traffic if not rate}
     failed = [(at, 1 - ratio) for at, ratio in success if at not in idle]
-    rise = rise_of(view, failed, view.thresholds["failed_added_share"])
+    rise = rise_or_burst(view, failed, view.thresholds["failed_added_share"])
     if rise is None:
         return None
     rise = replace(rise, chance=max(rise.chance, _chance_by_count(rise, failed, dict(traffic))))

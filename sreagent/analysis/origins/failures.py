@@ -44,6 +44,10 @@ class Failing:
     stopped: StoppedCalls | None = None
 
     @property
+    def has_ended(self) -> bool:
+        return bool(self.ratio and self.ratio.has_ended)
+
+    @property
     def chances(self) -> list[float]:
         traced = [each.shares.chance for each in (self.spans, self.early_end) if each]
         series = self.ratio or (self.stopped and self.stopped.fall)
@@ -151,7 +155,8 @@ def _failure_origins(view: View, _namespaces: tuple[str, ...]) -> list[FailureOr
             origin = FailureOrigin(own, affected, doubt)
             explained = max(_failures_a_second(view, each) for each in (own, *above))
             share = max((each.ratio.added for each in (own, *above) if each.ratio), default=0.0)
-            ranked.append(((bool(origin.doubt), -explained, -share, joint_chance(own.chances)), origin))
+            order = bool(origin.doubt), own.has_ended, -explained, -share, joint_chance(own.chances)
+            ranked.append((order, origin))
     return [origin for _, origin in sorted(ranked, key=lambda entry: entry[0])]
 
 
@@ -226,7 +231,7 @@ def _chance(own: Failing, above: list[Failing]) -> float:
 def _may_feel(view: View, own: Failing) -> Iterator[Subject]:
     """Callers that dilute its failures, or have many of their own, show them too faintly to count alone."""
     limits = view.thresholds
-    for caller in may_call(view, own.subject):
+    for caller in () if own.has_ended else may_call(view, own.subject):
         ratio = failure_ratios(view).get(caller)
         if ratio and ratio.added > 0 and not has_risen(view, ratio):
             faint = Failing(caller, ratio, None, None)

@@ -6,10 +6,12 @@ from heapq import heappop, heappush
 from sreagent.analysis.findings import millis
 from sreagent.analysis.metrics.alert_rules import still_firing
 from sreagent.analysis.metrics.rise import Rise
+from sreagent.analysis.metrics.series import moment
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.traces.timing import transit_times
 from sreagent.analysis.view import View
+from sreagent.contracts.clock import short_time
 from sreagent.contracts.finding import Hop
 from sreagent.contracts.target import Scope, Subject
 
@@ -79,6 +81,14 @@ def path_to(
 def describe_path(path: tuple[Hop, ...]) -> str:
     """Empty for a path of one hop, which the summary has said already."""
     return f"path: {' > '.join(map(_describe_hop, path))}" if len(path) > 1 else ""
+
+
+def describe_end(view: View, rise: Rise | None) -> str:
+    """A sentence to append, for a rise that has ended."""
+    times = rise.high_times if rise and rise.has_ended else ()
+    return (
+        f" That was a burst, which subsided after {short_time(moment(times[-1]), view.now)}." if times else ""
+    )
 
 
 def _describe_hop(hop: Hop) -> str:

@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from statistics import fmean, median
 
 from sreagent.analysis.metrics.latency import Latency, measured_latencies
 from sreagent.analysis.metrics.resources import Cpu, Surge, cpu_use, surges
 from sreagent.analysis.metrics.rise import Rise, joint_chance
-from sreagent.analysis.metrics.signals import request_rate
+from sreagent.analysis.metrics.signals import request_rate, traffic_rise
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
 from sreagent.analysis.origins.failures import failure_origins
 from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention, may_call
@@ -25,6 +26,10 @@ from sreagent.contracts.target import Subject
 
 # Each suspect is compared with all that it calls, so only the strongest take part.
 MAX_COMPARED = 150
+# Latency that moves by less than this share sets off no alert.
+FELT_SHARE = 0.1
+# It takes this many other workloads to show what is common to all.
+FEWEST_PEERS = 3
 
 
 @record
@@ -86,6 +91,10 @@ class Suspect:
     @property
     def first_rise(self) -> Rise:
         return min([delay.telling[1] for delay in self.delays] or self.strains, key=lambda rise: rise.since)
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.latency and all(rise.has_ended for rise in self.latency.slowed.values()))
 
     @property
     def since(self) -> datetime:
@@ -206,7 +215,9 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
             waiting = (*slowed, *_traced_callers(view, root, slowed), *guessed)
             found.append(SlowOrigin(root, waiting, echoes, doubt))
     found = [_beside_larger(view, origin, found) for origin in found]
-    found.sort(key=lambda origin: (bool(origin.doubt), -_origin_weight(view, origin)))
+    found.sort(
+        key=lambda origin: (bool(origin.doubt), origin.suspect.has_ended, -_origin_weight(view, origin))
+    )
     return list(_distinct(found))
 
 
@@ -232,7 +243,8 @@ def _below(view: View, caller: Suspect, suspects: dict[Subject, Suspect]) -> set
 
 def _beside_larger(view: View, origin: SlowOrigin, others: list[SlowOrigin]) -> SlowOrigin:
     """However clear, a few milliseconds are not the answer while something else has lost far more."""
-    limits, largest = view.thresholds, max(others, key=lambda other: other.added)
+    rivals = (other for other in others if origin.suspect.has_ended or not other.suspect.has_ended)
+    limits, largest = view.thresholds, max(rivals, key=lambda other: other.added)
     small = origin.added < min(
         limits["latency_plain_added_ms"], limits["callee_median_share"] * largest.added
     )
@@ -373,10 +385,20 @@ def _is_brief(view: View, rise: Rise) -> bool:
 def _may_feel(view: View, suspect: Suspect) -> Iterator[Subject]:
     """Callers whose latency has risen by a fair share of its delay, though within their own noise."""
     measured, least = measured_latencies(view), view.thresholds["callee_median_share"] * suspect.added
-    for caller in may_call(view, suspect.subject):
+    for caller in () if suspect.has_ended else may_call(view, suspect.subject):
         latency = measured.get(caller)
-        if latency and not latency.slowed and any(rise.added >= least for rise in latency.measured.values()):
+        rises = latency.measured.values() if latency and not latency.slowed else ()
+        if any(rise.added >= max(least, FELT_SHARE * rise.baseline) for rise in rises):
             yield caller
+
+
+def _common_shift(view: View, subject: Subject) -> float:
+    """How many times as slow the typical workload has become, of those that do not wait for this one."""
+    waiting = {subject, *dependents(view, subject)}
+    others = [each.measured for name, each in measured_latencies(view).items() if name not in waiting]
+    if not call_graph(view) or len(others) < FEWEST_PEERS:
+        return 1.0
+    return median(fmean(rise.level / rise.baseline for rise in each.values()) for each in others)
 
 
 def _has_slowed_the_paged(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> bool:
@@ -403,6 +425,13 @@ def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
     rises = [rise for delay in suspect.delays for rise in delay.slowed.values()]
     if len(chances) == 1 and all(_is_brief(view, rise) for rise in rises):
         return f"There are too few samples of the rise at {name}, and nothing else confirms it."
+    for shift, doubt in (
+        (_common_shift(view, suspect.subject), "Most other services have slowed down too"),
+        (traffic_rise(view, suspect.subject), "More traffic may explain it"),
+    ):
+        stands_out = any(rise.by(shift * limits["latency_lone_ratio"]) for rise in rises)
+        if shift > 1 + limits["noise_share"] and not (stands_out or _is_strained(view, suspect)):
+            return f"{doubt}, so the cause may not be in {name}."
     partial = _is_partial(view, suspect, measured.get(suspect.subject))
     least = limits["latency_partial_ratio" if partial else "latency_lone_ratio"]
     if len(chances) == 1 and not any(rise.by(least) for rise in rises):
