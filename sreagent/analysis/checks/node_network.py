@@ -31,7 +31,7 @@ from sreagent.analysis.metrics.rise import Rise, rise_of
 from sreagent.analysis.metrics.series import spark
 from sreagent.analysis.metrics.signals import growth_of, merged, node_named, optional, optional_series
 from sreagent.analysis.network.call_graph import call_graph
-from sreagent.analysis.origins.slowdown import Suspect, origins
+from sreagent.analysis.origins.slowdown import SHARED_SLOWDOWN, Suspect, origins
 from sreagent.analysis.scope.other_alerts import cofiring, slow_by_alerts
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.record import record
@@ -152,7 +152,7 @@ def _unexplained(view: View) -> list[Suspect]:
     found = (
         each
         for origin in origins(view)
-        if not origin.doubt
+        if origin.doubt in ("", SHARED_SLOWDOWN)
         for each in origin.suspect.waiting or [origin.suspect]
     )
     least = view.thresholds["network_delay_added_ms"]

@@ -231,7 +231,7 @@ def _chance(own: Failing, above: list[Failing]) -> float:
 def _may_feel(view: View, own: Failing) -> Iterator[Subject]:
     """Callers that dilute its failures, or have many of their own, show them too faintly to count alone."""
     limits = view.thresholds
-    for caller in () if own.has_ended else may_call(view, own.subject):
+    for caller in may_call(view, own.subject, own.ratio):
         ratio = failure_ratios(view).get(caller)
         if ratio and ratio.added > 0 and not has_risen(view, ratio):
             faint = Failing(caller, ratio, None, None)

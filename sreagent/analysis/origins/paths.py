@@ -10,7 +10,7 @@ from sreagent.analysis.metrics.series import moment
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.traces.timing import transit_times
-from sreagent.analysis.view import View
+from sreagent.analysis.view import View, minutes
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.finding import Hop
 from sreagent.contracts.target import Scope, Subject
@@ -45,8 +45,12 @@ def _has_cleared(view: View) -> bool:
     return not any(alert.resolved_at for alert in view.page.alerts) and still_firing(view) is False
 
 
-def may_call(view: View, suspect: Subject) -> tuple[Subject, ...]:
-    """Its callers, near and far. Where no calls are known, what the alert names may be one."""
+def may_call(view: View, suspect: Subject, rise: Rise | None) -> tuple[Subject, ...]:
+    """Callers that may feel its rise faintly. Where no calls are known, what the alert names may be one."""
+    times = rise.high_times if rise and rise.has_ended else ()
+    # Some workload always has a blip, so that takes a clear effect.
+    if times and times[-1] - times[0] < minutes(view, "level_minutes").total_seconds():
+        return ()
     if call_graph(view):
         return dependents(view, suspect)
     return tuple(each for each in view.target.focus_of(Scope.WORKLOAD) if each != suspect)

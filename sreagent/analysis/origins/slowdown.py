@@ -30,6 +30,9 @@ MAX_COMPARED = 150
 FELT_SHARE = 0.1
 # It takes this many other workloads to show what is common to all.
 FEWEST_PEERS = 3
+# Beyond this, workloads that slow down together may be waiting through calls that are not known.
+LARGEST_SHIFT = 2
+SHARED_SLOWDOWN = "Most other services have slowed down too."
 
 
 @record
@@ -385,7 +388,7 @@ def _is_brief(view: View, rise: Rise) -> bool:
 def _may_feel(view: View, suspect: Suspect) -> Iterator[Subject]:
     """Callers whose latency has risen by a fair share of its delay, though within their own noise."""
     measured, least = measured_latencies(view), view.thresholds["callee_median_share"] * suspect.added
-    for caller in () if suspect.has_ended else may_call(view, suspect.subject):
+    for caller in may_call(view, suspect.subject, suspect.latency.telling[1] if suspect.latency else None):
         latency = measured.get(caller)
         rises = latency.measured.values() if latency and not latency.slowed else ()
         if any(rise.added >= max(least, FELT_SHARE * rise.baseline) for rise in rises):
@@ -425,13 +428,6 @@ def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
     rises = [rise for delay in suspect.delays for rise in delay.slowed.values()]
     if len(chances) == 1 and all(_is_brief(view, rise) for rise in rises):
         return f"There are too few samples of the rise at {name}, and nothing else confirms it."
-    for shift, doubt in (
-        (_common_shift(view, suspect.subject), "Most other services have slowed down too"),
-        (traffic_rise(view, suspect.subject), "More traffic may explain it"),
-    ):
-        stands_out = any(rise.by(shift * limits["latency_lone_ratio"]) for rise in rises)
-        if shift > 1 + limits["noise_share"] and not (stands_out or _is_strained(view, suspect)):
-            return f"{doubt}, so the cause may not be in {name}."
     partial = _is_partial(view, suspect, measured.get(suspect.subject))
     least = limits["latency_partial_ratio" if partial else "latency_lone_ratio"]
     if len(chances) == 1 and not any(rise.by(least) for rise in rises):
@@ -441,4 +437,12 @@ def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
     affected = [*(caller.subject for caller in slowed), *_may_feel(view, suspect)]
     if not is_on_path(view, suspect.subject, affected, measured):
         return f"The alerting service has not slowed down together with {name}."
+    for shift, doubt in (
+        (traffic_rise(view, suspect.subject), f"More requests to {name} may explain it."),
+        (_common_shift(view, suspect.subject), SHARED_SLOWDOWN),
+    ):
+        ratio = min(shift, LARGEST_SHIFT) * limits["latency_lone_ratio"]
+        stands_out = _is_strained(view, suspect) or any(rise.by(ratio) for rise in rises)
+        if shift > 1 + limits["noise_share"] and not stands_out:
+            return doubt
     return ""
