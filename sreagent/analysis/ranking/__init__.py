@@ -82,9 +82,7 @@ def judge(view: View, evidence: Sequence[Evidence]) -> Judgement:
         and relations.ties(item.finding.subject, item.finding.explains)
     ]
     symptoms.sort(key=lambda item: item.finding.subject not in relations.focus)
-    healthy = (
-        [] if symptoms else signs_of_health(view.page, view.target, cited) or health_after(view, past, cited)
-    )
+    healthy = [] if symptoms else signs_of_health(view, cited) or health_after(view, past, cited)
     # What merely came before the alert is no lead once the alert itself is refuted.
     claims = [claim for claim in group(cited, view) if not (healthy and claim.is_coincidence)]
     recovery = recovery_of(cited)

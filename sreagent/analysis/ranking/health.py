@@ -6,9 +6,10 @@ from statistics import median
 from sreagent.analysis.ranking.claims import Cited, Claim
 from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.recovery.criteria import RISE_LEFT
+from sreagent.analysis.scope.complaint import Complaint, complaint_of, speaks_only_of_objects
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View
-from sreagent.contracts.alert import NO_ALERT, Page
+from sreagent.contracts.alert import NO_ALERT
 from sreagent.contracts.finding import Finding, Spark, Stance, Strength
 from sreagent.contracts.target import Subject, Target
 
@@ -123,13 +124,16 @@ def health_after(view: View, over: Sequence[Cited], cited: Sequence[Cited]) -> l
     return ready if answered and {item.finding.subject for item in ready} == set(_paged(view.target)) else []
 
 
-def signs_of_health(page: Page, target: Target, cited: Sequence[Cited]) -> list[Cited]:
+def signs_of_health(view: View, cited: Sequence[Cited]) -> list[Cited]:
     """Empty unless every object that the page names is healthy in each way that the page asks about."""
-    healthy, wanted = partly_healthy(target, cited), _paged(target)
+    page, healthy, wanted = view.page, partly_healthy(view.target, cited), _paged(view.target)
     found: list[Cited] = []
     # A sweep complains of nothing, so it takes both ready pods and requests that succeed.
     sweep = all(alert.summary == NO_ALERT for alert in page.alerts)
-    topics = (topic for asked in map(topic_of, page.alerts) for topic in _RESPECTS.get(asked, (asked,)))
+    asked = [topic_of(alert) for alert in page.alerts]
+    if complaint_of(view) is Complaint.OTHER and not speaks_only_of_objects(view):
+        asked = [one if one in (Topic.REQUESTS, Topic.HEALTH) else Topic.OTHER for one in asked]
+    topics = (topic for one in asked for topic in _RESPECTS.get(one, (one,)))
     for topic in (Topic.PODS, Topic.REQUESTS) if sweep else dict.fromkeys(topics):
         for subject in wanted:
             signs = [

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import Alert
 
@@ -73,6 +74,19 @@ _WHETHER = re.compile(
     r"(?:^|[.,;:?!-] )(?:is|are|should|do|does|did|has|have|was|were|any\w*)\b[^.?!]*(?:\?|$)"
 )
 _AGAIN = re.compile(r"\b(?:keeps?|again|always|constantly|every|times)\b")
+_IDENTIFIER = re.compile(r"\S*(?:\d|\w[-/=.:]\w)\S*")
+# What people say about the state of Kubernetes objects, and about having been told of it.
+_OBJECT_WORDS = """
+    ago almost already also always anything apparently autoscaler available back backoff budget cert
+    certificate claim cluster complete constantly container cpu crash crashloop crashloopbackoff cronjob
+    daemonset dashboard day deploy desired didn disk disruption earlier errimagepull evict expire few fill
+    fine finish fired full generation got hasn healthy heard hour hpa image imagepullbackoff isn job just
+    kill kubectl last limit loop looping max maximum memory message minute mismatch morning near nearly new
+    night node noticed notready number off once one only oom oomkilled paged pdb pending pressure prod
+    production pull pvc quota ran ready replica restart roll rollout run running said saw say says scale
+    schedule seen soon space staging start state statefulset still stuck think throttle today told tonight
+    twice two unreachable unready use volume wait went were won yesterday
+"""
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|_")
 
 
@@ -89,6 +103,13 @@ def states_a_problem(view: View) -> bool:
         return bool(alert.name or (_statements(text) and not asks))
 
     return complaint_of(view) is Complaint.OTHER and any(map(states, view.page.alerts))
+
+
+def speaks_only_of_objects(view: View) -> bool:
+    """Ready pods answer "web keeps restarting", and not "web shows wrong prices since its restart"."""
+    texts = (alert.summary.lower() for alert in view.page.alerts if not alert.name)
+    said = _IDENTIFIER.sub(" ", " ".join(one for text in texts for one in _statements(text)))
+    return stems_of(said) & page_words(view).stems <= stems_of(_OBJECT_WORDS)
 
 
 def asks_whether(view: View) -> bool:

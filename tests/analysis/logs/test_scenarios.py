@@ -56,6 +56,11 @@ SERVED = "*/100 GET /items/<n> 200"
         ("is anything wrong with web?", "60-59/9 INFO disk usage at 97%", False),
         ("is anything wrong with web? The totals are off", "*/3 INFO cache refreshed", False),
         ("what is wrong with web?", "*/3 INFO cache refreshed", False),
+        ("web keeps restarting", "*/3 INFO cache refreshed", True),
+        ("I was told that web crashed an hour ago, is that real?", "*/3 INFO cache refreshed", True),
+        ("since the restart web shows the wrong prices", "*/3 INFO cache refreshed", False),
+        ("orders stay pending in web", "*/3 INFO cache refreshed", False),
+        ("the replicas of web disagree about stock", "*/3 INFO cache refreshed", False),
     ],
 )
 def test_only_a_quiet_log_answers_that_all_is_well(workspace, tmp_path, page, line, clear):

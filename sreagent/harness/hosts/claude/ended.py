@@ -107,7 +107,7 @@ def _alert_doubts(view: View, cited: Sequence[Cited]) -> Iterator[str]:
     firing = still_firing(view)
     if firing:
         yield "the alert's expression is still true"
-    elif signs_of_health(view.page, view.target, cited):
+    elif signs_of_health(view, cited):
         return
     elif firing is None:
         yield "the alert's expression cannot be evaluated, and missing data is not health"
