@@ -77,7 +77,7 @@ _AGAIN = re.compile(r"\b(?:keeps?|again|always|constantly|every|times)\b")
 _IDENTIFIER = re.compile(r"\S*(?:\d|\w[-/=.:]\w)\S*")
 # What people say about the state of Kubernetes objects, and about having been told of it.
 _OBJECT_WORDS = """
-    ago almost already also always anything apparently autoscaler available back backoff budget cert
+    ago almost already also always anything apparently autoscaler available back backoff block budget cert
     certificate claim cluster complete constantly container cpu crash crashloop crashloopbackoff cronjob
     daemonset dashboard day deploy desired didn disk disruption earlier errimagepull evict expire few fill
     fine finish fired full generation got hasn healthy heard hour hpa image imagepullbackoff isn job just
