@@ -38,6 +38,8 @@ class Onset:
     proof: tuple[str, ...] = ()
     # Its errors or latency are back down.
     ended: bool = False
+    # It is less than twice as slow, which makes no caller fail.
+    slight: bool = False
     # What it affects, besides its callers.
     explains: tuple[Subject, ...] = ()
 
@@ -56,7 +58,7 @@ def onset_of(view: View, workload: Workload) -> Onset | None:
         for origin in origins(view):
             if origin.subject == workload.subject and origin.suspect.delays and not origin.doubt:
                 rise = origin.suspect.first_rise
-                return Onset("it slowed down", rise.since, ended=rise.has_ended)
+                return Onset("it slowed down", rise.since, ended=rise.has_ended, slight=not rise.by(2))
     if errors := unusual_errors(view, workload):
         return Onset("it began to log errors", min(error.since for error in errors))
     if problems.lacks_pods(view, workload):

@@ -222,6 +222,7 @@ def _failing_callees(view: View, rollout: Rollout, problem: Onset) -> list[str]:
         callee.name
         for callee, found in onsets
         if found
+        and (problem.slight or not found.slight)
         and (problem.ended or not found.ended or unusual_errors(view, callee))
         and (
             not any(map(is_ready, callee.pods))

@@ -208,8 +208,10 @@ class LogMessage:
     def _parts(self) -> list[str]:
         said = map(message_of, dict.fromkeys([root_cause(self.statements), *self.statements[:8]]))
         root, *rest = dict.fromkeys(line.removeprefix("Caused by: ") for line in said)
-        # A heading with no message, as Rails writes before a trace, adds nothing.
-        return [root, *(line for line in rest if not line.endswith(" :"))]
+        # Rails writes a heading with no message, and a wrapped error repeats its cause's.
+        repeats = (line for line in rest if ": " in line and root.endswith(line.partition(": ")[2]))
+        empty = {*repeats, *(line for line in rest if line.endswith(" :"))}
+        return [root, *(line for line in rest if line not in empty)]
 
     @cached_property
     def _match(self) -> tuple[LogPattern | None, int]:
