@@ -193,7 +193,7 @@ def test_a_postmortem_gives_one_symptom_for_each_workload_and_quotes_as_code():
     postmortem = run("postmortem")
     impact = postmortem.partition("## Impact")[2].partition("## Timeline")[0]
     assert 1 <= impact.count("(ev-") <= 3 and "has logged" not in impact
-    assert "does not exist | Exception on /products/8 [GET]`”" in postmortem
+    assert "brand FROM products WHERE id = 8`”" in postmortem
 
 
 def test_a_lesson_about_an_everyday_line_keeps_the_rise_in_its_times(tmp_path):

@@ -209,7 +209,7 @@ class LogMessage:
         said = map(message_of, dict.fromkeys([root_cause(self.statements), *self.statements[:8]]))
         root, *rest = dict.fromkeys(line.removeprefix("Caused by: ") for line in said)
         # Rails writes a heading with no message, and a wrapped error repeats its cause's.
-        repeats = (line for line in rest if ": " in line and root.endswith(line.partition(": ")[2]))
+        repeats = (line for line in rest if ": " in line and line.partition(": ")[2] in root)
         empty = {*repeats, *(line for line in rest if line.endswith(" :"))}
         return [root, *(line for line in rest if line not in empty)]
 
