@@ -104,6 +104,39 @@ def test_a_status_line_shows_that_it_fails_and_proves_no_cause(tools_for):
     )
 
 
+@pytest.mark.parametrize(
+    ("case", "place", "text", "true", "invented"),
+    [
+        (
+            "allotment-invoices-use-the-test-mailer",
+            "plot-rents/postroom",
+            "by the array mailer",
+            "array mailer configured",
+            "mailer is down",
+        ),
+        (
+            "tide-gauge-import-hangs",
+            "tide-gauges/harvester",
+            "requesting readings",
+            "hung readings request",
+            "redis is down",
+        ),
+    ],
+)
+def test_a_fault_that_logs_no_error_rests_on_what_its_line_says(tools_for, case, place, text, true, invented):
+    tools = tools_for(paths.bundled("evals", "real", "apps-6", case))
+    tools.call("plan.exhaust", {"reason": "a test"})
+    namespace, name = place.split("/")
+    read = tools.call("logs.read", {"namespace": namespace, "workload": name}).result.split()[0]
+
+    def lacks(cause):
+        claim = Candidate(cause, Subject.workload(namespace, name), f"{cause}.", Confidence.LOW, ())
+        return missing_proof(tools.run, claim, [find_quote(tools.run, read, text)])
+
+    assert lacks(true) == ""
+    assert "name the cause in the words" in lacks(invented)
+
+
 def test_every_bad_quote_is_named_at_once(conclude):
     submit = conclude()
     quotes = [{"evidence": submit.read, "text": text} for text in ("no tax rates", FAILURE, "cache is cold")]

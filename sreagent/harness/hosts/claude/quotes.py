@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import msgspec
 
@@ -13,9 +14,10 @@ from sreagent.analysis.logs.origins import on_path
 from sreagent.analysis.logs.scan import meaning_of
 from sreagent.analysis.logs.times import time_of
 from sreagent.analysis.network.call_graph import call_graph, callers
+from sreagent.analysis.scope.complaint import states_a_problem
 from sreagent.analysis.view import minutes, onset
 from sreagent.contracts.clock import short_time
-from sreagent.contracts.conclusion import Candidate
+from sreagent.contracts.conclusion import Candidate, Verdict
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.evidence import QUOTE, Evidence
 from sreagent.contracts.finding import Stance
@@ -32,6 +34,7 @@ SHORTEST = 8
 LEAD_TIME = timedelta(minutes=30)
 _SLOW_MILLISECONDS = 1000
 _LINE_CHARACTERS = 320
+_PACE_LINES = 10
 # With these, a query can return any text or number that its author likes.
 _MAKES_TEXT = re.compile(r"label_replace|label_join|line_format|label_format|count_values|vector\s*\(")
 _OUR_PREFIX = re.compile(r"^(?:- |\d\d:\d\d:\d\d )")
@@ -54,6 +57,7 @@ _STATUS_WORDS = (
     "http https get post put patch delete method path url status code completed internal server response "
     "answer answers answered return returns returned call calls duration ms since utc time times"
 )
+_SETTING_WORDS = "config configured setting set left used using enabled wrong job cronjob deployment"
 _REQUEST_PATH = re.compile(r"(?i)\b(?:get|post|put|patch|delete|path|url)\W{1,4}/\S*")
 _METRIC_NAME = re.compile(r"(?:\w+:)*(\w+_\w+|(?<=:)\w+)")
 
@@ -71,6 +75,8 @@ class Quote:
     parts: tuple[str, ...] = ()
     # The workloads whose pods the line mentions, by name or by address.
     pod_owners: tuple[Subject, ...] = ()
+    # It ends a log that used to be busy.
+    before_silence: bool = False
 
     @property
     def shows_health(self) -> bool:
@@ -138,7 +144,7 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
     subject = claim.subject
     if not any(quote.is_about(subject) for quote in quotes):
         return f"no quote is from {subject} or names it"
-    if _follows_a_change(run, claim, quotes):
+    if _follows_a_change(run, claim, quotes) or _shows_a_silent_fault(run, claim, quotes):
         return ""
     # A server may say nothing while its clients fail, and a client that holds a lock says nothing either.
     peers = {*callers(run.view.branch()).get(subject, ()), *servers_of(run, subject, quotes)}
@@ -148,6 +154,8 @@ def missing_proof(run: Investigation, claim: Candidate, quotes: Sequence[Quote])
         return (
             f"no quote from {subject}, its caller or its server shows an error, a delay or a changed metric, "
             "nor do they show a change to it just before the alert and a later symptom on the alert's path"
+            + "; if it logs no error, name the cause in the words of the line or setting that shows it"
+            * states_a_problem(run.view)
         )
     earliest = onset(run.view) - LEAD_TIME
     current = [quote for quote in problems if (quote.at or earliest) >= earliest]
@@ -169,6 +177,19 @@ def _says_why(claim: Candidate, quotes: Sequence[Quote]) -> bool:
     shown = telling_words(" ".join(_REQUEST_PATH.sub(" ", quote.line) for quote in quotes))
     shown -= _stems(f"{_STATUS_WORDS} {claim.subject}")
     return bool(shown & _stems(claim.cause)) or len(shown & _stems(claim.summary)) >= 2
+
+
+def _shows_a_silent_fault(run: Investigation, claim: Candidate, quotes: Sequence[Quote]) -> bool:
+    """A suspended job or a test mailer logs no error, so the line must say all that the cause's name does."""
+    if not states_a_problem(run.view) or run.weigh().verdict is Verdict.NO_FAULT:
+        return False
+    own = [quote for quote in quotes if claim.subject in quote.subjects and not quote.source.finding]
+    if _says_why(claim, [quote for quote in own if quote.before_silence]):
+        return True
+    earliest = onset(run.view) - LEAD_TIME
+    shown = _stems(" ".join(quote.line for quote in own if (quote.at or earliest) >= earliest))
+    named = telling_words(claim.cause) - _stems(f"{_STATUS_WORDS} {_SETTING_WORDS} {claim.subject}")
+    return bool(named) and named <= shown
 
 
 def _follows_a_change(run: Investigation, claim: Candidate, quotes: Sequence[Quote]) -> bool:
@@ -256,10 +277,19 @@ def _in_logs(run: Investigation, source: Evidence, parts: list[str]) -> Iterator
         return
     for reading in map(run.locker.get, () if source.finding else source.based_on):
         if reading and reading.origin == "k8s.logs" and (payload := run.locker.payload(reading.id)):
-            lines = reversed(msgspec.json.decode(payload).splitlines())
-            if line := next((line for line in lines if _holds(line, parts)), ""):
+            lines = msgspec.json.decode(payload).splitlines()
+            if line := next((line for line in reversed(lines) if _holds(line, parts)), ""):
                 owner = owner_of(run.view, reading.query["namespace"], reading.query["pod"])
-                yield Quote(source, _shown(line, parts), (owner,), _time(run, line), is_problem(run, line))
+                quote = Quote(source, _shown(line, parts), (owner,), _time(run, line), is_problem(run, line))
+                yield replace(quote, before_silence=line == lines[-1] and _has_gone_silent(run, lines))
+
+
+def _has_gone_silent(run: Investigation, lines: list[str]) -> bool:
+    times = [at for line in lines[-_PACE_LINES:] if (at := _time(run, line))]
+    if len(times) < _PACE_LINES:
+        return False
+    longest = max(later - earlier for earlier, later in pairwise(times))
+    return run.view.now - times[-1] > max(3 * longest, timedelta(minutes=1))
 
 
 def _in_summary(run: Investigation, source: Evidence, parts: list[str]) -> Iterator[Quote]:
