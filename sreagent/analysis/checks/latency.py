@@ -30,7 +30,8 @@ from sreagent.analysis.metrics.signals import is_fresh, traffic_rise
 from sreagent.analysis.network.call_graph import call_graph, dependents
 from sreagent.analysis.network.services import workload_of
 from sreagent.analysis.origins.paths import describe_end, describe_path, is_over, is_worth_mention, path_to
-from sreagent.analysis.origins.slowdown import SlowOrigin, Suspect, origins
+from sreagent.analysis.origins.slow_suspects import Suspect
+from sreagent.analysis.origins.slowdown import SlowOrigin, origins
 from sreagent.analysis.traces.failures import shared_attribute
 from sreagent.analysis.traces.timing import span_latency
 from sreagent.analysis.traces.visits import visits

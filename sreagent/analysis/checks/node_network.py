@@ -31,7 +31,9 @@ from sreagent.analysis.metrics.rise import Rise, rise_of
 from sreagent.analysis.metrics.series import spark
 from sreagent.analysis.metrics.signals import growth_of, merged, node_named, optional, optional_series
 from sreagent.analysis.network.call_graph import call_graph
-from sreagent.analysis.origins.slowdown import SHARED_SLOWDOWN, Suspect, origins
+from sreagent.analysis.origins.slow_doubts import SHARED_SLOWDOWN
+from sreagent.analysis.origins.slow_suspects import Suspect
+from sreagent.analysis.origins.slowdown import origins
 from sreagent.analysis.scope.other_alerts import cofiring, slow_by_alerts
 from sreagent.contracts.finding import Spark
 from sreagent.contracts.record import record

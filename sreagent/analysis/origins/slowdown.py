@@ -7,101 +7,24 @@ callees, whose answers wait to be acknowledged, but by much less than its own de
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import datetime
-from statistics import fmean, median
+from dataclasses import replace
 
-from sreagent.analysis.metrics.latency import Latency, measured_latencies
+from sreagent.analysis.metrics.latency import measured_latencies
 from sreagent.analysis.metrics.resources import Cpu, Surge, cpu_use, surges
-from sreagent.analysis.metrics.rise import Rise, joint_chance
-from sreagent.analysis.metrics.signals import request_rate, traffic_rise
+from sreagent.analysis.metrics.rise import joint_chance
+from sreagent.analysis.metrics.signals import request_rate
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents, in_scope, reachable
-from sreagent.analysis.origins.failures import failure_origins
-from sreagent.analysis.origins.paths import is_beyond_chance, is_on_path, is_over, is_worth_mention, may_call
-from sreagent.analysis.traces.timing import Call, OwnTime, own_times, span_latency, transit_times
+from sreagent.analysis.origins.paths import is_beyond_chance, is_over, is_worth_mention
+from sreagent.analysis.origins.slow_doubts import chances_of, doubt_about, is_jitter, is_strained, may_feel
+from sreagent.analysis.origins.slow_suspects import Suspect, Transit
+from sreagent.analysis.traces.timing import own_times, span_latency, transit_times
 from sreagent.analysis.traces.visits import visits
-from sreagent.analysis.view import MissingData, View, minutes
+from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.record import record
 from sreagent.contracts.target import Subject
 
 # Each suspect is compared with all that it calls, so only the strongest take part.
 MAX_COMPARED = 150
-# Latency that moves by less than this share sets off no alert.
-FELT_SHARE = 0.1
-# It takes this many other workloads to show what is common to all.
-FEWEST_PEERS = 3
-# Beyond this, workloads that slow down together may be waiting through calls that are not known.
-LARGEST_SHIFT = 2
-SHARED_SLOWDOWN = "Most other services have slowed down too."
-
-
-@record
-class Transit:
-    call: Call
-    latency: Latency
-
-
-@dataclass(frozen=True, eq=False)
-class Suspect:
-    """A workload, with each thing about it that has risen clear of its noise."""
-
-    subject: Subject
-    latency: Latency | None = None
-    own_time: OwnTime | None = None
-    transit: Transit | None = None
-    saturated: Cpu | None = None
-    surges: tuple[Surge, ...] = ()
-    # Callers that have each slowed down, and have nothing else in common.
-    waiting: tuple["Suspect", ...] = ()
-
-    @property
-    def delays(self) -> list[Latency]:
-        traced = (each.latency for each in (self.own_time, self.transit) if each)
-        seen = [*filter(None, [self.latency]), *traced]
-        return seen or [delay for caller in self.waiting for delay in caller.delays]
-
-    @property
-    def added(self) -> float:
-        return max((delay.added for delay in self.delays), default=0.0)
-
-    @property
-    def median_added(self) -> float:
-        return max((delay.median_added for delay in self.delays), default=0.0)
-
-    @property
-    def strains(self) -> list[Rise]:
-        """One for each resource."""
-        found = {surge.resource: surge.rise for surge in self.surges}
-        if self.saturated and self.saturated.saturation:
-            found["cpu"] = self.saturated.saturation
-        return list(found.values())
-
-    @property
-    def is_traced(self) -> bool:
-        return bool(self.own_time or self.transit)
-
-    @property
-    def chances(self) -> list[float]:
-        """One for each separate kind of measurement."""
-        traced = [each.latency.chance for each in (self.own_time, self.transit) if each]
-        return [
-            *([self.latency.chance] if self.latency else []),
-            *([min(traced)] if traced else []),
-            *(rise.chance for rise in self.strains),
-            *(joint_chance(caller.chances) for caller in self.waiting),
-        ]
-
-    @property
-    def first_rise(self) -> Rise:
-        return min([delay.telling[1] for delay in self.delays] or self.strains, key=lambda rise: rise.since)
-
-    @property
-    def has_ended(self) -> bool:
-        return bool(self.latency and all(rise.has_ended for rise in self.latency.slowed.values()))
-
-    @property
-    def since(self) -> datetime:
-        return self.first_rise.since
 
 
 @record
@@ -209,12 +132,12 @@ def _origins(view: View, _namespaces: tuple[str, ...]) -> list[SlowOrigin]:
         slowed = _slowed_by(view, root, above, below)
         echoes = tuple(suspects[each] for each in sorted(below.get(root.subject, ())))
         chance, suffering = (
-            joint_chance(_chances(view, root, slowed)),
+            joint_chance(chances_of(view, root, slowed)),
             [each.subject for each in (root, *slowed)],
         )
-        if is_worth_mention(view, chance, suffering) and not _is_jitter(view, root):
-            doubt = _doubt(view, root, slowed)
-            guessed = () if call_graph(view) else map(Suspect, _may_feel(view, root))
+        if is_worth_mention(view, chance, suffering) and not is_jitter(view, root):
+            doubt = doubt_about(view, root, slowed)
+            guessed = () if call_graph(view) else map(Suspect, may_feel(view, root))
             waiting = (*slowed, *_traced_callers(view, root, slowed), *guessed)
             found.append(SlowOrigin(root, waiting, echoes, doubt))
     found = [_beside_larger(view, origin, found) for origin in found]
@@ -251,7 +174,7 @@ def _beside_larger(view: View, origin: SlowOrigin, others: list[SlowOrigin]) -> 
     small = origin.added < min(
         limits["latency_plain_added_ms"], limits["callee_median_share"] * largest.added
     )
-    if small and not _is_strained(view, origin.suspect) and not origin.doubt:
+    if small and not is_strained(view, origin.suspect) and not origin.doubt:
         return replace(origin, doubt=f"{largest.subject.name} has slowed down far more.")
     return origin
 
@@ -344,105 +267,3 @@ def _with_shared_callee(view: View, roots: list[Suspect], suspects: dict[Subject
         return roots
     callee = replace(suspects.get(shared[0], Suspect(shared[0])), latency=None, waiting=tuple(waiting))
     return [callee, *(root for root in roots if root not in waiting and root.subject != callee.subject)]
-
-
-def _chances(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> list[float]:
-    """Its own callers' series bear it out, once. Their spans do not, being of the same requests."""
-    calling = callers(view).get(suspect.subject, frozenset()) - {each.subject for each in suspect.waiting}
-    seen = [caller.latency.chance for caller in slowed if caller.latency and caller.subject in calling]
-    return [*suspect.chances, *([min(1.0, min(seen) * len(seen))] if seen else [])]
-
-
-def _is_strained(view: View, suspect: Suspect) -> bool:
-    """A restart or a collector's cycle can double memory, so that takes more."""
-    ratio = view.thresholds["surge_lone_ratio"]
-    return bool(suspect.saturated) or any(
-        each.resource == "cpu" or each.rise.by(ratio) for each in suspect.surges
-    )
-
-
-def _is_jitter(view: View, suspect: Suspect) -> bool:
-    """Two samples of traces differ by a little, and the workload's series do not."""
-    small = suspect.is_traced and suspect.added < view.thresholds["latency_plain_added_ms"]
-    return small and not (suspect.latency or suspect.strains) and suspect.subject in measured_latencies(view)
-
-
-def _is_partial(view: View, suspect: Suspect, series: Latency | None) -> bool:
-    """Only the highest percentile shows it, or only traces. Time in transit would not show in a series."""
-    if suspect.transit or suspect.waiting:
-        return False
-    if series is None:
-        return suspect.added < view.thresholds["latency_plain_added_ms"]
-    lower = list(series.measured)[:-1]
-    return not series.slowed or (bool(lower) and series.slowed.keys().isdisjoint(lower))
-
-
-def _is_brief(view: View, rise: Rise) -> bool:
-    """Where samples are minutes apart, a few are a long time: each stands for the time since the last."""
-    times = rise.high_times
-    lasted = (times[-1] - times[0]) * len(times) / (len(times) - 1) if len(times) > 1 else 0.0
-    few = len(times) < view.thresholds["latency_lone_samples"]
-    return few and lasted < minutes(view, "level_minutes").total_seconds()
-
-
-def _may_feel(view: View, suspect: Suspect) -> Iterator[Subject]:
-    """Callers whose latency has risen by a fair share of its delay, though within their own noise."""
-    measured, least = measured_latencies(view), view.thresholds["callee_median_share"] * suspect.added
-    for caller in may_call(view, suspect.subject, suspect.latency.telling[1] if suspect.latency else None):
-        latency = measured.get(caller)
-        rises = latency.measured.values() if latency and not latency.slowed else ()
-        if any(rise.added >= max(least, FELT_SHARE * rise.baseline) for rise in rises):
-            yield caller
-
-
-def _common_shift(view: View, subject: Subject) -> float:
-    """How many times as slow the typical workload has become, of those that do not wait for this one."""
-    waiting = {subject, *dependents(view, subject)}
-    others = [each.measured for name, each in measured_latencies(view).items() if name not in waiting]
-    if not call_graph(view) or len(others) < FEWEST_PEERS:
-        return 1.0
-    return median(fmean(rise.level / rise.baseline for rise in each.values()) for each in others)
-
-
-def _has_slowed_the_paged(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> bool:
-    """A few milliseconds are no small matter to a fast service whose alert is about them."""
-    paged = (each.latency for each in (suspect, *slowed) if each.subject in view.target.focus)
-    ratio = view.thresholds["latency_lone_ratio"]
-    return any(rise.by(ratio) for latency in paged if latency for rise in latency.slowed.values())
-
-
-def _doubt(view: View, suspect: Suspect, slowed: tuple[Suspect, ...]) -> str:
-    limits, name, chances = view.thresholds, suspect.subject.name, _chances(view, suspect, slowed)
-    small = not _is_strained(view, suspect) and suspect.added < limits["latency_plain_added_ms"]
-    odds = limits["small_rise_odds"] if small and not _has_slowed_the_paged(view, suspect, slowed) else 1
-    if not is_beyond_chance(view, joint_chance(chances) * odds):
-        return f"There are too few samples to tell the change at {name} from chance."
-    measured = measured_latencies(view)
-    if not suspect.delays:
-        if slowed or len(chances) > 1 or suspect.saturated:
-            return ""
-        if suspect.subject in measured:
-            return f"Neither {name} nor its callers have slowed down."
-        large = suspect.strains[0].by(limits["surge_lone_ratio"])
-        return "" if large else f"Nothing else confirms the rise at {name}."
-    rises = [rise for delay in suspect.delays for rise in delay.slowed.values()]
-    if len(chances) == 1 and all(_is_brief(view, rise) for rise in rises):
-        return f"There are too few samples of the rise at {name}, and nothing else confirms it."
-    partial = _is_partial(view, suspect, measured.get(suspect.subject))
-    least = limits["latency_partial_ratio" if partial else "latency_lone_ratio"]
-    if len(chances) == 1 and not any(rise.by(least) for rise in rises):
-        return f"The rise at {name} is small, and nothing else confirms it."
-    if small and any(origin.failing.ratio or not origin.doubt for origin in failure_origins(view)):
-        return f"Requests fail, which so small a delay at {name} does not explain."
-    affected = [*(caller.subject for caller in slowed), *_may_feel(view, suspect)]
-    if not is_on_path(view, suspect.subject, affected, measured):
-        return f"The alerting service has not slowed down together with {name}."
-    for shift, doubt in (
-        (traffic_rise(view, suspect.subject), f"More requests to {name} may explain it."),
-        (_common_shift(view, suspect.subject), SHARED_SLOWDOWN),
-    ):
-        ratio = min(shift, LARGEST_SHIFT) * limits["latency_lone_ratio"]
-        stands_out = _is_strained(view, suspect) or any(rise.by(ratio) for rise in rises)
-        if shift > 1 + limits["noise_share"] and not stands_out:
-            return doubt
-    return ""

@@ -10,7 +10,8 @@ from sreagent.contracts.conclusion import Candidate, Confidence, Reasoning, Role
 from sreagent.contracts.finding import CheckResult, Finding, Stance
 from sreagent.contracts.target import Subject
 from sreagent.harness.citations import overclaim
-from sreagent.harness.hosts.claude.quotes import _follows_a_change, _names, find_quote, missing_proof
+from sreagent.harness.hosts.claude.proof import _follows_a_change, missing_proof
+from sreagent.harness.hosts.claude.quotes import _names, find_quote
 from tests.support.cases import workload, write_case
 from tests.support.claude_host import proven
 from tests.support.signals import ago

@@ -6,7 +6,8 @@ from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.contracts.cause import UNLISTED, Depth
 from sreagent.contracts.conclusion import Candidate, Confidence
 from sreagent.contracts.finding import Stance
-from sreagent.harness.hosts.claude.quotes import Quote, observed_lines, servers_of, telling_words
+from sreagent.harness.hosts.claude.proof import servers_of, telling_words
+from sreagent.harness.hosts.claude.quotes import Quote, observed_lines
 from sreagent.harness.investigation import Investigation
 
 # A server's faults that one of its clients can bring about.

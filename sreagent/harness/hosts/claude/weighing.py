@@ -14,7 +14,8 @@ from sreagent.contracts.text import one_line
 from sreagent.harness.citations import EVIDENCE_ID, citation_faults, overclaim, unknown_ids
 from sreagent.harness.hosts.claude.agreement import ModelClaim, is_deeper, is_rival, is_same_fault
 from sreagent.harness.hosts.claude.ended import ended, missing_recovery, remaining_problems, why_over
-from sreagent.harness.hosts.claude.quotes import Quote, find_quotes, is_named, kept_as_evidence, missing_proof
+from sreagent.harness.hosts.claude.proof import missing_proof
+from sreagent.harness.hosts.claude.quotes import Quote, find_quotes, is_named, kept_as_evidence
 from sreagent.harness.hosts.claude.subjects import caller_of_outside, host_in, subject_of
 from sreagent.harness.investigation import Investigation
 
