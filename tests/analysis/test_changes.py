@@ -233,3 +233,44 @@ def test_a_silent_consumers_rollout_explains_a_backlog_if_it_changed_what_is_rea
     alert, focus = replace(PAGE, name="QueueBacklog"), [Subject.workload("shop", "rabbitmq")]
     result = run("recent-rollouts", objects, app("rabbitmq", port=5672), alert=alert, focus=focus)
     assert causes(result) == blamed
+
+
+def with_setting(name, before, after):
+    old, new = (
+        {"spec": {"containers": [{"name": "main", "env": [{"name": name, "value": value}]}]}}
+        for value in (before, after)
+    )
+    objects = rolled_out(14, new, ready=True)
+    return [objects[0], record(6, old, 9000), *objects[2:], app("web")[2]]
+
+
+@pytest.mark.parametrize(
+    ("line", "began", "blamed"),
+    [
+        ("ERROR json: cannot unmarshal string into Go value of type int", 14, True),
+        ("ERROR json: cannot unmarshal string into Go value of type int", 9, False),
+        ("ERROR the printer is out of paper", 14, False),
+    ],
+)
+def test_a_release_whose_answers_its_caller_cannot_read(line, began, blamed):
+    client = app("basket", env={"WEB_URL": "http://web:8080"}, age=9000)
+    text = "".join(log("INFO basket priced", minutes_ago=left) for left in range(50, began, -1))
+    text += "".join(log(line, minutes_ago=left) for left in range(began, 0, -1))
+    result = run("recent-rollouts", with_setting("IDS", "int", "text"), client, logs={"basket": text})
+    assert causes(result) == ([("bad-rollout", "web")] if blamed else [])
+
+
+@pytest.mark.parametrize(
+    ("words", "line", "blamed"),
+    [
+        ("receipts never reach the archive", "INFO receipt put in tmpfs", True),
+        ("receipts never reach the archive", "INFO receipt put away", False),
+        ("the prices are too high", "INFO receipt put in tmpfs", False),
+        ("are the receipts ok after the release?", "INFO receipt put in tmpfs", False),
+    ],
+)
+def test_the_only_change_answers_a_complaint_that_no_error_explains(words, line, blamed):
+    alert = replace(PAGE, name="", annotations={"summary": words})
+    objects, logs = with_setting("STORE", "bucket", "tmpfs"), {"web-r7": log(line, minutes_ago=2)}
+    result = run("what-changed", objects, logs=logs, alert=alert, focus=[])
+    assert causes(result) == ([("bad-config-change", "web")] if blamed else [])

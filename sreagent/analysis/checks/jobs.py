@@ -17,6 +17,7 @@ from sreagent.analysis.api import (
     dig,
     inventory,
     listing,
+    minutes,
     name_of,
     need,
     proof_lines,
@@ -29,8 +30,9 @@ from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_tr
 from sreagent.analysis.kube.problems import current_failure, lately, seconds_since
 from sreagent.analysis.logs.crash import log_lines, telling_line
 from sreagent.analysis.logs.feeders import is_missed, starved_by
+from sreagent.analysis.logs.quiet_faults import is_unexplained
 from sreagent.analysis.scope.complaint import only_reports
-from sreagent.analysis.scope.page_words import page_words, stems_of
+from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.analysis.scope.words import is_asked_about
 from sreagent.contracts.clock import parse_time, short_duration, short_time
 
@@ -75,7 +77,7 @@ def jobs(view: View, namespace: str) -> Iterator[Finding]:
                 "cronjob-not-running",
                 summary,
                 proof=[proof, *(line for job in hung for line in _last_line(view, workload, job))],
-                explains=starved,
+                explains=starved or (view.target.focus if _is_meant(view, workload) else ()),
                 facts={
                     "suspended": workload.name * _is_suspended(workload),
                     "job": "".join(map(name_of, hung)),
@@ -222,7 +224,8 @@ def _why_idle(view: View, workload: Workload) -> str:
     spec, named = dig(workload.controller, "spec", default={}), workload.subject in view.target.focus
     said = _is_said_not_to_run(view, workload)
     if _is_suspended(workload) or names_no_date(spec.get("schedule", "")):
-        if not (named or said or starved_by(view, workload.subject) or is_missed(view, workload)):
+        missed = starved_by(view, workload.subject) or is_missed(view, workload) or _is_meant(view, workload)
+        if not (named or said or missed):
             return ""
         if _is_suspended(workload):
             return "it is suspended"
@@ -240,6 +243,15 @@ def _why_idle(view: View, workload: Workload) -> str:
     if said and deadline < _SHORTEST_DEADLINE_SECONDS:
         return f"its startingDeadlineSeconds of {deadline} is too short to start one in time"
     return ""
+
+
+def _is_meant(view: View, workload: Workload) -> bool:
+    """Nothing else explains the complaint, and that has a word of its name, or it ran until lately."""
+    last = parse_time(dig(workload.controller, "status", "lastScheduleTime"))
+    just_stopped = last is not None and view.now - last <= minutes(view, "change_lead_minutes")
+    if not (_is_suspended(workload) and (just_stopped or is_hinted_at(view, workload.name))):
+        return False
+    return not page_words(view).about_slowness and is_unexplained(view.branch())
 
 
 def _is_in_plain_words(view: View) -> bool:

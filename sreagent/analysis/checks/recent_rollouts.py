@@ -36,12 +36,14 @@ from sreagent.analysis.changes.onsets import (
 from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.logs.anomalies import new_warnings, unusual_errors
+from sreagent.analysis.logs.course import MINUTE, Trend
 from sreagent.analysis.logs.database_clients import calling, locate
 from sreagent.analysis.logs.hosts import mentions
 from sreagent.analysis.logs.odd_settings import MEETING_PLACE, peer_left_behind
 from sreagent.analysis.logs.origins import consumers, is_broker
 from sreagent.analysis.logs.suspects import is_about_the_platform
 from sreagent.analysis.logs.weights import Anomaly
+from sreagent.analysis.logs.wording import says
 from sreagent.analysis.network.call_graph import call_graph, dependents, reachable
 from sreagent.analysis.network.configured_calls import subjects_at
 from sreagent.analysis.network.services import workload_of
@@ -52,6 +54,12 @@ from sreagent.contracts.clock import short_duration
 MAX_BYSTANDERS = 3
 _CONFIG_PATH = re.compile(r"checksum|config-?hash|configMap(Ref|KeyRef)?\.name|envFrom", re.IGNORECASE)
 _WHAT_IS_CONSUMED = re.compile(r"queue|topic|stream|subscription|consumer|broker", re.IGNORECASE)
+_WRONG_SHAPE = re.compile(
+    r"(?:key|type|attribute|nomethod|index|value|decod\w+|pars\w+|validation) ?(?:error|exception)"
+    r"|(?:null|nil) ?pointer|undefined|unmarshal|deseriali[sz]|(?:not|to) (?:parse|decode)|numberformat"
+    r"|(?:unexpected|unknown|unrecogni[sz]ed|missing)(?: required)? (?:field|property|key|character|enum)"
+    r"|unexpected token|classcast"
+)
 _BOOKKEEPING = re.compile(r"^metadata\.(labels|annotations)")
 
 
@@ -77,7 +85,7 @@ def recent_rollouts(view: View, namespace: str) -> Output:
 
 
 def _onset_at_callers(view: View, rollout: Rollout) -> Onset | None:
-    """A server may log nothing as it turns away, just after its rollout, callers that it served before."""
+    """A server may log nothing as its rollout breaks callers that it served before."""
     workload, soon = rollout.workload, rollout.at + minutes(view, "change_lag_minutes")
     lines = [
         line
@@ -85,7 +93,7 @@ def _onset_at_callers(view: View, rollout: Rollout) -> Onset | None:
         for line in (*unusual_errors(view, caller), *new_warnings(view, caller))
         if (created_at(line.log.pod) or view.now) < rollout.at - CLOCK_SLACK
         and rollout.at - CLOCK_SLACK <= line.since <= soon
-        and _is_refusal(view, line, workload)
+        and (_is_refusal(view, line, workload) or _misreads_an_answer(line, rollout))
     ]
     first = min(lines, key=lambda line: line.since, default=None)
     return Onset("its callers began to fail", first.since, proof=(first.proof,)) if first else None
@@ -97,6 +105,13 @@ def _is_refusal(view: View, line: Anomaly, callee: Workload) -> bool:
         server = locate(view, line.log.workload, engine, [line.message.text]).database
         return bool(line.message.kind and server and server.workload.subject == callee.subject)
     return any(callee.subject in subjects_at(view, where) for where in line.callees.inside)
+
+
+def _misreads_an_answer(line: Anomaly, rollout: Rollout) -> bool:
+    """An unchanged program finds data in a shape that it does not expect, as soon as its callee changes."""
+    elsewhere = line.callees.outside or line.callees.inside or line.message.engine
+    at_once = line.course.trend is Trend.NEW and rollout.at <= line.since <= rollout.at + MINUTE
+    return at_once and not elsewhere and says(line.message, _WRONG_SHAPE)
 
 
 def _parted_from_a_peer(view: View, rollout: Rollout) -> Finding | None:

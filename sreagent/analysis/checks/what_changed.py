@@ -2,37 +2,51 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 
 from sreagent.analysis.api import (
     Finding,
+    MissingData,
     Output,
     Phase,
     Stance,
     View,
+    blame,
     cluster_check,
     inventory,
     minutes,
+    name_of,
     onset,
 )
+from sreagent.analysis.changes.config import edits_of
 from sreagent.analysis.changes.facts import change_facts
 from sreagent.analysis.changes.onsets import timing
+from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.changes.timeline import timeline
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.pods import is_ready
+from sreagent.analysis.logs.quiet_faults import is_unexplained
+from sreagent.analysis.logs.weights import MESSAGES_JUDGED
+from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.ranking.topics import topic_of
 from sreagent.analysis.scope.complaint import only_says
+from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.target import Scope
 
 MAX_CHANGES = 15
 
 _PODS_WENT = r"\bpods?\b.*\b(?:killed|terminat|delet|disappear|vanish|gone|shut down)"
+_OF_LOGGING = re.compile(r"(?i)log|trac|debug|otel|metric|version|release")
+_WORD_VALUE = re.compile(r"""(?m)(?:^|[=:] ?)["']?([a-z][\w-]{2,})["']?,?$""")
+_COMMON_VALUES = {"true", "false", "info", "debug", "warn", "error", "json", "prod", "production", "http"}
 _SIZES = re.compile(r"was scaled from (\d+) to (\d+)$")
 
 
 @cluster_check("what-changed", Phase.DECIDE)
 def what_changed(view: View) -> Output:
-    """`recent-rollouts` and `recent-config` decide whether one is the cause."""
+    """Where there are errors, `recent-rollouts` and `recent-config` decide whether one is the cause."""
     nearest = sorted(timeline(view), key=lambda change: abs(change.at - onset(view)))[:MAX_CHANGES]
     for change in sorted(nearest, key=lambda change: change.at):
         summary = f"{change.text} {timing(view, change.at, None)}."
@@ -41,6 +55,55 @@ def what_changed(view: View) -> Output:
             change.subject, Stance.CONTEXT, summary, proof=change.diff, since=change.at, facts=known
         )
     yield from _scaled_down(view)
+    with suppress(MissingData):
+        yield from _only_change(view.branch())
+
+
+def _only_change(view: View) -> Iterator[Finding]:
+    """With no error to date the problem: the one workload that does the work in question and has changed."""
+    if not is_unexplained(view):
+        return
+    recent = view.now - minutes(view, "change_lead_minutes")
+    found = [
+        finding
+        for namespace in view.target.namespaces
+        for rollout in rollouts(view, namespace)
+        if recent <= rollout.at <= view.now and not rollout.rollback
+        if (finding := _as_the_cause(view, rollout, recent))
+    ]
+    if len(found) == 1:
+        yield found[0]
+
+
+def _as_the_cause(view: View, rollout: Rollout, recent: datetime) -> Finding | None:
+    """A new setting counts if the workload's log repeats it, which shows that it affects the work."""
+    workload, stems = rollout.workload, page_words(view).stems
+    scans = optional_logs(view, workload.namespace).scans.get(workload.name, ())
+    lines = [one for log, scan in scans if not log.gone for one in scan.messages[:MESSAGES_JUDGED]]
+    meant = workload.subject in view.target.focus or is_hinted_at(view, workload.name)
+    if not (meant or any(stems & stems_of(one.text[:400]) for one in lines)):
+        return None
+    settings = [one for one in rollout.changed if ".env[" in one.path and not _OF_LOGGING.search(one.path)]
+    changes = [(f"{rollout.event}, changing {one.brief},", rollout.at, str(one.after)) for one in settings]
+    maps = {name_of(one): one for one in view.history("configmaps", workload.namespace) or []}
+    for edit in edits_of(view, workload):
+        if edit.kind == "ConfigMap" and recent <= edit.at <= rollout.at and edit.name in maps:
+            values = [one.after for one in edit.changed] or (maps[edit.name].get("data") or {}).values()
+            event = f"ConfigMap {edit.name}, which {workload.name} reads, was edited{edit.by}"
+            changes.append((event, edit.at, "\n".join(map(str, values))))
+    for event, at, text in changes:
+        values = set(_WORD_VALUE.findall(text.lower())) - _COMMON_VALUES
+        repeating = (one for one in lines if values & set(re.findall(r"[\w-]+", one.text[:400].lower())))
+        if line := max(repeating, key=lambda one: one.total, default=None):
+            return blame(
+                workload,
+                "bad-config-change",
+                f"{event} {timing(view, at, None)}. Since then {workload.name} logs “{line.excerpt}”.",
+                proof=[line.excerpt],
+                since=at,
+                explains=[one for one in view.target.focus if one != workload.subject],
+            )
+    return None
 
 
 def _scaled_down(view: View) -> Iterator[Finding]:

@@ -37,6 +37,7 @@ from sreagent.analysis.logs.weights import (
     is_everyday,
     is_noise,
     is_over,
+    loses_work,
     weigh,
 )
 from sreagent.analysis.logs.wording import LOADS, MEANT_TO_LAST, RETRIES, says
@@ -239,7 +240,7 @@ def _excuse(view: View, found: Anomaly) -> Harmless | None:
     why = why_harmless(view, found.log, message, found.course, echo=_echoes(view, found))
     if complaint is Complaint.LINES and presumes_harm(view) and why not in COSTS_NOTHING:
         return why if why is Harmless.HANDLED and not found.echo else isolated
-    return why or isolated
+    return None if why is Harmless.EVERYDAY and loses_work(view, found) else why or isolated
 
 
 def _echoes(view: View, found: Anomaly) -> bool:
@@ -312,7 +313,10 @@ def _with_companions(view: View, judged: list[Anomaly]) -> list[Anomaly]:
         over = course.ended and not first.ended and not found.named
         if not found.log.failing and is_over(view, found):
             return False
-        if is_noise(found.message) or course.recovered or over or not sudden:
+        # A 4xx that has begun with the errors, and is as frequent, is what they come from.
+        in_step = course.fresh and first.count <= 2 * course.count <= 4 * first.count
+        noise = is_noise(found.message) and (found.message.pattern or found.is_bare_status or not in_step)
+        if noise or course.recovered or over or not sudden:
             return False
         if not found.named and not course.fresh and (course.start > first.start + 3 or found.callees.inside):
             return False

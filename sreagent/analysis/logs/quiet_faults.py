@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import islice
 
 from sreagent.analysis.api import Finding, Stance, View, Workload, blame, minutes, name_of, observed
 from sreagent.analysis.kube.pods import created_at
@@ -11,11 +12,11 @@ from sreagent.analysis.logs.hosts import callees_in
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.odd_lines import FIRM, LEAD, OddLine, odd_lines
 from sreagent.analysis.logs.odd_settings import odd_settings
-from sreagent.analysis.logs.origins import LogReport, Origin, consumers, log_reports, on_path
-from sreagent.analysis.logs.quiet_signs import QuietSign, quiet_signs
+from sreagent.analysis.logs.origins import LogReport, Origin, consumers, log_reports, on_path, origins
+from sreagent.analysis.logs.quiet_signs import QuietSign, hangs, quiet_signs
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import Scan
-from sreagent.analysis.logs.suspects import fails_on_path, is_about_the_platform
+from sreagent.analysis.logs.suspects import blamed_origins, fails_on_path, is_about_the_platform
 from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.logs.wording import IDLE, says
 from sreagent.analysis.logs.workloads import optional_logs
@@ -59,10 +60,7 @@ class Suspect:
 
 
 def quiet_findings(view: View) -> Iterator[Finding]:
-    if is_sweep(view) or fails_on_path(view):
-        return
-    found = filter(None, [*_stalled(view), _oddest(view)])
-    if not (best := max(found, key=lambda one: (one.firm, one.points), default=None)):
+    if is_sweep(view) or fails_on_path(view) or not (best := _likeliest(view)):
         return
     workload, log = best.workload, best.log
     affected = dict.fromkeys((*view.target.focus, *dependents(view, workload.subject)) if best.firm else ())
@@ -79,6 +77,32 @@ def quiet_findings(view: View) -> Iterator[Finding]:
     if best.firm:
         how = _SYMPTOMS.get(best.cause, "is not getting its work done, by its own log")
         yield observed(workload, Stance.SYMPTOM, f"{workload.name} {how}.", since=best.since)
+
+
+def is_unexplained(view: View) -> bool:
+    """A person reports a problem in a small application, whose pods and logs do not account for it."""
+    if any(alert.name for alert in view.page.alerts) or asks_whether(view) or not _is_all_suspect(view):
+        return False
+    if any(one.failing for one in log_reports(view).values()) or blamed_origins(view, origins(view)):
+        return False
+    return not ((best := _likeliest(view)) and best.firm)
+
+
+def _is_all_suspect(view: View) -> bool:
+    """Then the one abnormal thing is the answer, though no word or call links it to the page."""
+    small = len(log_reports(view)) <= SMALL_APPLICATION
+    return small and states_a_problem(view) and not (is_sweep(view) or is_about_the_platform(view))
+
+
+def _likeliest(view: View) -> Suspect | None:
+    found = filter(None, [*_stalled(view), _oddest(view), _only_hang(view)])
+    return max(found, key=lambda one: (one.firm, one.points), default=None)
+
+
+def _only_hang(view: View) -> Suspect | None:
+    near = [one.workload for one in log_reports(view).values()] if _is_all_suspect(view) else []
+    signs = [sign for workload in near for sign in islice(hangs(view, _scans(view, workload)), 1)]
+    return replace(_suspect(signs[0], LEAD), firm=True) if len(signs) == 1 else None
 
 
 def outweighs(view: View, blamed: list[Origin]) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from sreagent.analysis.kube.inventory import name_of
-from sreagent.analysis.logs.course import GROWTH, TRAFFIC_ENTRIES, has_clock
+from sreagent.analysis.logs.course import GROWTH, MINUTE, REPEATS, TRAFFIC_ENTRIES, has_clock
 from sreagent.analysis.logs.lines import Level
 from sreagent.analysis.logs.odd_lines import LEAD, climbing
 from sreagent.analysis.logs.origins import is_broker
@@ -35,6 +35,8 @@ _SKIPS_THE_RUN = re.compile(
     r"|\block\w*.{0,40}\b(?:exists|held|present)|already running|another (?:instance|process|run)"
 )
 _BEGINS = re.compile(r"\b[a-z]{3,}ing\b")
+_STARTS = re.compile(rf"{_BEGINS.pattern}|\b(?:start|started|begin)\b")
+_ENDS = re.compile(r"\b(?!started)[a-z]{3,}ed\b|\b(?:sent|ok|got|wrote|written)\b")
 _WAITS = re.compile(r"\bwaiting (?:for|on|until)\b")
 _PILES_UP = r"backlog|piling|\blag|growing|not (?:being )?(?:process|consum)"
 _UNSET = re.compile(
@@ -72,6 +74,13 @@ def quiet_signs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign
             yield from _unset(view, log, message)
 
 
+def hangs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
+    """The signs that are no mere lack of work, and so count in a workload that the page does not mean."""
+    for sign in quiet_signs(view, scans):
+        if sign.firm and sign.cause == "workload-stalled" and not any(climbing(view, sign.log, sign.message)):
+            yield sign
+
+
 def _skipped_runs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
     """Each of a job's latest runs exits 0, and its last word is that it leaves the work undone."""
     runs = sorted((one for one in scans if one[0].workload.jobs), key=lambda one: one[0].run.ended)
@@ -86,12 +95,23 @@ def _skipped_runs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSi
 def _has_stopped(view: View, scan: Scan) -> bool:
     """For far longer than any earlier pause."""
     silence = view.now - scan.ends
-    if not has_clock(scan) or scan.total < TRAFFIC_ENTRIES or silence < minutes(view, "log_current_minutes"):
+    if not has_clock(scan) or scan.total < TRAFFIC_ENTRIES:
         return False
     entries = len(scan.entries.starts)
+    least = MINUTE if _is_half_done(scan.message_at[entries - 1]) else minutes(view, "log_current_minutes")
+    if silence < least:
+        return False
     times = map(scan.time, range(0, entries, entries // SAMPLED + 1))
     longest = max((later - earlier for earlier, later in pairwise(times)), default=timedelta(0))
     return silence >= max(GROWTH * longest, TRAFFIC_ENTRIES * (scan.ends - scan.begins) / scan.total)
+
+
+def _is_half_done(last: LogMessage) -> bool:
+    """It begins a step, and every time before, a line that ends the step came next."""
+    if last.total <= REPEATS or last.status or not says(last, _STARTS) or says(last, _ENDS, _AT_REST, IDLE):
+        return False
+    following = (last.scan.message_at.get(entry + 1) for entry in last.entries[-TRAFFIC_ENTRIES:-1])
+    return all(one and one is not last and (one.status or says(one, _ENDS, _AT_REST)) for one in following)
 
 
 def _silence(view: View, log: Log, scan: Scan) -> Iterator[QuietSign]:
@@ -100,14 +120,14 @@ def _silence(view: View, log: Log, scan: Scan) -> Iterator[QuietSign]:
     text, unusual = last.text.lower(), last.total <= 2
     if log.workload.jobs or (unusual and _AT_REST.search(text)):
         return
-    hangs = unusual and (last.level > Level.INFO or _BEGINS.search(text))
+    stuck = _is_half_done(last) or (unusual and (last.level > Level.INFO or _BEGINS.search(text)))
     said = (
         f"has logged nothing for {short_duration(view.now - scan.ends)}, after {scan.total} lines in "
         f"{short_duration(scan.ends - scan.begins)}. Its last line is “{last.excerpt}”."
     )
     consumes = log.workload.subject in view.target.focus and not is_broker(log.workload)
     firm = bool(
-        hangs or (consumes and page.about_a_queue and (page.began or is_asked_about(view, "", _PILES_UP)))
+        stuck or (consumes and page.about_a_queue and (page.began or is_asked_about(view, "", _PILES_UP)))
     )
     yield QuietSign(log, last, "workload-stalled", said, scan.ends, firm)
 

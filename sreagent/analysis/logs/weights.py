@@ -18,14 +18,15 @@ from sreagent.analysis.logs.course import (
     Trend,
 )
 from sreagent.analysis.logs.hosts import Callees
-from sreagent.analysis.logs.lines import Level
+from sreagent.analysis.logs.levels import SIGNS
+from sreagent.analysis.logs.lines import Level, parse_line
 from sreagent.analysis.logs.outcomes import Harmless, is_grave
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage
-from sreagent.analysis.logs.wording import NOT_NEEDED, RETRIES, says
+from sreagent.analysis.logs.wording import DONE_BEFORE, LOSES_WORK, NOT_NEEDED, RETRIES, SETS_ASIDE, says
 from sreagent.analysis.ranking.topics import Topic, topic_of
-from sreagent.analysis.scope.complaint import Complaint, asks_about_the_past, complaint_of
-from sreagent.analysis.scope.page_words import SLOW, page_words, says_little, stems_of
+from sreagent.analysis.scope.complaint import Complaint, asks_about_the_past, complaint_of, states_a_problem
+from sreagent.analysis.scope.page_words import SLOW, gives_no_reason, page_words, says_little, stems_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View
 from sreagent.contracts.log_pattern import ErrorKind
@@ -35,6 +36,10 @@ NEAR_ENTRIES = 30
 # Of one log. The rest are mostly one error in many wordings.
 MESSAGES_JUDGED = 200
 COMMON_SHARE = 0.3
+
+_OF_AN_ANSWER = re.compile(
+    r"\b(?:returned|responded|answered|replied|rejected|refused)\b|client ?error|\bbody\W"
+)
 
 
 class Weight(IntEnum):
@@ -110,6 +115,15 @@ class Anomaly:
         return bool(message.status and wordless and len(message.statements) == 1)
 
     @property
+    def is_a_new_refusal(self) -> bool:
+        """A 4xx is its clients' mistake if it gives one, and its own problem if it has begun to get one."""
+        message, course = self.message, self.course
+        got = self.callees.outside or says(message, _OF_AN_ANSWER)
+        begun = course.trend is Trend.NEW and not course.ended
+        plain = message.pattern or gives_no_reason(message.text[:400]) or message.status == 404
+        return bool(is_noise(message) and got and begun and not plain)
+
+    @property
     def proof(self) -> str:
         return f"{name_of(self.log.pod)}: {self.message.excerpt}"
 
@@ -117,12 +131,14 @@ class Anomaly:
     def telling(self) -> float:
         """How much it says about why."""
         message, pattern = self.message, self.message.pattern
+        bare = self.is_bare_status and not self.is_a_new_refusal
         points = [
             (10, pattern and pattern.own and not pattern.noise),
             (5, self.named),
             (2, pattern and pattern.kind),
-            (-3, is_noise(message)),
-            (-6, self.is_bare_status and not self.named and not self.slow),
+            (-3, is_noise(message) and not self.is_a_new_refusal),
+            (-6, bare and not self.named and not self.slow),
+            (-3, not (bare or pattern or self.slow) and gives_no_reason(message.text[:400])),
             (-1.5, RETRIES.search(message.text[:80].lower())),
             (1.5, len(message.statements) > 1),
             (1, re.search(r"\w: \w|(?:err|error|reason|cause|body)=", message.text)),
@@ -170,6 +186,8 @@ def _is_set_apart(view: View, found: Anomaly) -> bool:
     complained_of = not page_words(view).stems.isdisjoint(stems_of(message.text[:400]))
     if says(message, NOT_NEEDED) and not (found.named or complained_of):
         return False
+    if loses_work(view, found):
+        return True
     if message.level >= Level.ERROR:
         return bool(found.named or found.echo or message.level is Level.FATAL or _stands_out(view, found))
     if found.named:
@@ -177,6 +195,17 @@ def _is_set_apart(view: View, found: Anomaly) -> bool:
     if rare:
         return found.echo > 1 or bool(found.echo and _is_the_only_warning(view, found))
     return common or _suits_the_page(view, found) or _warns_in_each_round(view, found)
+
+
+def loses_work(view: View, found: Anomaly) -> bool:
+    """It keeps throwing work away over an error. However seldom, someone who complains may miss that work."""
+    message, course, page = found.message, found.course, page_words(view)
+    if course.trend is Trend.RARE or course.ended or page.began or page.about_slowness:
+        return False
+    if is_noise(message) or says(message, DONE_BEFORE, SETS_ASIDE) or not says(message, LOSES_WORK):
+        return False
+    why = parse_line(LOSES_WORK.sub("", message.text[:400].lower())).signs
+    return any(SIGNS[sign] >= Level.ERROR for sign in why) and states_a_problem(view)
 
 
 def _suits_the_page(view: View, found: Anomaly) -> bool:
@@ -203,7 +232,7 @@ def _is_got_over(found: Anomaly) -> bool:
 def _most_as_noise(view: View, found: Anomaly) -> Weight:
     """What healthy services log too counts only if it is asked about, or fills the log."""
     limits, message, course = view.thresholds, found.message, found.course
-    if not is_noise(message):
+    if not is_noise(message) or (found.is_a_new_refusal and complaint_of(view) is not Complaint.LINES):
         return Weight.STRONG
     asked = found.echo and (course.fresh or course.share >= limits["log_most_share"] / 2)
     floods = course.share >= limits["log_most_share"] and course.count >= limits["log_error_lines"]

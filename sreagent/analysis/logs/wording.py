@@ -31,6 +31,10 @@ DEFERS = re.compile(r"will (?:be )?(?:re)?tr[yi]|later|re-?queu|reschedul|next (
 GIVES_UP = re.compile(
     r"g[ai]v(?:e|ing) up|exhausted|max\w* retries|all (?:\d+ )?(?:attempts|retries)|not retry"
 )
+LOSES_WORK = re.compile(
+    r"\b(?:dropp(?:ed|ing)|discard\w+|abandon\w+|lost(?! connection)(?<!connection lost)|g[ai]v(?:e|ing) up"
+    r"|not (?:be )?(?:saved|stored|sent|delivered|written|recorded))\b(?![\"']?[=:] ?0)"
+)
 LOADS = re.compile(
     r"\b(?:re)?load|refresh|\bpars(?:e|ed|ing)\b|\bconfig|\.(?:csv|json|ya?ml|toml|conf|txt)\b"
 )

@@ -18,6 +18,10 @@ _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\b[45]\d\d\b")
 _KINDS = "service|svc|pods?|app|application|api|deployment|statefulset|workload|container|server"
 _BEFORE_A_NAME = rf"(?:\b(?:is|does|has|with|in|on|from|check|investigate|{_KINDS}) (?:the )?|[/`'\"])"
 _AFTER_A_NAME = rf" (?:is|isn't|has|was|does|doesn't|keeps|seems|feels|returns|{_KINDS})\b"
+# Paths, and the fields that say which piece of work a line is about.
+_DETAILS = re.compile(
+    r'(?<!\S)(?![\w.]*(?:err|exc|reason|cause|body|m(?:es)?sa?g|detail|code))[\w.]+=[^\s"]+|(?<!\S)[\w.-]*/\S+'
+)
 # Any page, and any error, may hold these.
 _EMPTY_WORDS = """
     about after again alert all and any app application are been before being broken but call can cannot
@@ -70,6 +74,12 @@ def is_hinted_at(view: View, name: str) -> bool:
 def says_little(text: str) -> bool:
     """As "request failed with status 503" does."""
     return all(stem.isdigit() for stem in stems_of(text) - _stems_that_say_nothing())
+
+
+def gives_no_reason(text: str) -> bool:
+    """As "payment failed order=7" does, or a frame of a stack trace."""
+    stems = stems_of(_DETAILS.sub("", text)) - _stems_that_say_nothing()
+    return sum(not stem.isdigit() for stem in stems) <= 1
 
 
 @cache

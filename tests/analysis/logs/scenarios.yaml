@@ -922,3 +922,62 @@ server-whose-own-failure-its-caller-sees-as-a-rate-limit:
       env: {INDEX_URL: "http://index:8080"}
       log: ['*/300 INFO batch <n> read', '10-0/60 ERROR write failed: 429 Too Many Requests']
     index: ['*/100 INFO merged segments', '10.2-0/10 WARN flood stage disk watermark [95%] exceeded on node-0']
+
+# The line that gives the reason is quoted, and not the one that only reports the failure.
+refusal-beside-a-bare-status:
+  alert: HighErrorRate labels
+  blames: labels
+  headline: plan does not include
+  apps:
+    labels:
+      - '60-11/400 INFO Completed 200 in 9ms'
+      - "11-0/80 WARN courier status=405 body=\"your plan does not include label printing\"\nINFO Completed 500 in 9ms"
+reason-beside-a-line-that-only-fails:
+  ticket: no voucher has gone out
+  blames: worker
+  headline: template placeholder
+  apps:
+    worker:
+      - '60-11/400 INFO job=Voucher done'
+      - "11-0/80 ERROR job=Voucher failed\nWARN job=Voucher template placeholder is unterminated"
+vendor-begins-to-refuse:
+  ticket: nobody gets a reminder
+  blames: worker
+  headline: subscription lapsed
+  apps: {worker: ['*/400 INFO tick', '11-0/40 WARN the provider answered 402 subscription lapsed']}
+vendor-refuses-as-ever:
+  ticket: nobody gets a reminder
+  apps: {worker: ['*/400 INFO tick', '*/20 WARN the provider answered 402 card declined']}
+work-thrown-away-now-and-then:
+  ticket: a few donations are not in the ledger
+  blames: intake
+  headline: invalid byte
+  apps:
+    intake: ['*/900 INFO stored row <n>', '*/5 WARN discarding row <n> after error: invalid byte 0x00', '*/12 ERROR avatar failed']
+duplicates-thrown-away-now-and-then:
+  ticket: a few donations are not in the ledger
+  apps: {intake: ['*/900 INFO stored row <n>', '*/5 WARN discarding row <n> after error: duplicate key']}
+unnamed-worker-stops-halfway:
+  alert: RatesOutOfDate
+  blames: puller
+  cause: workload-stalled
+  headline: downloading sheet
+  apps:
+    web: ['*/300 GET /items/<n> 200']
+    puller: ["60-12/300 INFO downloading sheet <n>\nINFO saved <n> rows", '12 INFO downloading sheet 7']
+unnamed-worker-stops-between-steps:
+  alert: RatesOutOfDate
+  apps:
+    web: ['*/300 GET /items/<n> 200']
+    puller: ["60-12/300 INFO downloading sheet <n>\nINFO saved <n> rows"]
+suspended-job-that-the-complaint-hints-at:
+  ticket: the board lists trains that have left
+  blames: load-trains
+  cause: cronjob-not-running
+  headline: suspended
+  suspended: [load-trains]
+  apps: {board: ['*/300 GET /items/<n> 200']}
+suspended-job-with-no-part-in-the-complaint:
+  ticket: the board lists trains that have left
+  suspended: [vacuum]
+  apps: {board: ['*/300 GET /items/<n> 200']}
