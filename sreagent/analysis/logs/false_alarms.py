@@ -6,7 +6,7 @@ from datetime import datetime
 from sreagent.analysis.api import Finding, Stance, View, Workload, count, listing, minutes
 from sreagent.analysis.kube.pods import is_true
 from sreagent.analysis.logs.backlogs import drained
-from sreagent.analysis.logs.course import GROWTH, MINUTE, Trend, course_of
+from sreagent.analysis.logs.course import MINUTE, Trend, course_of
 from sreagent.analysis.logs.database_clients import servers
 from sreagent.analysis.logs.lines import Level, duration_of
 from sreagent.analysis.logs.origins import LogReport, log_reports, on_path
@@ -16,8 +16,10 @@ from sreagent.analysis.logs.outcomes import (
     after_the_burst,
     goes_well,
     is_a_scan,
+    keeps_its_pace,
     messages_of,
     outcomes,
+    regular_lines,
 )
 from sreagent.analysis.logs.readings import reassuring_reading
 from sreagent.analysis.logs.routine import is_doubtful, is_routine, is_start_up
@@ -113,6 +115,8 @@ def _is_what_the_page_saw(view: View, line: Anomaly) -> bool:
     )
     if presumes_harm(view) and line.excuse not in COSTS_NOTHING:
         return False
+    if line.excuse is Harmless.STANDBY and only_reports(view, r"\bidle|standby"):
+        return line.log.workload.subject in view.target.focus
     if line.excuse is Harmless.PUT_RIGHT:
         return True
     if line.excuse is Harmless.CLIENTS_FAULT and only_reports(view, r"4 ?xx|404"):
@@ -218,15 +222,8 @@ def _runs_as_usual(view: View, report: LogReport) -> bool:
     """It keeps refusing nothing but missing pages, and none of its regular lines is slow or has dwindled."""
     if any(line.course.trend is not Trend.RARE and line.message.status != 404 for line in report.anomalies):
         return False
-    lately = minutes(view, "log_current_minutes")
-    for one in messages_of(view, report.workload):
-        if one.level is Level.INFO and one.total >= view.thresholds["log_successes"]:
-            recent = one.count_from(one.first_since(view.now - lately)) * (one.last >= view.now - lately)
-            due = one.total * lately / max(view.now - one.scan.begins, lately)
-            slow = (duration_of(one.statements[0]) or 0) >= view.thresholds["log_slow_ms"]
-            if slow or GROWTH * (recent + 1) < due:
-                return False
-    return True
+    took = (duration_of(one.statements[0]) or 0 for one in regular_lines(view, report.workload))
+    return max(took, default=0) < view.thresholds["log_slow_ms"] and keeps_its_pace(view, report.workload)
 
 
 def _has_succeeded(workload: Workload) -> bool:

@@ -62,7 +62,7 @@ _NO_FAILURE = re.compile(
     rf"|\b\w++[\"']?[=:] ?[\"']?(?:0(?![\d.]*[1-9]| {_COUNTED}\w*+(?![=:]))"
     r"|null|<?nil|none|false|\"\"|\[\]|-(?!\w))"
     r"|timeout\w*[\"']?(?:[=:] ?| (?:is|of|set to) )[\"']?\d|/\w[\w./-]*|_(?:error|fail)\w*[\"']?[=:]"
-    r"| = '\w+'|\bnoerror\b"
+    r"| = '\w+'|\bnoerror\b|\(allocation failure\)"
 )
 SIGNS = _table(
     error="""

@@ -132,6 +132,9 @@ def _duration_in(message: str) -> float | None:
     for match in _DURATION.finditer(_MINUTES.sub(_in_seconds, message)):
         if _NO_DURATION.search(match.string, max(0, match.start() - 25), match.start()):
             continue
+        if match.string.startswith("][", match.end()):
+            # Among the tags of a line, as in the JVM's [145.546s][info][gc], it is the time since the start.
+            continue
         number, unit = match[1] or match[4], (match[2] or match[3] or "").lower().lstrip("_")
         # nginx and most others write seconds with a fraction, and milliseconds without.
         in_seconds = unit.startswith("s") if unit else "." in number and float(number) < 100

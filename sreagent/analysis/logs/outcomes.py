@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 from sreagent.analysis.kube.inventory import Workload
 from sreagent.analysis.kube.pods import created_at
-from sreagent.analysis.logs.course import MINUTE, Course, Trend
+from sreagent.analysis.logs.course import GROWTH, MINUTE, Course, Trend
 from sreagent.analysis.logs.lines import REMEMBERED_LINES, Level, fields_of
 from sreagent.analysis.logs.routine import is_doubtful, only_quotes_a_failure
 from sreagent.analysis.logs.runs import Log
@@ -89,6 +89,22 @@ def after_the_burst(view: View, workload: Workload, message: LogMessage) -> Outc
 def goes_well(view: View, found: Outcomes) -> bool:
     current = found.last is not None and view.now - found.last <= minutes(view, "log_current_minutes")
     return current and not found.failed and found.succeeded >= view.thresholds["log_successes"]
+
+
+def keeps_its_pace(view: View, workload: Workload) -> bool:
+    """None of its regular lines has dwindled."""
+    lately = minutes(view, "log_current_minutes")
+
+    def has_dwindled(one: LogMessage) -> bool:
+        recent = one.count_from(one.first_since(view.now - lately)) * (one.last >= view.now - lately)
+        return GROWTH * (recent + 1) < one.total * lately / max(view.now - one.scan.begins, lately)
+
+    return not any(map(has_dwindled, regular_lines(view, workload)))
+
+
+def regular_lines(view: View, workload: Workload) -> list[LogMessage]:
+    least = view.thresholds["log_successes"]
+    return [one for one in messages_of(view, workload) if one.level is Level.INFO and one.total >= least]
 
 
 def why_harmless(view: View, log: Log, message: LogMessage, course: Course, *, echo: bool) -> Harmless | None:

@@ -35,12 +35,17 @@ def working_leader(view: View, line: Anomaly) -> Workload | None:
     stated = (_HOLDER.search(one.text.lower()) for one in sorted(scan.messages, key=lambda one: one.last))
     holders = [found[1] for found in stated if found]
     lately = view.now - minutes(view, "log_current_minutes")
+    missed = page_words(view).stems - stems_of(f"{line.message.text[:400]} leader lease renewed")
     for scans in optional_logs(view, log.workload.namespace).scans.values() if holders else ():
         for other, theirs in scans:
             named = holders[-1] in (other.workload.name, name_of(other.pod))
             current = [one for one in theirs.messages[:MESSAGES_COUNTED] if one.last >= lately]
             renews = [one for one in current if one.level is Level.INFO and says(one, _LEADS)]
-            works = any(one not in renews and one.level is Level.INFO for one in current)
+            # One line may tell of both the lease and the work that the page misses.
+            works = any(
+                one.level is Level.INFO and (one not in renews or missed & stems_of(one.text[:400]))
+                for one in current
+            )
             alive = named and renews and works and theirs is not scan and not other.failing
             if alive and goes_well(view, outcomes(view, other.workload, line.since)):
                 return other.workload

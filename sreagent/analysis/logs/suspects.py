@@ -16,6 +16,7 @@ from sreagent.analysis.logs.origins import (
     on_path,
     usual_answer_ms,
 )
+from sreagent.analysis.logs.outcomes import goes_well, keeps_its_pace, outcomes
 from sreagent.analysis.logs.weights import Weight
 from sreagent.analysis.logs.wording import STOPS, says
 from sreagent.analysis.metrics.rise import Rise
@@ -23,6 +24,7 @@ from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.complaint import states_no_harm
 from sreagent.analysis.scope.page_words import names_loosely, page_words, works_with_the_named
 from sreagent.analysis.scope.words import is_sweep
 from sreagent.contracts.log_pattern import ErrorKind
@@ -104,6 +106,8 @@ def _is_firm(view: View, origin: Origin) -> bool:
     succeeding = bool(failures) and not slow_page and all(rise.points[-1][1] < limit for rise in failures)
     if is_sweep(view) and not view.target.recovered_at and not _needs_no_complaint(view, origin):
         return False
+    if states_no_harm(view) and _shows_no_harm(view, origin):
+        return False
     if origin.weight is not Weight.FAIR:
         recovered = succeeding and any(rise.peak >= limit for rise in failures)
         return origin.weight is Weight.STRONG and not recovered
@@ -140,6 +144,22 @@ def _needs_no_complaint(view: View, origin: Origin) -> bool:
     many = sum(one.count for one in origin.affected) >= limits["log_error_lines"]
     common = level >= Level.ERROR and line.course.share >= limits["log_warning_share"]
     return (many and (origin.weight is Weight.STRONG or common)) or line.course.trend is Trend.NEW
+
+
+def _shows_no_harm(view: View, origin: Origin) -> bool:
+    """Whatever its words: the work goes on as before, beside mere warnings, or a few errors with no onset."""
+    for report in origin.affected:
+        lines = report.leading
+        work = outcomes(view, report.workload, min(line.message.scan.begins for line in lines))
+        if report.failing or not (goes_well(view, work) and keeps_its_pace(view, report.workload)):
+            return False
+        if any(one.named or one.course.durations or says(one.message, STOPS) for one in lines):
+            return False
+        errors = [one for one in lines if one.message.level >= Level.ERROR]
+        many = sum(one.count for one in errors) > view.thresholds["log_warning_share"] * work.succeeded
+        if many or any(one.course.fresh or one.message.level is Level.FATAL for one in errors):
+            return False
+    return True
 
 
 def _is_everyday(view: View, origin: Origin) -> bool:

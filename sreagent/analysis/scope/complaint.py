@@ -26,6 +26,7 @@ _OF_LOGS = (
     # One customer's refusal is a line in the log of a healthy shop.
     r"|^(?:a|one) (?:\S+ ){1,2}(?:was|got) declined$"
 )
+_COUNTS_LINES = r"\blog(?:s|ging)? (?:pattern|match|line|volume|rate|spike|flood)(?!.*(?:low|drop|zero|absent))"
 _OF_ERRORS = r"error|exception|\b[45](?:xx|\d\d)s?\b|\bblip|hiccup"
 # The program gets over these by itself, so an alert on them counts lines and claims no harm.
 _OF_EVENTS = r"dead ?locks?\b|serialization (?:fail|conflict)|\breconnects?\b|\brebalances?\b"
@@ -103,6 +104,18 @@ def states_a_problem(view: View) -> bool:
         return bool(alert.name or (_statements(text) and not asks))
 
     return complaint_of(view) is Complaint.OTHER and any(map(states, view.page.alerts))
+
+
+def states_no_harm(view: View) -> bool:
+    """It only asks whether something is so, or tells what the logs hold, in whatever words."""
+
+    def is_harmless(alert: Alert) -> bool:
+        text = alert.summary.lower()
+        told = [one for one in _statements(text) if not _WHETHER.match(one)]
+        seen = all(re.search(rf"{_OF_LOGS}|\blines?\b", one) and not _OF_HARM.search(one) for one in told)
+        return _of_alert(alert) is Complaint.LINES or (seen and bool(_clauses(text)) and not alert.name)
+
+    return not (asks_about_the_past(view) or presumes_harm(view)) and all(map(is_harmless, view.page.alerts))
 
 
 def speaks_only_of_objects(view: View) -> bool:
@@ -207,6 +220,8 @@ def _of_a_rule(alert: Alert) -> Complaint:
     if topic not in _OF_APPLICATIONS or re.search(r"latenc|slow", text):
         return Complaint.OTHER
     if re.search(_OF_LOGS, text) and re.search(rf"{_OF_ERRORS}|warn|retr|keyword", text):
+        return Complaint.LINES
+    if re.search(_COUNTS_LINES, _CAMEL.sub(" ", alert.name).lower()) and not _OF_HARM.search(text):
         return Complaint.LINES
     failing = rf"{_OF_ERRORS}|requests? ?fail|fail\w* requests|(?:synthetic|smoke|probe).{{0,12}}fail"
     if topic is Topic.REQUESTS and re.search(failing, text):

@@ -787,3 +787,39 @@ slight-slowness-under-a-question-about-errors:
   clear: true
   apps:
     web: ['60-3/500 INFO GET /items/<n> 200 15ms', '3-0/30 INFO GET /items/<n> 200 300ms', *retried]
+
+# A page that states no harm, while the work goes on. No rule knows the words of these lines.
+few-errors-as-ever:
+  ticket: support saw VoucherError in the till logs, are sales broken?
+  apps:
+    till: [&sold '*/600 INFO basket <n> sold', &spent '*/12 ERROR VoucherError: this voucher is spent']
+few-errors-and-a-question-of-its-own:
+  ticket: the till log has VoucherError lines, are we being defrauded?
+  apps: {till: [*sold, *spent]}
+few-errors-that-fit-a-stated-harm:
+  ticket: customers cannot pay with a voucher at the till
+  blames: till
+  headline: VoucherError
+  apps: {till: [*sold, *spent]}
+few-errors-that-have-just-begun:
+  ticket: support saw VoucherError in the till logs, are sales broken?
+  blames: till
+  headline: VoucherError
+  apps: {till: [*sold, '6-0/30 ERROR VoucherError: this voucher is spent']}
+new-warnings-beside-the-usual-work:
+  ticket: the till log is full of probe lines, is it under attack?
+  apps: {till: [*sold, &probe '9-0/200 DEBUG cache probe failed, computing the price']}
+new-warnings-in-place-of-the-work:
+  ticket: the till log is full of probe lines, is it under attack?
+  blames: till
+  headline: probe failed
+  apps: {till: ['60-9/600 INFO basket <n> sold', '*/60 INFO tick', *probe]}
+idle-standby-whose-leader-does-the-work:
+  alert: InvoiceWorkerIdle cron-two
+  clear: true
+  apps:
+    cron-one: ['*/300 INFO renewed the lease and sent <n:1-9> invoices']
+    cron-two: *standby
+idle-standby-whose-leader-only-renews:
+  alert: InvoiceWorkerIdle cron-two
+  apps: {cron-one: [*renews], cron-two: *standby}
