@@ -116,3 +116,22 @@ def test_everyday_errors_and_slowness_fail_no_patrol(workspace, case, broken):
     report = patrol(workspace, PatrolRequest(snapshot=snapshot))
     assert [one.subject.name for one in report.new] == broken
     assert report.leads or broken
+
+
+ROLLED_OUT = ("apps-6", "crossword-release-goes-cleanly", "crosswords")
+SCALED_DOWN = ("apps-6", "bowling-lanes-scale-down-for-the-night", "bowling")
+
+
+@pytest.mark.parametrize(
+    ("case", "words", "clear"),
+    [
+        (ROLLED_OUT, "the old puzzles pod was terminated and replaced, should I worry?", True),
+        (ROLLED_OUT, "a puzzles pod was replaced and the clues are in French, is that expected?", False),
+        (SCALED_DOWN, "scoreboard suddenly has fewer replicas. Is that a problem?", True),
+        (SCALED_DOWN, "scoreboard has fewer pods and is slow, is that a problem?", False),
+    ],
+)
+def test_a_completed_change_answers_only_why_pods_came_or_went(workspace, case, words, clear):
+    snapshot = paths.bundled("evals", "real", *case[:2], "snapshot")
+    result = triage(workspace, TriageRequest(words, snapshot, namespace=case[2]), lambda _event: None)
+    assert (result.judgement.verdict == "no_fault") is clear, result.judgement.headline

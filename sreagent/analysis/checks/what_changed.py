@@ -12,8 +12,10 @@ from sreagent.analysis.api import (
     Phase,
     Stance,
     View,
+    Workload,
     blame,
     cluster_check,
+    dig,
     inventory,
     minutes,
     name_of,
@@ -23,17 +25,18 @@ from sreagent.analysis.changes.config import edits_of
 from sreagent.analysis.changes.facts import change_facts
 from sreagent.analysis.changes.onsets import timing
 from sreagent.analysis.changes.rollouts import Rollout, rollouts
-from sreagent.analysis.changes.timeline import timeline
+from sreagent.analysis.changes.timeline import Change, timeline
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.pods import is_ready
+from sreagent.analysis.logs.false_alarms import works_as_usual
 from sreagent.analysis.logs.quiet_faults import is_unexplained
 from sreagent.analysis.logs.weights import MESSAGES_JUDGED
 from sreagent.analysis.logs.workloads import optional_logs
-from sreagent.analysis.ranking.topics import topic_of
-from sreagent.analysis.scope.complaint import only_says
+from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.complaint import only_saw_pods_change, only_says
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.contracts.change import ChangeKind
-from sreagent.contracts.target import Scope
+from sreagent.contracts.target import Scope, Subject
 
 MAX_CHANGES = 15
 
@@ -54,7 +57,7 @@ def what_changed(view: View) -> Output:
         yield Finding(
             change.subject, Stance.CONTEXT, summary, proof=change.diff, since=change.at, facts=known
         )
-    yield from _scaled_down(view)
+    yield from _completed(view)
     with suppress(MissingData):
         yield from _only_change(view.branch())
 
@@ -106,26 +109,44 @@ def _as_the_cause(view: View, rollout: Rollout, recent: datetime) -> Finding | N
     return None
 
 
-def _scaled_down(view: View) -> Iterator[Finding]:
-    """For someone who only asks why pods went: the latest change removed them, and the rest are healthy."""
-    if not only_says(view, _PODS_WENT) or any(alert.name for alert in view.page.alerts):
+def _completed(view: View) -> Iterator[Finding]:
+    """For someone who only saw pods come or go: the latest change did that, and it went well."""
+    went = only_says(view, _PODS_WENT) and not any(alert.name for alert in view.page.alerts)
+    if not (went or only_saw_pods_change(view)):
         return
-    for subject in view.target.focus_of(Scope.WORKLOAD):
-        own = [one for one in timeline(view) if one.subject == subject or one.kind is ChangeKind.NODE]
-        sizes = _SIZES.search(own[-1].text) if own else None
-        if not sizes or not 0 < int(sizes[2]) < int(sizes[1]):
-            continue
+    whole = [] if view.target.focus else map(Subject.of_namespace, view.target.namespaces)
+    for subject in (*view.target.focus_of(Scope.WORKLOAD), *whole):
         workloads = inventory(view, subject.namespace).workloads
-        pods = [pod for one in workloads if one.subject == subject for pod in one.pods]
-        healthy = all(is_ready(pod) and not any(one.restarts for one in containers_of(pod)) for pod in pods)
-        if (
-            healthy
-            and len(pods) == int(sizes[2])
-            and view.now - own[-1].at <= minutes(view, "change_lead_minutes")
-        ):
-            summary = (
-                f"{own[-1].text} {timing(view, own[-1].at, None)}, which ended the extra pods. "
-                "The others are ready, and none has restarted."
-            )
-            for topic in sorted(set(map(topic_of, view.page.alerts))):
+        meant = [one for one in workloads if one.subject == subject or not view.target.focus]
+        subjects = {one.subject for one in meant}
+        own = [one for one in timeline(view) if one.subject in subjects or one.kind is ChangeKind.NODE]
+        if not own or view.now - own[-1].at > minutes(view, "change_lead_minutes"):
+            continue
+        change = own[-1]
+        changed = next((one for one in meant if one.subject == change.subject), None)
+        outcome = changed and all(map(_is_steady, meant)) and _outcome(view, changed, change)
+        if outcome:
+            summary = f"{change.text} {timing(view, change.at, None)}, {outcome}, and none has restarted."
+            for topic in sorted({Topic.OTHER, *map(topic_of, view.page.alerts)}):
                 yield Finding(subject, Stance.HEALTHY, summary, facts={"about": topic.value})
+
+
+def _is_steady(workload: Workload) -> bool:
+    pods = workload.pods
+    complete = len(pods) == dig(workload.controller, "spec", "replicas", default=len(pods))
+    restarts = any(one.restarts for pod in pods for one in containers_of(pod))
+    return complete and all(map(is_ready, pods)) and not restarts
+
+
+def _outcome(view: View, workload: Workload, change: Change) -> str:
+    """Empty unless it went well. Where the page asks more than why pods went, the log must show that."""
+    went, works = only_says(view, _PODS_WENT), works_as_usual(view, workload, change.at)
+    if sizes := _SIZES.search(change.text):
+        before, after = map(int, sizes.groups())
+        if 0 < after == len(workload.pods) < before and (went or works):
+            return "which ended the extra pods. The others are ready"
+        if before < after == len(workload.pods) and works and not went:
+            return "which added pods. All are ready"
+    elif change.kind is ChangeKind.ROLLOUT and change.diff and works:
+        return "which replaced its pods. The new ones are ready and log ordinary work"
+    return ""

@@ -1,5 +1,6 @@
 """The all-clear for logs that look bad: every error is accounted for, and the work goes on succeeding."""
 
+import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
@@ -41,6 +42,8 @@ from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.target import Subject
 
+_LOG_VOLUME = r"\blog\w* (?:volume|rate|spike|flood)|(?:many|more) (?:log )?(?:lines|logs)|chatty|verbose"
+_DEBUG = re.compile(r"\b(?:DEBUG|TRACE|DBG)\b|(?:(?:level|lvl|severity)\W{1,4}|\[)(?:debug|trace)\b")
 _REASONS = {
     Harmless.OVER: "It has recovered.",
     Harmless.HANDLED: "The errors are handled.",
@@ -60,7 +63,14 @@ def false_alarm(view: View) -> Iterator[Finding]:
     if not all(subject in reports for subject in near):
         return
     own = [reports[subject] for subject in dict.fromkeys(near)]
-    reasons = (_excused_errors, _drained_backlog, _no_outage, _normal_readings, _ordinary_lines)
+    reasons = (
+        _excused_errors,
+        _drained_backlog,
+        _no_outage,
+        _normal_readings,
+        _debug_logging,
+        _ordinary_lines,
+    )
     told = next(filter(None, (reason(view, own) for reason in reasons)), None)
     if told is None:
         return
@@ -216,6 +226,34 @@ def _ordinary_lines(view: View, own: list[LogReport]) -> tuple[str, str] | None:
     workload, line = plain[-1]
     summary = f"{workload.name} logs “{line.excerpt}”, which tells of no failure, and the work succeeds."
     return summary, f"{workload.name}: {line.excerpt}"
+
+
+def _debug_logging(view: View, own: list[LogReport]) -> tuple[str, str] | None:
+    """The page is about how much is logged, and most of that is at debug level."""
+    asked = [report.workload for report in own if report.workload.subject in view.target.focus]
+    if len(asked) != 1 or complaint_of(view) is not Complaint.LINES or not only_reports(view, _LOG_VOLUME):
+        return None
+    workload = asked[0]
+    lines = messages_of(view, workload)
+    debug = [one for one in lines if _DEBUG.search(one.scan.heading(one.entries[-1]), 0, 160)]
+    added, total = (sum(one.total for one in some) for some in (debug, lines))
+    usual = (one for one in regular_lines(view, workload) if one not in debug)
+    if 2 * added < total or not any(usual) or any(one.level > Level.INFO for one in debug):
+        return None
+    since = view.now - minutes(view, "log_ongoing_minutes")
+    quiet = all(_is_accounted_for(view, one, None, debug) and _runs_as_usual(view, one) for one in own)
+    if not (quiet and goes_well(view, outcomes(view, workload, since))):
+        return None
+    summary = f"{workload.name} logs at debug level: {added} of its {total} lines. Its work succeeds."
+    return summary, f"{workload.name}: {debug[-1].excerpt}"
+
+
+def works_as_usual(view: View, workload: Workload, since: datetime) -> bool:
+    """Its log shows work that succeeds, and no line that is unexplained."""
+    report = log_reports(view).get(workload.subject)
+    if report is None or not goes_well(view, outcomes(view, workload, since)):
+        return False
+    return _is_accounted_for(view, report, None) and _runs_as_usual(view, report)
 
 
 def _runs_as_usual(view: View, report: LogReport) -> bool:

@@ -8,6 +8,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.findings import millis
 from sreagent.analysis.logs.course import REPEATS, Trend
+from sreagent.analysis.logs.levels import stated_level
 from sreagent.analysis.logs.lines import Level, duration_of
 from sreagent.analysis.logs.origins import (
     Origin,
@@ -17,7 +18,7 @@ from sreagent.analysis.logs.origins import (
     usual_answer_ms,
 )
 from sreagent.analysis.logs.outcomes import goes_well, keeps_its_pace, outcomes
-from sreagent.analysis.logs.weights import Weight
+from sreagent.analysis.logs.weights import Anomaly, Weight
 from sreagent.analysis.logs.wording import STOPS, says
 from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.signals import failures_of
@@ -147,7 +148,7 @@ def _needs_no_complaint(view: View, origin: Origin) -> bool:
 
 
 def _shows_no_harm(view: View, origin: Origin) -> bool:
-    """Whatever its words: the work goes on as before, beside mere warnings, or a few errors with no onset."""
+    """Whatever its words: the work goes on as before, beside mere remarks, or a few errors with no onset."""
     for report in origin.affected:
         lines = report.leading
         work = outcomes(view, report.workload, min(line.message.scan.begins for line in lines))
@@ -157,9 +158,17 @@ def _shows_no_harm(view: View, origin: Origin) -> bool:
             return False
         errors = [one for one in lines if one.message.level >= Level.ERROR]
         many = sum(one.count for one in errors) > view.thresholds["log_warning_share"] * work.succeeded
-        if many or any(one.course.fresh or one.message.level is Level.FATAL for one in errors):
+        if many or any(one.message.level is Level.FATAL or _is_a_new_failure(one) for one in lines):
             return False
     return True
+
+
+def _is_a_new_failure(line: Anomaly) -> bool:
+    """Some programs log their failures as warnings. A line at info level only has a failure's words."""
+    message = line.message
+    stated = stated_level(message.scan.heading(message.entries[-1]))
+    warns_of_one = stated is Level.WARNING and bool(message.template.line.signs)
+    return line.course.fresh and (message.level >= Level.ERROR or warns_of_one)
 
 
 def _is_everyday(view: View, origin: Origin) -> bool:

@@ -26,7 +26,9 @@ _OF_LOGS = (
     # One customer's refusal is a line in the log of a healthy shop.
     r"|^(?:a|one) (?:\S+ ){1,2}(?:was|got) declined$"
 )
-_COUNTS_LINES = r"\blog(?:s|ging)? (?:pattern|match|line|volume|rate|spike|flood)(?!.*(?:low|drop|zero|absent))"
+_COUNTS_LINES = (
+    r"\blog(?:s|ging)? (?:pattern|match|line|volume|rate|spike|flood)(?!.*(?:low|drop|zero|absent))"
+)
 _OF_ERRORS = r"error|exception|\b[45](?:xx|\d\d)s?\b|\bblip|hiccup"
 # The program gets over these by itself, so an alert on them counts lines and claims no harm.
 _OF_EVENTS = r"dead ?locks?\b|serialization (?:fail|conflict)|\breconnects?\b|\brebalances?\b"
@@ -88,6 +90,11 @@ _OBJECT_WORDS = """
     schedule seen soon space staging start state statefulset still stuck think throttle today told tonight
     twice two unreachable unready use volume wait went were won yesterday
 """
+_TURNOVER_WORDS = """
+    appear before break delete disappear extra fewer five four gone instead lose more old release replace
+    ship shut sigterm suddenly terminate three vanish warning worker
+"""
+_OF_FAILING_PODS = r"crash|\boom|evict|pending|unready|loop|error|fail"
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|_")
 
 
@@ -123,6 +130,20 @@ def speaks_only_of_objects(view: View) -> bool:
     texts = (alert.summary.lower() for alert in view.page.alerts if not alert.name)
     said = _IDENTIFIER.sub(" ", " ".join(one for text in texts for one in _statements(text)))
     return stems_of(said) & page_words(view).stems <= stems_of(_OBJECT_WORDS)
+
+
+def only_saw_pods_change(view: View) -> bool:
+    """A person saw pods come or go, asks about it, and tells of nothing else."""
+
+    def saw(alert: Alert) -> bool:
+        text = alert.summary.lower()
+        said = stems_of(_IDENTIFIER.sub(" ", " ".join(_statements(text)))) & page_words(view).stems
+        plain = said <= stems_of(f"{_OBJECT_WORDS} {_TURNOVER_WORDS}") and not _AGAIN.search(text)
+        stated = (one for one in _statements(text) if not _WHETHER.match(one))
+        harm = _OF_HARM.search(text) or any(re.search(_OF_FAILING_PODS, one) for one in stated)
+        return bool(plain and not harm and re.search(r"\bpods?\b|replica", text) and _WHETHER.search(text))
+
+    return not any(alert.name for alert in view.page.alerts) and all(map(saw, view.page.alerts))
 
 
 def asks_whether(view: View) -> bool:

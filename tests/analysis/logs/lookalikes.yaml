@@ -809,6 +809,11 @@ few-errors-that-have-just-begun:
 new-warnings-beside-the-usual-work:
   ticket: the till log is full of probe lines, is it under attack?
   apps: {till: [*sold, &probe '9-0/200 DEBUG cache probe failed, computing the price']}
+new-failures-logged-as-warnings:
+  ticket: is the till ok?
+  blames: till
+  headline: receipt
+  apps: {till: [*sold, '9-0/60 WARN receipt <n> could not be printed']}
 new-warnings-in-place-of-the-work:
   ticket: the till log is full of probe lines, is it under attack?
   blames: till
@@ -823,3 +828,20 @@ idle-standby-whose-leader-does-the-work:
 idle-standby-whose-leader-only-renews:
   alert: InvoiceWorkerIdle cron-two
   apps: {cron-one: [*renews], cron-two: *standby}
+
+# Much is logged.
+volume-from-debug-lines:
+  alert: LoggingRateSpike till
+  clear: true
+  apps: {till: [*sold, &traced '12-0/900 DEBUG price lookup, cache miss for <n>']}
+volume-from-debug-lines-while-the-work-has-stopped:
+  alert: LoggingRateSpike till
+  apps: {till: ['60-12/600 INFO basket <n> sold', *traced]}
+volume-from-errors:
+  alert: LoggingRateSpike till
+  blames: till
+  headline: price lookup
+  apps: {till: [*sold, '12-0/900 ERROR price lookup failed for <n>']}
+debug-lines-and-a-log-rate-that-is-low:
+  alert: LogRateTooLow till
+  apps: {till: [*sold, *traced]}

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sreagent.analysis.logs.crash import telling_line
+from sreagent.analysis.logs.lines import duration_of
 from sreagent.analysis.logs.scan import ContainerRun, Scan
 from sreagent.analysis.logs.times import time_of
 
@@ -85,3 +86,8 @@ def test_a_sentence_that_ends_on_the_next_line_is_quoted_whole():
 def test_the_zero_time_of_go_is_no_time():
     assert not Scan('{"msg":"idle","lastRun":"0001-01-01T00:00:00Z"}', RUN).timed
     assert time_of("0001-01-01T00:00:00Z idle") is None
+
+
+def test_the_time_since_the_start_is_no_duration():
+    assert duration_of("[145.546s][info][gc] GC(354) Pause Young 6M->4M(7M) 0.219ms") == 0.219
+    assert duration_of("[1.5s] GET /items") == 1500
