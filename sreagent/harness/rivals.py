@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import Enum, auto
 
-from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.contracts.alert import Page
 from sreagent.contracts.cause import Cause
 from sreagent.contracts.conclusion import Judgement

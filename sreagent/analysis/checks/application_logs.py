@@ -54,8 +54,8 @@ from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
 from sreagent.analysis.network.call_graph import call_graph, in_scope
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.page_words import page_words
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import LogPattern

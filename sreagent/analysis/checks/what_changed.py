@@ -32,9 +32,9 @@ from sreagent.analysis.logs.false_alarms import works_as_usual
 from sreagent.analysis.logs.quiet_faults import is_unexplained
 from sreagent.analysis.logs.weights import MESSAGES_JUDGED
 from sreagent.analysis.logs.workloads import optional_logs
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import only_saw_pods_change, only_says
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.target import Scope, Subject
 

@@ -44,9 +44,9 @@ from sreagent.analysis.logs.wording import LOADS, MEANT_TO_LAST, RETRIES, says
 from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.databases import databases
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, complaint_of, presumes_harm
 from sreagent.analysis.scope.page_words import page_words, stems_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.view import MissingData, View, minutes
 
 _NOTHING = re.compile(

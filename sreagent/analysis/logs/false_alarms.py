@@ -29,7 +29,6 @@ from sreagent.analysis.logs.superseded import remedy_of, working_leader
 from sreagent.analysis.logs.weights import Anomaly
 from sreagent.analysis.logs.wording import RETRIES, SETS_ASIDE, says, says_it_copes
 from sreagent.analysis.network.call_graph import dependents
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import (
     Complaint,
     complaint_of,
@@ -39,6 +38,7 @@ from sreagent.analysis.scope.complaint import (
     quoted_words,
 )
 from sreagent.analysis.scope.page_words import page_words, stems_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.target import Subject
 

@@ -23,9 +23,9 @@ from sreagent.analysis.logs.workloads import optional_logs
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
 from sreagent.analysis.network.configured_calls import subjects_at
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, asks_whether, complaint_of, states_a_problem
 from sreagent.analysis.scope.page_words import is_hinted_at, names_loosely, page_words, works_with_the_named
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.scope.words import is_sweep
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.log_pattern import ErrorKind

@@ -24,9 +24,9 @@ from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, reachable
 from sreagent.analysis.origins.log_support import is_unconfirmed
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import states_no_harm
 from sreagent.analysis.scope.page_words import names_loosely, page_words, works_with_the_named
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.scope.words import is_sweep
 from sreagent.contracts.log_pattern import ErrorKind
 from sreagent.contracts.target import Subject

@@ -24,9 +24,9 @@ from sreagent.analysis.logs.outcomes import Harmless, is_grave
 from sreagent.analysis.logs.runs import Log
 from sreagent.analysis.logs.scan import LogMessage
 from sreagent.analysis.logs.wording import DONE_BEFORE, LOSES_WORK, NOT_NEEDED, RETRIES, SETS_ASIDE, says
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.complaint import Complaint, asks_about_the_past, complaint_of, states_a_problem
 from sreagent.analysis.scope.page_words import SLOW, gives_no_reason, page_words, says_little, stems_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View
 from sreagent.contracts.log_pattern import ErrorKind

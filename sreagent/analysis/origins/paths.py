@@ -8,7 +8,7 @@ from sreagent.analysis.metrics.alert_rules import still_firing
 from sreagent.analysis.metrics.rise import Rise
 from sreagent.analysis.metrics.series import moment
 from sreagent.analysis.network.call_graph import call_graph, callers, dependents
-from sreagent.analysis.ranking.topics import Topic, topic_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.traces.timing import transit_times
 from sreagent.analysis.view import View, minutes
 from sreagent.contracts.clock import short_time

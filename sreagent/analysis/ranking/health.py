@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from statistics import median
 
 from sreagent.analysis.ranking.claims import Cited, Claim
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.recovery.criteria import RISE_LEFT
-
-# As a module, because it imports this package in turn.
-from sreagent.analysis.scope import complaint
+from sreagent.analysis.scope.complaint import Complaint, complaint_of, speaks_only_of_objects
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import NO_ALERT
@@ -133,9 +131,7 @@ def signs_of_health(view: View, cited: Sequence[Cited]) -> list[Cited]:
     # A sweep complains of nothing, so it takes both ready pods and requests that succeed.
     sweep = all(alert.summary == NO_ALERT for alert in page.alerts)
     asked = [topic_of(alert) for alert in page.alerts]
-    if complaint.complaint_of(view) is complaint.Complaint.OTHER and not complaint.speaks_only_of_objects(
-        view
-    ):
+    if complaint_of(view) is Complaint.OTHER and not speaks_only_of_objects(view):
         asked = [one if one in (Topic.REQUESTS, Topic.HEALTH) else Topic.OTHER for one in asked]
     topics = (topic for one in asked for topic in _RESPECTS.get(one, (one,)))
     for topic in (Topic.PODS, Topic.REQUESTS) if sweep else dict.fromkeys(topics):

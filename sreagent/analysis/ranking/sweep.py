@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sreagent.analysis.ranking.claims import Cited
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.page_words import is_hinted_at
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.scope.words import is_open_question
 from sreagent.analysis.view import View, minutes
 from sreagent.contracts.finding import Finding, Stance

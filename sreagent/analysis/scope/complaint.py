@@ -3,8 +3,8 @@
 import re
 from enum import Enum, auto
 
-from sreagent.analysis.ranking.topics import Topic, topic_of
 from sreagent.analysis.scope.page_words import page_words, stems_of
+from sreagent.analysis.scope.topics import Topic, topic_of
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import Alert
 
