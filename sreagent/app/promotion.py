@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS
+from sreagent.analysis.logs.reading.lines import MAX_LINE_CHARACTERS
 from sreagent.contracts.cause import Cause
 from sreagent.contracts.documents import convert, parse_yaml, read_text, suggestion
 from sreagent.contracts.errors import UsageError

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import msgspec
 import yaml
 
-from sreagent.analysis.logs.lines import MAX_LINE_CHARACTERS, without_stamp
-from sreagent.analysis.logs.scan import excerpt_of
-from sreagent.analysis.logs.templates import weight_of
+from sreagent.analysis.logs.reading.lines import MAX_LINE_CHARACTERS, without_stamp
+from sreagent.analysis.logs.reading.scan import excerpt_of
+from sreagent.analysis.logs.reading.templates import weight_of
 from sreagent.app.incidents import evidence_of
 from sreagent.contracts.clock import utc_now
 from sreagent.contracts.documents import suggestion

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from sreagent.analysis.kube.inventory import dig, name_of
-from sreagent.analysis.logs.condense import Condenser
+from sreagent.analysis.logs.reading.condense import Condenser
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.outlines import Outline
 from sreagent.contracts.reading import Completeness, KubeObject, Reading, Series, missing

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from sreagent.analysis.kube.inventory import dig
-from sreagent.analysis.logs.lines import Level, parse_line, without_stamp
-from sreagent.analysis.logs.times import time_of
+from sreagent.analysis.logs.reading.lines import Level, parse_line, without_stamp
+from sreagent.analysis.logs.reading.times import time_of
 from sreagent.contracts.clock import parse_time
 from sreagent.contracts.tokens import count_tokens
 from sreagent.store.evidence import EvidenceLocker

@@ -17,7 +17,7 @@ from sreagent.analysis.kube.inventory import Workload, dig, event_time, inventor
 from sreagent.analysis.kube.jobs import BATCH_KINDS
 from sreagent.analysis.kube.pods import claim_names, is_live, is_ready, node_of
 from sreagent.analysis.kube.problems import wanted_replicas
-from sreagent.analysis.logs.runs import logs_of, pods_with_logs
+from sreagent.analysis.logs.reading.runs import logs_of, pods_with_logs
 from sreagent.analysis.network.call_graph import call_graph, callers
 from sreagent.analysis.view import MissingData, View
 from sreagent.contracts.clock import short_duration, short_time

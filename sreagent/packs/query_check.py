@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from itertools import takewhile
 
 from sreagent.analysis.kube.inventory import dig, name_of, pod_controller
-from sreagent.analysis.logs.templates import weight_of
-from sreagent.analysis.logs.times import time_of
+from sreagent.analysis.logs.reading.templates import weight_of
+from sreagent.analysis.logs.reading.times import time_of
 from sreagent.analysis.registry import Check
 from sreagent.analysis.view import MissingData, View, need
 from sreagent.contracts.clock import parse_duration

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from sreagent.analysis.kube.inventory import inventory
-from sreagent.analysis.logs.anomalies import anomalies_of
-from sreagent.analysis.logs.weights import Weight
+from sreagent.analysis.logs.errors.anomalies import anomalies_of
+from sreagent.analysis.logs.errors.weights import Weight
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.ranking.claims import Cited
 from sreagent.analysis.ranking.health import subsided

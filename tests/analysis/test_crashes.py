@@ -1,6 +1,6 @@
 import pytest
 
-from sreagent.analysis.logs.crash import telling_line
+from sreagent.analysis.logs.reading.crash import telling_line
 from tests.support.diagnosis import diagnose
 from tests.support.objects import DAY, app, container, crashing, event, exited, pod_name, running, waiting
 

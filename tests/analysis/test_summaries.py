@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sreagent.analysis.logs.scan import ContainerRun, Scan
-from sreagent.analysis.logs.summary import describe_logs
+from sreagent.analysis.logs.reading.scan import ContainerRun, Scan
+from sreagent.analysis.logs.reading.summary import describe_logs
 from sreagent.analysis.metrics.series import describe_series, spark
 from sreagent.contracts.reading import Series
 from sreagent.contracts.tokens import count_tokens

@@ -13,9 +13,9 @@ from sreagent.analysis.api import (
     onset,
 )
 from sreagent.analysis.kube import problems
-from sreagent.analysis.logs.anomalies import anomalies_of, unusual_errors
-from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.weights import Weight
+from sreagent.analysis.logs.errors.anomalies import anomalies_of, unusual_errors
+from sreagent.analysis.logs.errors.weights import Weight
+from sreagent.analysis.logs.reading.lines import Level
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.origins.slowdown import origins

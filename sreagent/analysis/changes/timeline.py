@@ -13,7 +13,7 @@ from sreagent.analysis.kube.events import message_of, with_reason
 from sreagent.analysis.kube.inventory import Workload, dig, event_time, inventory, labels_of, name_of
 from sreagent.analysis.kube.pods import created_at, node_of
 from sreagent.analysis.kube.selectors import selects
-from sreagent.analysis.logs.origins import consumers
+from sreagent.analysis.logs.errors.origins import consumers
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.network.routes import ingress_routes
 from sreagent.analysis.network.services import services

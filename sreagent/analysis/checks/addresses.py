@@ -27,9 +27,9 @@ from sreagent.analysis.api import (
 from sreagent.analysis.kube.pods import created_at
 from sreagent.analysis.kube.ports import declared_ports
 from sreagent.analysis.kube.quotas import unless_refused
-from sreagent.analysis.logs.database_clients import logged_addresses, servers
-from sreagent.analysis.logs.hosts import callees_in, dialled, mentions
-from sreagent.analysis.logs.workloads import LogMatch, began, optional_logs, persistent
+from sreagent.analysis.logs.errors.database_clients import logged_addresses, servers
+from sreagent.analysis.logs.reading.hosts import callees_in, dialled, mentions
+from sreagent.analysis.logs.reading.workloads import LogMatch, began, optional_logs, persistent
 from sreagent.analysis.network.addresses import Address, addresses, destination, service_at
 from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
 from sreagent.analysis.network.configured_calls import configured_graph

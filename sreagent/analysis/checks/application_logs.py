@@ -21,20 +21,18 @@ from sreagent.analysis.api import (
     strength,
 )
 from sreagent.analysis.findings import millis
-from sreagent.analysis.logs.circumstances import (
+from sreagent.analysis.logs.errors.circumstances import (
     change_before,
     just_before,
     shared_fields,
     shared_place,
     states_a_new_value,
 )
-from sreagent.analysis.logs.course import Trend
-from sreagent.analysis.logs.database_clients import servers
-from sreagent.analysis.logs.false_alarms import false_alarm
-from sreagent.analysis.logs.feeders import starved_by
-from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.locks import lock_holder
-from sreagent.analysis.logs.origins import (
+from sreagent.analysis.logs.errors.course import Trend
+from sreagent.analysis.logs.errors.database_clients import servers
+from sreagent.analysis.logs.errors.feeders import starved_by
+from sreagent.analysis.logs.errors.locks import lock_holder
+from sreagent.analysis.logs.errors.origins import (
     LogReport,
     Origin,
     consumers,
@@ -44,13 +42,15 @@ from sreagent.analysis.logs.origins import (
     on_path,
     origins,
 )
-from sreagent.analysis.logs.outcomes import Harmless
-from sreagent.analysis.logs.quiet_faults import outweighs, quiet_findings
-from sreagent.analysis.logs.routine import is_routine
-from sreagent.analysis.logs.scan import LogMessage
-from sreagent.analysis.logs.suspects import blamed_origins, impatience, is_about_the_platform
-from sreagent.analysis.logs.weights import Anomaly, Weight
-from sreagent.analysis.logs.workloads import namespace_logs, optional_logs
+from sreagent.analysis.logs.errors.suspects import blamed_origins, impatience, is_about_the_platform
+from sreagent.analysis.logs.errors.weights import Anomaly, Weight
+from sreagent.analysis.logs.harmless.false_alarms import false_alarm
+from sreagent.analysis.logs.harmless.outcomes import Harmless
+from sreagent.analysis.logs.harmless.routine import is_routine
+from sreagent.analysis.logs.quiet.faults import outweighs, quiet_findings
+from sreagent.analysis.logs.reading.lines import Level
+from sreagent.analysis.logs.reading.scan import LogMessage
+from sreagent.analysis.logs.reading.workloads import namespace_logs, optional_logs
 from sreagent.analysis.network.call_graph import call_graph, in_scope
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed

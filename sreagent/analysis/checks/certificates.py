@@ -25,7 +25,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.findings import paged_subject
 from sreagent.analysis.kube.pods import condition
-from sreagent.analysis.logs.workloads import began, optional_logs, persistent
+from sreagent.analysis.logs.reading.workloads import began, optional_logs, persistent
 from sreagent.analysis.metrics.series import moment
 from sreagent.analysis.network.addresses import destination, service_at
 from sreagent.analysis.network.call_graph import dependents

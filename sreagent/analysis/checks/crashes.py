@@ -18,10 +18,10 @@ from sreagent.analysis.kube.problems import (
     was_oom_killed,
 )
 from sreagent.analysis.kube.quantity import MEBIBYTE, parse_quantity
-from sreagent.analysis.logs.crash import last_line, last_matching, log_lines, telling_line
-from sreagent.analysis.logs.lines import message_of
-from sreagent.analysis.logs.runs import patterns_for
-from sreagent.analysis.logs.scan import excerpt_of, meaning_of
+from sreagent.analysis.logs.reading.crash import last_line, last_matching, log_lines, telling_line
+from sreagent.analysis.logs.reading.lines import message_of
+from sreagent.analysis.logs.reading.runs import patterns_for
+from sreagent.analysis.logs.reading.scan import excerpt_of, meaning_of
 
 _RUNTIME_OUT_OF_MEMORY = re.compile(
     r"OOM.killed|memory limit.{0,30}too low|cannot allocate memory|unable to set memory limit", re.I

@@ -13,15 +13,15 @@ from sreagent.analysis.api import (
     listing,
     observed,
 )
-from sreagent.analysis.logs.database_clients import (
+from sreagent.analysis.logs.errors.database_clients import (
     complaining_clients,
     engine_at,
     locate,
     logged_addresses,
     servers,
 )
-from sreagent.analysis.logs.hosts import dialled
-from sreagent.analysis.logs.workloads import LogMatch, began, namespace_logs, persistent
+from sreagent.analysis.logs.reading.hosts import dialled
+from sreagent.analysis.logs.reading.workloads import LogMatch, began, namespace_logs, persistent
 from sreagent.analysis.network.addresses import addresses, destination, service_at
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.network.databases import engine_named

@@ -25,9 +25,9 @@ from sreagent.analysis.api import (
     observed,
     strength,
 )
-from sreagent.analysis.logs.database_clients import Located, complaining_clients, locate, servers
-from sreagent.analysis.logs.runs import has_failing_pod
-from sreagent.analysis.logs.workloads import LogMatch, began, optional_logs, persistent
+from sreagent.analysis.logs.errors.database_clients import Located, complaining_clients, locate, servers
+from sreagent.analysis.logs.reading.runs import has_failing_pod
+from sreagent.analysis.logs.reading.workloads import LogMatch, began, optional_logs, persistent
 from sreagent.analysis.network.call_graph import callers, dependents, reachable
 from sreagent.analysis.network.databases import DatabaseServer, databases
 from sreagent.analysis.network.services import workload_of

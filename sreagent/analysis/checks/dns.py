@@ -26,10 +26,16 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.exits import exit_line
 from sreagent.analysis.kube.inventory import pod_controller
 from sreagent.analysis.kube.pods import created_at, is_live, is_ready
-from sreagent.analysis.logs.crash import log_lines, telling_line
-from sreagent.analysis.logs.hosts import looked_up
-from sreagent.analysis.logs.runs import has_failing_pod, is_failing
-from sreagent.analysis.logs.workloads import LogMatch, began, namespace_logs, optional_logs, persistent
+from sreagent.analysis.logs.reading.crash import log_lines, telling_line
+from sreagent.analysis.logs.reading.hosts import looked_up
+from sreagent.analysis.logs.reading.runs import has_failing_pod, is_failing
+from sreagent.analysis.logs.reading.workloads import (
+    LogMatch,
+    began,
+    namespace_logs,
+    optional_logs,
+    persistent,
+)
 from sreagent.analysis.network.addresses import addresses, destination, service_at
 from sreagent.analysis.network.call_graph import call_graph, dependents
 from sreagent.analysis.network.settings import secrets_of

@@ -21,9 +21,9 @@ from sreagent.analysis.api import (
     minutes,
 )
 from sreagent.analysis.findings import paged_subject
-from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.origins import is_broker, log_reports, on_path
-from sreagent.analysis.logs.workloads import optional_logs
+from sreagent.analysis.logs.errors.origins import is_broker, log_reports, on_path
+from sreagent.analysis.logs.reading.lines import Level
+from sreagent.analysis.logs.reading.workloads import optional_logs
 from sreagent.analysis.metrics.alert_rules import AlertRule, current, own_series, parse_rule
 from sreagent.analysis.metrics.movers import Mover, find_mover, follow
 from sreagent.analysis.metrics.series import describe_shape, label_text, moment, number, shape_of, spark

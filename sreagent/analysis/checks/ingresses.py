@@ -17,7 +17,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.pods import created_at
 from sreagent.analysis.kube.problems import seconds_since
-from sreagent.analysis.logs.anomalies import unusual_errors
+from sreagent.analysis.logs.errors.anomalies import unusual_errors
 from sreagent.analysis.network.addresses import service_at
 from sreagent.analysis.network.routes import ingress_routes
 from sreagent.analysis.scope.words import is_asked_about, is_open_question

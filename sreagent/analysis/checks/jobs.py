@@ -28,9 +28,9 @@ from sreagent.analysis.kube.events import after, last_message
 from sreagent.analysis.kube.jobs import BATCH_KINDS, failed_run, is_running, names_no_date, pods_of
 from sreagent.analysis.kube.pods import changed_at, condition, created_at, is_true
 from sreagent.analysis.kube.problems import current_failure, lately, seconds_since
-from sreagent.analysis.logs.crash import log_lines, telling_line
-from sreagent.analysis.logs.feeders import is_missed, starved_by
-from sreagent.analysis.logs.quiet_faults import is_unexplained
+from sreagent.analysis.logs.errors.feeders import is_missed, starved_by
+from sreagent.analysis.logs.quiet.faults import is_unexplained
+from sreagent.analysis.logs.reading.crash import log_lines, telling_line
 from sreagent.analysis.scope.complaint import only_reports
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.analysis.scope.words import is_asked_about

@@ -26,8 +26,8 @@ from sreagent.analysis.api import (
 from sreagent.analysis.kube.pods import created_at, is_ready
 from sreagent.analysis.kube.ports import declared_ports, resolve
 from sreagent.analysis.kube.problems import lately
-from sreagent.analysis.logs.database_clients import failed_calls
-from sreagent.analysis.logs.workloads import LogMatch, optional_logs
+from sreagent.analysis.logs.errors.database_clients import failed_calls
+from sreagent.analysis.logs.reading.workloads import LogMatch, optional_logs
 from sreagent.analysis.metrics.exporters import probes
 from sreagent.analysis.metrics.series import Points
 from sreagent.analysis.metrics.signals import optional

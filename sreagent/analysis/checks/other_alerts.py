@@ -22,7 +22,7 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.findings import paged_subject
 from sreagent.analysis.kube.pods import created_at, is_true
-from sreagent.analysis.logs.hosts import mentions
+from sreagent.analysis.logs.reading.hosts import mentions
 from sreagent.analysis.network.call_graph import in_scope
 from sreagent.analysis.scope.other_alerts import HEARTBEATS, Firing, cofiring
 from sreagent.contracts.target import Scope

@@ -20,7 +20,7 @@ from sreagent.analysis.kube.pods import created_at, is_ready, lasting_containers
 from sreagent.analysis.kube.ports import PORT_IN_USE, mentioned_ports, shared_port
 from sreagent.analysis.kube.problems import Suspect, diagnose_each, is_looping, suspects, was_oom_killed
 from sreagent.analysis.kube.routing import reachability, routes
-from sreagent.analysis.logs.crash import last_matching, log_lines, telling_line
+from sreagent.analysis.logs.reading.crash import last_matching, log_lines, telling_line
 
 CAUSE = "container-port-conflict"
 

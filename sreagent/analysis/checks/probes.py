@@ -30,7 +30,7 @@ from sreagent.analysis.kube.ports import (
 from sreagent.analysis.kube.probes import Probe, probes_of
 from sreagent.analysis.kube.problems import Suspect, diagnose_each, is_looping, lately, seconds_since
 from sreagent.analysis.kube.routing import target_of
-from sreagent.analysis.logs.crash import last_matching, log_lines, telling_line
+from sreagent.analysis.logs.reading.crash import last_matching, log_lines, telling_line
 from sreagent.contracts.record import record
 
 # Replies that no server of the probe's own protocol gives.

@@ -17,9 +17,9 @@ from sreagent.analysis.api import (
     minutes,
     name_of,
 )
-from sreagent.analysis.logs.anomalies import anomalies_of
-from sreagent.analysis.logs.weights import Anomaly
-from sreagent.analysis.logs.workloads import namespace_logs
+from sreagent.analysis.logs.errors.anomalies import anomalies_of
+from sreagent.analysis.logs.errors.weights import Anomaly
+from sreagent.analysis.logs.reading.workloads import namespace_logs
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.contracts.record import record
 

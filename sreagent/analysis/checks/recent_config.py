@@ -32,7 +32,7 @@ from sreagent.analysis.changes.onsets import (
     timing,
 )
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.logs.anomalies import unusual_errors
+from sreagent.analysis.logs.errors.anomalies import unusual_errors
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.scope.words import is_asked_about
 from sreagent.contracts.change import ChangeKind

@@ -35,14 +35,14 @@ from sreagent.analysis.changes.onsets import (
 )
 from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.kube.pods import created_at, is_ready
-from sreagent.analysis.logs.anomalies import new_warnings, unusual_errors
-from sreagent.analysis.logs.course import MINUTE, Trend
-from sreagent.analysis.logs.database_clients import calling, locate
-from sreagent.analysis.logs.hosts import mentions
-from sreagent.analysis.logs.odd_settings import MEETING_PLACE, peer_left_behind
-from sreagent.analysis.logs.origins import consumers, is_broker
-from sreagent.analysis.logs.suspects import is_about_the_platform
-from sreagent.analysis.logs.weights import Anomaly
+from sreagent.analysis.logs.errors.anomalies import new_warnings, unusual_errors
+from sreagent.analysis.logs.errors.course import MINUTE, Trend
+from sreagent.analysis.logs.errors.database_clients import calling, locate
+from sreagent.analysis.logs.errors.origins import consumers, is_broker
+from sreagent.analysis.logs.errors.suspects import is_about_the_platform
+from sreagent.analysis.logs.errors.weights import Anomaly
+from sreagent.analysis.logs.quiet.odd_settings import MEETING_PLACE, peer_left_behind
+from sreagent.analysis.logs.reading.hosts import mentions
 from sreagent.analysis.logs.wording import says
 from sreagent.analysis.network.call_graph import call_graph, dependents, reachable
 from sreagent.analysis.network.configured_calls import subjects_at

@@ -38,9 +38,9 @@ from sreagent.analysis.kube.pods import (
 from sreagent.analysis.kube.problems import seconds_since, wanted_replicas
 from sreagent.analysis.kube.routing import Selection, reachability, routes
 from sreagent.analysis.kube.selectors import selects
-from sreagent.analysis.logs.database_clients import calling, failed_calls
-from sreagent.analysis.logs.feeders import starved_by
-from sreagent.analysis.logs.origins import consumers
+from sreagent.analysis.logs.errors.database_clients import calling, failed_calls
+from sreagent.analysis.logs.errors.feeders import starved_by
+from sreagent.analysis.logs.errors.origins import consumers
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.scope.words import is_asked_about, is_open_question

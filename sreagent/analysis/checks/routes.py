@@ -23,7 +23,7 @@ from sreagent.analysis.api import (
     strength,
 )
 from sreagent.analysis.kube.containers import containers_of
-from sreagent.analysis.logs.crash import last_matching, log_lines
+from sreagent.analysis.logs.reading.crash import last_matching, log_lines
 from sreagent.analysis.network.addresses import service_at
 from sreagent.analysis.network.call_graph import dependents, in_scope
 from sreagent.analysis.network.names import misspelt_service, stem

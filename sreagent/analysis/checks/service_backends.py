@@ -27,10 +27,10 @@ from sreagent.analysis.kube.ports import PROBES, declared_ports, probed_ports, r
 from sreagent.analysis.kube.problems import seconds_since
 from sreagent.analysis.kube.routing import target_of
 from sreagent.analysis.kube.selectors import show_labels
-from sreagent.analysis.logs.crash import log_lines
-from sreagent.analysis.logs.database_clients import calling, failed_calls
-from sreagent.analysis.logs.hosts import Callees, callees_in, looked_up
-from sreagent.analysis.logs.workloads import LogMatch, optional_logs
+from sreagent.analysis.logs.errors.database_clients import calling, failed_calls
+from sreagent.analysis.logs.reading.crash import log_lines
+from sreagent.analysis.logs.reading.hosts import Callees, callees_in, looked_up
+from sreagent.analysis.logs.reading.workloads import LogMatch, optional_logs
 from sreagent.analysis.network.addresses import Destination, addresses, destination
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.network.routes import routes

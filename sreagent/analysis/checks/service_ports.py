@@ -18,8 +18,8 @@ from sreagent.analysis.kube.ports import (
     resolve,
 )
 from sreagent.analysis.kube.routing import Selection, is_published, reachability, routes, target_of
-from sreagent.analysis.logs.crash import log_lines
-from sreagent.analysis.logs.database_clients import calling, failed_calls
+from sreagent.analysis.logs.errors.database_clients import calling, failed_calls
+from sreagent.analysis.logs.reading.crash import log_lines
 from sreagent.analysis.network.call_graph import dependents
 
 _OVER_TCP = re.compile(r"grpc|http(?!3|s|.?quic)|\btcp\b|redis|sql")

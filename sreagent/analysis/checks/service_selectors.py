@@ -24,8 +24,8 @@ from sreagent.analysis.kube.pods import is_live, is_ready, lasting_containers
 from sreagent.analysis.kube.ports import PROBES, configured_ports, declared_ports, probed_ports, resolve
 from sreagent.analysis.kube.routing import Selection, reachability, routes, target_of
 from sreagent.analysis.kube.selectors import show_labels
-from sreagent.analysis.logs.database_clients import calling, failed_calls
-from sreagent.analysis.logs.workloads import began, persistent
+from sreagent.analysis.logs.errors.database_clients import calling, failed_calls
+from sreagent.analysis.logs.reading.workloads import began, persistent
 from sreagent.analysis.network.addresses import addresses
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.network.names import stem, words

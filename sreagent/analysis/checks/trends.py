@@ -21,8 +21,8 @@ from sreagent.analysis.api import (
 )
 from sreagent.analysis.kube.pods import claim_names
 from sreagent.analysis.kube.quantity import show_quantity
-from sreagent.analysis.logs.mounts import mounts_of, named_in
-from sreagent.analysis.logs.workloads import began, optional_logs
+from sreagent.analysis.logs.reading.mounts import mounts_of, named_in
+from sreagent.analysis.logs.reading.workloads import began, optional_logs
 from sreagent.analysis.metrics.alert_rules import current
 from sreagent.analysis.metrics.resources import limit_of
 from sreagent.analysis.metrics.series import Points, moment, spark, trend_per_hour

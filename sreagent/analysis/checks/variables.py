@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sreagent.analysis.api import Finding, KubeObject, View, Workload, blame, check, inventory
-from sreagent.analysis.logs.anomalies import anomalies_of, unusual_errors
+from sreagent.analysis.logs.errors.anomalies import anomalies_of, unusual_errors
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.analysis.scope.page_words import stems_of
 

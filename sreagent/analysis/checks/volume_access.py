@@ -3,8 +3,8 @@
 import re
 
 from sreagent.analysis.api import Finding, Output, Stance, View, check, dig, facts, strength
-from sreagent.analysis.logs.mounts import Mount, mounts_of, named_in
-from sreagent.analysis.logs.workloads import LogMatch, began, namespace_logs, persistent
+from sreagent.analysis.logs.reading.mounts import Mount, mounts_of, named_in
+from sreagent.analysis.logs.reading.workloads import LogMatch, began, namespace_logs, persistent
 from sreagent.analysis.network.call_graph import dependents
 from sreagent.contracts.log_pattern import ErrorKind
 

@@ -28,10 +28,10 @@ from sreagent.analysis.changes.rollouts import Rollout, rollouts
 from sreagent.analysis.changes.timeline import Change, timeline
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.pods import is_ready
-from sreagent.analysis.logs.false_alarms import works_as_usual
-from sreagent.analysis.logs.quiet_faults import is_unexplained
-from sreagent.analysis.logs.weights import MESSAGES_JUDGED
-from sreagent.analysis.logs.workloads import optional_logs
+from sreagent.analysis.logs.errors.weights import MESSAGES_JUDGED
+from sreagent.analysis.logs.harmless.false_alarms import works_as_usual
+from sreagent.analysis.logs.quiet.faults import is_unexplained
+from sreagent.analysis.logs.reading.workloads import optional_logs
 from sreagent.analysis.scope.complaint import only_saw_pods_change, only_says
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.analysis.scope.topics import Topic, topic_of

@@ -4,7 +4,7 @@ from sreagent.analysis.kube.containers import Container
 from sreagent.analysis.kube.events import after, last_message
 from sreagent.analysis.kube.inventory import dig, name_of
 from sreagent.analysis.kube.problems import Suspect, lately
-from sreagent.analysis.logs.crash import log_lines, tail
+from sreagent.analysis.logs.reading.crash import log_lines, tail
 from sreagent.analysis.view import View
 
 _START_STATES = (

@@ -1,1 +1,1 @@
-"""What logs say: read once, grouped into patterns, and matched against known error messages."""
+"""What logs say. `reading` parses them, `errors` and `quiet` find faults, and `harmless` clears alarms."""

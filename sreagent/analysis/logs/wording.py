@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from sreagent.analysis.logs.lines import REMEMBERED_LINES
-from sreagent.analysis.logs.scan import LogMessage
+from sreagent.analysis.logs.reading.lines import REMEMBERED_LINES
+from sreagent.analysis.logs.reading.scan import LogMessage
 
 # The first few attempts of a retry. One that has got further is not about to succeed.
 EARLY_ATTEMPTS = 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sreagent.analysis.logs.workloads import optional_logs
+from sreagent.analysis.logs.reading.workloads import optional_logs
 from sreagent.analysis.network.addresses import Destination
 from sreagent.analysis.network.configured_calls import (
     Call,

@@ -1,8 +1,8 @@
 """Whether a log line can carry a verdict while the requests that are measured show nothing wrong."""
 
-from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.origins import Origin, log_reports
-from sreagent.analysis.logs.weights import Weight
+from sreagent.analysis.logs.errors.origins import Origin, log_reports
+from sreagent.analysis.logs.errors.weights import Weight
+from sreagent.analysis.logs.reading.lines import Level
 from sreagent.analysis.origins import slowdown
 from sreagent.analysis.origins.failures import failure_origins, failure_ratios
 from sreagent.analysis.scope.page_words import page_words

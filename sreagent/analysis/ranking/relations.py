@@ -8,7 +8,7 @@ from functools import cached_property
 
 from sreagent.analysis.kube.inventory import inventory
 from sreagent.analysis.kube.pods import node_of
-from sreagent.analysis.logs.feeders import feeders
+from sreagent.analysis.logs.errors.feeders import feeders
 from sreagent.analysis.network.call_graph import call_graph, in_scope, reachable
 from sreagent.analysis.ranking.claims import Cited, Claim
 from sreagent.analysis.ranking.health import goes_on, has_passed

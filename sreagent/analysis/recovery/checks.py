@@ -13,9 +13,9 @@ from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import Workload, by_name, dig, inventory, name_of
 from sreagent.analysis.kube.pods import is_live, is_ready, is_true
 from sreagent.analysis.kube.problems import has_unread_change, seconds_since, wanted_replicas
-from sreagent.analysis.logs.lines import duration_of
-from sreagent.analysis.logs.runs import logs_of, pods_with_logs
-from sreagent.analysis.logs.scan import Scan
+from sreagent.analysis.logs.reading.lines import duration_of
+from sreagent.analysis.logs.reading.runs import logs_of, pods_with_logs
+from sreagent.analysis.logs.reading.scan import Scan
 from sreagent.analysis.metrics.alert_rules import current, own_series, parse_rule, still_firing
 from sreagent.analysis.metrics.series import number
 from sreagent.analysis.metrics.signals import by_workload, is_fresh

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sreagent.analysis.findings import millis, percent
 from sreagent.analysis.kube.inventory import owner_names
-from sreagent.analysis.logs.lines import duration_of
+from sreagent.analysis.logs.reading.lines import duration_of
 from sreagent.contracts.alert import Page
 from sreagent.contracts.conclusion import Candidate, Verdict
 from sreagent.contracts.evidence import Evidence

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from sreagent.analysis.logs.crash import telling_line
-from sreagent.analysis.logs.lines import duration_of
-from sreagent.analysis.logs.scan import ContainerRun, Scan
-from sreagent.analysis.logs.times import time_of
+from sreagent.analysis.logs.reading.crash import telling_line
+from sreagent.analysis.logs.reading.lines import duration_of
+from sreagent.analysis.logs.reading.scan import ContainerRun, Scan
+from sreagent.analysis.logs.reading.times import time_of
 
 AT = datetime(2026, 3, 1, 3, 0, 7, tzinfo=UTC)
 RUN = ContainerRun(AT - timedelta(hours=1), AT + timedelta(minutes=5))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sreagent.analysis.logs.scan import meaning_of
+from sreagent.analysis.logs.reading.scan import meaning_of
 from sreagent.library.loader import Library
 from tests.support.log_scenarios import triage_scenario
 from tests.support.views import LIBRARY

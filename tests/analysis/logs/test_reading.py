@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sreagent.analysis.logs.condense import Condenser
-from sreagent.analysis.logs.lines import Level, duration_of, parse_line
-from sreagent.analysis.logs.scan import ContainerRun, Scan
+from sreagent.analysis.logs.reading.condense import Condenser
+from sreagent.analysis.logs.reading.lines import Level, duration_of, parse_line
+from sreagent.analysis.logs.reading.scan import ContainerRun, Scan
 from sreagent.contracts.reading import Completeness, LogStream, Reading
 from sreagent.policy.redaction import redact_text
 from tests.support.log_scenarios import log_of, triage_scenario

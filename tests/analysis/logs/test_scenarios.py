@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sreagent.analysis.logs.templates import TemplateMiner
+from sreagent.analysis.logs.reading.templates import TemplateMiner
 from tests.support.log_scenarios import said_by_first, triage_scenario
 
 SCENARIOS = yaml.safe_load(Path(__file__).with_name("scenarios.yaml").read_text())

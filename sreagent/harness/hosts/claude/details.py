@@ -12,10 +12,10 @@ from sreagent.analysis.changes import timeline
 from sreagent.analysis.kube.containers import containers_of
 from sreagent.analysis.kube.inventory import name_of
 from sreagent.analysis.kube.pods import is_ready
-from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.scan import ContainerRun, LogMessage, Scan
-from sreagent.analysis.logs.templates import weight_of
-from sreagent.analysis.logs.times import time_of
+from sreagent.analysis.logs.reading.lines import Level
+from sreagent.analysis.logs.reading.scan import ContainerRun, LogMessage, Scan
+from sreagent.analysis.logs.reading.templates import weight_of
+from sreagent.analysis.logs.reading.times import time_of
 from sreagent.analysis.view import onset
 from sreagent.contracts.clock import parse_duration, rfc3339
 from sreagent.contracts.documents import suggestion

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
 
-from sreagent.analysis.logs.course import Trend, course_of
-from sreagent.analysis.logs.lines import Level
-from sreagent.analysis.logs.origins import log_reports, on_path
-from sreagent.analysis.logs.scan import LogMessage
-from sreagent.analysis.logs.workloads import optional_logs
+from sreagent.analysis.logs.errors.course import Trend, course_of
+from sreagent.analysis.logs.errors.origins import log_reports, on_path
+from sreagent.analysis.logs.reading.lines import Level
+from sreagent.analysis.logs.reading.scan import LogMessage
+from sreagent.analysis.logs.reading.workloads import optional_logs
 from sreagent.analysis.metrics.alert_rules import AlertRule, current, own_series, parse_rule, still_firing
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.ranking.claims import Cited, cite, group

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sreagent.analysis.logs.origins import on_path
+from sreagent.analysis.logs.errors.origins import on_path
 from sreagent.analysis.network.call_graph import call_graph, callers
 from sreagent.analysis.scope.complaint import states_a_problem
 from sreagent.analysis.view import minutes, onset

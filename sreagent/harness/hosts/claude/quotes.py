@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import msgspec
 
-from sreagent.analysis.logs.lines import Level, duration_of, parse_line, without_stamp
-from sreagent.analysis.logs.scan import meaning_of
-from sreagent.analysis.logs.times import time_of
+from sreagent.analysis.logs.reading.lines import Level, duration_of, parse_line, without_stamp
+from sreagent.analysis.logs.reading.scan import meaning_of
+from sreagent.analysis.logs.reading.times import time_of
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.errors import Refused
 from sreagent.contracts.evidence import QUOTE, Evidence

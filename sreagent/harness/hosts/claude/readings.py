@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from sreagent.analysis.kube.inventory import dig
-from sreagent.analysis.logs.summary import describe_logs
+from sreagent.analysis.logs.reading.summary import describe_logs
 from sreagent.analysis.metrics.alert_rules import parse_rule
 from sreagent.analysis.metrics.series import describe_series, label_text, moment, number, shape_of
 from sreagent.contracts.errors import Refused

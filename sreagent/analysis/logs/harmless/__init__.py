@@ -1,0 +1,1 @@
+"""Evidence that what a log complains of costs nothing."""
