@@ -447,7 +447,7 @@ render-farm-is-over-its-quota:
   inject: |
     container compositor 'resources: {requests: {memory: 2Gi}, limits: {memory: 2Gi}}'
   culprit: compositor
-  cause: quota-memory-exceeded
+  cause: ""
   says: quota
 
 bike-docks-service-targets-port-80:

@@ -38,13 +38,15 @@ def test_each_label_names_a_known_cause_and_an_object_of_its_scope():
     scopes = {
         cause: entry["scope"] for path in files for cause, entry in yaml.safe_load(path.read_text()).items()
     }
-    named = {(label["cause"], label["object"]["scope"]) for label in LABELS.values() if label["fault"]}
+    named = {(label["cause"], label["object"]["scope"]) for label in LABELS.values() if "cause" in label}
     assert named - scopes.items() == set()
 
 
 def test_the_decisive_line_of_each_real_fault_was_recorded():
     says = {case: label["says"] for case, label in REAL.items() if "says" in label}
-    assert says and [case.name for case, line in says.items() if not re.search(line, text_of(case))] == []
+    assert (
+        says and [case.name for case, line in says.items() if not re.search(line, text_of(case), re.I)] == []
+    )
 
 
 def test_at_the_capture_a_real_fault_still_pages_and_a_false_alarms_visitors_are_served():

@@ -93,9 +93,9 @@ def test_a_workload_at_zero_gets_its_replicas_back_and_none_is_ever_taken_away(a
 
 
 def test_no_runbook_command_touches_another_container_or_the_replicas(ana, lab):
-    crowd(ana, limited(cpu="100m"), livenessProbe=http_probe())
+    crowd(ana, limited(cpu="100m"), livenessProbe=http_probe(), env=[{"name": "RATE", "value": "1"}])
     facts = {"context": "lab", "namespace": ana.namespace, "kind": "Deployment", "name": "web"}
-    facts |= {"container": "web", "probe": "livenessProbe", "setting": "URL"}
+    facts |= {"container": "web", "probe": "livenessProbe", "setting": "URL", "key": "RATE"}
     typed = {"CONTAINER": "web", "CPU": "200m", "MEMORY": "200Mi", "SIZE": "1Gi", "SECONDS": "9", "GID": "9"}
     listed = (
         yaml.safe_load(path.read_text()) for path in bundled("knowledge").glob("runbooks/*/commands.yaml")

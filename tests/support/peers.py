@@ -10,8 +10,6 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from lab.programs import wait_for
-
 LEAKED = "postgres://app:hunter2-outside-77b1@db:5432/shop"
 
 
@@ -51,6 +49,9 @@ def inventory_server(calls):
 def serving(make_app):
     """Serves `make_app(url)` on loopback and gives the url."""
     import uvicorn
+
+    # Not at the top: run as a script, this file takes its neighbour lab.py for the package.
+    from lab.programs import wait_for
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
