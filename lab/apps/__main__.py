@@ -106,9 +106,13 @@ def main() -> int:
     if unknown := [name for name in options.names if name not in APPS]:
         parser.error(f"no application is called {unknown[0]}; see lab/apps")
     chosen = [APPS[name] for name in options.names or APPS]
+    results: list[bool] = []
     try:
-        with Node() as node, ThreadPoolExecutor(len(chosen)) as pool:
-            results = list(pool.map(partial(_record, node, options.into), chosen, range(len(chosen))))
+        # One node has room for one split.
+        for split in dict.fromkeys(app.split for app in chosen):
+            apps = [app for app in chosen if app.split == split]
+            with Node() as node, ThreadPoolExecutor(len(apps)) as pool:
+                results += pool.map(partial(_record, node, options.into), apps, range(len(apps)))
     except MissingProgram as error:
         parser.error(str(error))
     return 0 if all(results) else 1
