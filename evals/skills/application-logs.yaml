@@ -9,6 +9,14 @@ positive:
             ERROR [http-nio-8080-exec-2] c.s.OrderController : Order {n} failed
             java.lang.NullPointerException: Cannot invoke "Address.getCountry()" because "billing" is null
             	at com.shop.TaxService.rate(TaxService.java:88)
+  production-calls-a-sandbox:
+    expect: setting-mismatch on api
+    says: a test address
+    words: api accepts orders, but no parcel is ever booked
+    workloads:
+      api:
+        container:
+          env: [{name: APP_ENV, value: production}, {name: CARRIER_URL, value: "https://sandbox.carrier.example"}]
   sqlalchemy-pool:
     expect: pool-exhausted on api
     alert: HighErrorRate service=api
