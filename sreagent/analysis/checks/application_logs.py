@@ -50,12 +50,13 @@ from sreagent.analysis.logs.harmless.routine import is_routine
 from sreagent.analysis.logs.quiet.faults import outweighs, quiet_findings
 from sreagent.analysis.logs.reading.lines import Level
 from sreagent.analysis.logs.reading.scan import LogMessage
-from sreagent.analysis.logs.reading.workloads import namespace_logs, optional_logs
+from sreagent.analysis.logs.reading.workloads import namespace_logs, optional_logs, scans_of
 from sreagent.analysis.network.call_graph import call_graph, in_scope
 from sreagent.analysis.network.services import services
 from sreagent.analysis.origins.log_support import is_unconfirmed
 from sreagent.analysis.scope.page_words import page_words
 from sreagent.analysis.scope.topics import Topic, topic_of
+from sreagent.analysis.scope.words import is_in_plain_words
 from sreagent.contracts.cause import Depth
 from sreagent.contracts.clock import short_time
 from sreagent.contracts.log_pattern import LogPattern
@@ -116,7 +117,7 @@ def _all_clear(view: View) -> Iterator[Finding]:
         return
     for subject in view.target.focus or map(Subject.of_namespace, view.target.namespaces):
         own = [one.workload for one in near if subject in (one.workload.subject, _home(one))]
-        scans = (optional_logs(view, one.namespace).scans.get(one.name, ()) for one in own)
+        scans = (scans_of(view, one) for one in own)
         if lines := sum(scan.total for some in scans for _, scan in some):
             summary = f"Nothing in {count(lines, 'log line')} of {subject.name} shows a current failure."
             yield Finding(subject, Stance.HEALTHY, summary, facts={"about": Topic.LOGS.value})
@@ -125,7 +126,7 @@ def _all_clear(view: View) -> Iterator[Finding]:
 def _is_quiet(view: View, report: LogReport) -> bool:
     """Whatever its level, a line that words a doubt or reports a long duration may be the fault."""
     harmless = {line.message for line in report.anomalies if line.is_harmless}
-    scans = optional_logs(view, report.workload.namespace).scans.get(report.workload.name, ())
+    scans = scans_of(view, report.workload)
     others = (message for _, scan in scans for message in scan.messages if message not in harmless)
     return (
         not report.failing
@@ -368,7 +369,7 @@ def _best_lines(view: View, found: list[Origin], told: set[Subject]) -> Iterator
     path = on_path(view)
     running = [one for one in found if not one.report.failing]
     found = [one for one in running if one.report.workload.subject in path]
-    asked = not any(alert.name for alert in view.page.alerts)
+    asked = is_in_plain_words(view)
     notable = (one for one in running if one.weight is Weight.STRONG or (asked and one.decisive.echo))
     for origin in [one for one in notable if one not in found][:LEADS]:
         yield _claim(view, origin, firm=False)

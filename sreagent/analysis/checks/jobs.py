@@ -33,7 +33,7 @@ from sreagent.analysis.logs.quiet.faults import is_unexplained
 from sreagent.analysis.logs.reading.crash import log_lines, telling_line
 from sreagent.analysis.scope.complaint import only_reports
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
-from sreagent.analysis.scope.words import is_asked_about
+from sreagent.analysis.scope.words import is_asked_about, is_in_plain_words
 from sreagent.contracts.clock import parse_time, short_duration, short_time
 
 _SCHEDULE_FAULTS = (
@@ -163,7 +163,7 @@ def _held_by_sidecar(view: View, workload: Workload) -> Finding | None:
 
 def _patience(view: View, workload: Workload) -> float:
     """In seconds. Someone who asks about this very Job is not kept waiting as long."""
-    asked = workload.subject in view.target.focus and _is_in_plain_words(view)
+    asked = workload.subject in view.target.focus and is_in_plain_words(view)
     return view.thresholds["start_grace_seconds"] if asked else 60 * view.thresholds["job_linger_minutes"]
 
 
@@ -254,10 +254,6 @@ def _is_meant(view: View, workload: Workload) -> bool:
     return not page_words(view).about_slowness and is_unexplained(view.branch())
 
 
-def _is_in_plain_words(view: View) -> bool:
-    return not any(alert.name for alert in view.page.alerts)
-
-
 def _is_said_not_to_run(view: View, workload: Workload) -> bool:
     """One word of its name will do: "no backup last night" and "the backup didn't run" mean db-backup."""
     named, words = workload.subject in view.target.focus, stems_of(workload.name)
@@ -265,4 +261,4 @@ def _is_said_not_to_run(view: View, workload: Workload) -> bool:
         words &= page_words(view).stems
     lacking = any(is_asked_about(view, "", rf"\bno (?:\w+ )?{word}") for word in words)
     not_run = bool(named or words) and is_asked_about(view, "", _NOT_RUN)
-    return _is_in_plain_words(view) and (lacking or not_run)
+    return is_in_plain_words(view) and (lacking or not_run)

@@ -31,10 +31,11 @@ from sreagent.analysis.kube.pods import is_ready
 from sreagent.analysis.logs.errors.weights import MESSAGES_JUDGED
 from sreagent.analysis.logs.harmless.false_alarms import works_as_usual
 from sreagent.analysis.logs.quiet.faults import is_unexplained
-from sreagent.analysis.logs.reading.workloads import optional_logs
+from sreagent.analysis.logs.reading.workloads import scans_of
 from sreagent.analysis.scope.complaint import only_saw_pods_change, only_says
 from sreagent.analysis.scope.page_words import is_hinted_at, page_words, stems_of
 from sreagent.analysis.scope.topics import Topic, topic_of
+from sreagent.analysis.scope.words import is_in_plain_words
 from sreagent.contracts.change import ChangeKind
 from sreagent.contracts.target import Scope, Subject
 
@@ -81,7 +82,7 @@ def _only_change(view: View) -> Iterator[Finding]:
 def _as_the_cause(view: View, rollout: Rollout, recent: datetime) -> Finding | None:
     """A new setting counts if the workload's log repeats it, which shows that it affects the work."""
     workload, stems = rollout.workload, page_words(view).stems
-    scans = optional_logs(view, workload.namespace).scans.get(workload.name, ())
+    scans = scans_of(view, workload)
     lines = [one for log, scan in scans if not log.gone for one in scan.messages[:MESSAGES_JUDGED]]
     meant = workload.subject in view.target.focus or is_hinted_at(view, workload.name)
     if not (meant or any(stems & stems_of(one.text[:400]) for one in lines)):
@@ -111,7 +112,7 @@ def _as_the_cause(view: View, rollout: Rollout, recent: datetime) -> Finding | N
 
 def _completed(view: View) -> Iterator[Finding]:
     """For someone who only saw pods come or go: the latest change did that, and it went well."""
-    went = only_says(view, _PODS_WENT) and not any(alert.name for alert in view.page.alerts)
+    went = only_says(view, _PODS_WENT) and is_in_plain_words(view)
     if not (went or only_saw_pods_change(view)):
         return
     whole = [] if view.target.focus else map(Subject.of_namespace, view.target.namespaces)

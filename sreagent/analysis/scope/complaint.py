@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from sreagent.analysis.scope.page_words import page_words, stems_of
 from sreagent.analysis.scope.topics import Topic, topic_of
+from sreagent.analysis.scope.words import is_in_plain_words
 from sreagent.analysis.view import View
 from sreagent.contracts.alert import Alert
 
@@ -143,7 +144,7 @@ def only_saw_pods_change(view: View) -> bool:
         harm = _OF_HARM.search(text) or any(re.search(_OF_FAILING_PODS, one) for one in stated)
         return bool(plain and not harm and re.search(r"\bpods?\b|replica", text) and _WHETHER.search(text))
 
-    return not any(alert.name for alert in view.page.alerts) and all(map(saw, view.page.alerts))
+    return is_in_plain_words(view) and all(map(saw, view.page.alerts))
 
 
 def asks_whether(view: View) -> bool:

@@ -37,6 +37,11 @@ def is_sweep(view: View) -> bool:
     return all(alert.summary == NO_ALERT for alert in view.page.alerts)
 
 
+def is_in_plain_words(view: View) -> bool:
+    """No alert rule has fired."""
+    return not any(alert.name for alert in view.page.alerts)
+
+
 def is_open_question(view: View) -> bool:
     """A person who asks what is broken, or a patrol, wants to hear of any fault."""
     return not view.target.focus and all(

@@ -11,7 +11,7 @@ from sreagent.analysis.logs.errors.origins import Origin, log_reports
 from sreagent.analysis.logs.harmless.outcomes import MESSAGES_COUNTED
 from sreagent.analysis.logs.reading.runs import Log
 from sreagent.analysis.logs.reading.scan import LogMessage
-from sreagent.analysis.logs.reading.workloads import optional_logs
+from sreagent.analysis.logs.reading.workloads import scans_of
 from sreagent.analysis.logs.wording import says
 from sreagent.analysis.network.call_graph import call_graph
 from sreagent.contracts.clock import short_time
@@ -79,7 +79,7 @@ def lock_holder(view: View, origin: Origin) -> Iterator[Finding]:
 
 def _lines(view: View, workload: Workload) -> list[tuple[Log, LogMessage]]:
     """Of the containers that still run, since a session's locks end with it."""
-    scans = optional_logs(view, workload.namespace).scans.get(workload.name, ())
+    scans = scans_of(view, workload)
     running = (
         (log, scan) for log, scan in scans if scan.timed and log.run.ended >= view.now and not log.gone
     )

@@ -13,7 +13,7 @@ from sreagent.analysis.logs.harmless.routine import is_doubtful, only_quotes_a_f
 from sreagent.analysis.logs.reading.lines import REMEMBERED_LINES, Level, fields_of
 from sreagent.analysis.logs.reading.runs import Log
 from sreagent.analysis.logs.reading.scan import LogMessage, Scan
-from sreagent.analysis.logs.reading.workloads import optional_logs
+from sreagent.analysis.logs.reading.workloads import scans_of
 from sreagent.analysis.logs.wording import DEFERS, DONE_BEFORE, GIVES_UP, RETRIES, says, says_it_copes
 from sreagent.analysis.network.call_graph import callers
 from sreagent.analysis.network.services import services
@@ -195,7 +195,7 @@ def _of_a_new_line(view: View, message: LogMessage, course: Course, found: Outco
 
 
 def messages_of(view: View, workload: Workload) -> list[LogMessage]:
-    scans = optional_logs(view, workload.namespace).scans.get(workload.name, ())
+    scans = scans_of(view, workload)
     return [message for _, scan in scans for message in scan.messages[:MESSAGES_COUNTED]]
 
 

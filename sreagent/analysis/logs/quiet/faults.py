@@ -18,7 +18,7 @@ from sreagent.analysis.logs.reading.hosts import callees_in
 from sreagent.analysis.logs.reading.lines import Level
 from sreagent.analysis.logs.reading.runs import Log
 from sreagent.analysis.logs.reading.scan import Scan
-from sreagent.analysis.logs.reading.workloads import optional_logs
+from sreagent.analysis.logs.reading.workloads import optional_logs, scans_of
 from sreagent.analysis.logs.wording import IDLE, says
 from sreagent.analysis.metrics.signals import failures_of
 from sreagent.analysis.network.call_graph import call_graph, dependents, in_scope, reachable
@@ -101,7 +101,7 @@ def _likeliest(view: View) -> Suspect | None:
 
 def _only_hang(view: View) -> Suspect | None:
     near = [one.workload for one in log_reports(view).values()] if _is_all_suspect(view) else []
-    signs = [sign for workload in near for sign in islice(hangs(view, _scans(view, workload)), 1)]
+    signs = [sign for workload in near for sign in islice(hangs(view, scans_of(view, workload)), 1)]
     return replace(_suspect(signs[0], LEAD), firm=True) if len(signs) == 1 else None
 
 
@@ -143,7 +143,7 @@ def _stalled(view: View) -> Iterator[Suspect]:
         or (is_hinted_at(view, report.workload.name) and (not view.target.focus or names_loosely(view)))
     ] or [report.workload for report in reports.values() if len(reports) == 1]
     for workload in meant:
-        for sign in quiet_signs(view, _scans(view, workload)):
+        for sign in quiet_signs(view, scans_of(view, workload)):
             yield replace(_suspect(sign, FIRM + 1 if sign.firm else LEAD), firm=sign.firm)
 
 
@@ -190,7 +190,7 @@ def _best_of(view: View, report: LogReport) -> Suspect | None:
     workload, page = report.workload, page_words(view)
     harmless = {one.message for one in report.anomalies if one.excuse or one.is_harmless}
     logs = [
-        (log, scan) for log, scan in _scans(view, workload) if scan.total and not (log.previous or log.gone)
+        (log, scan) for log, scan in scans_of(view, workload) if scan.total and not (log.previous or log.gone)
     ]
     lines = [one for log, scan in logs for one in odd_lines(view, log, scan, harmless)]
     # One replica may give up a task because another has taken it.
@@ -230,7 +230,7 @@ def _is_the_odd_one(view: View, workload: Workload, logs: list[tuple[Log, Scan]]
     rivals = [deployed(one) for one in others if any(odd_settings(view, one))]
     if rivals and abs(lead := deployed(workload) - max(rivals)) >= _DEPLOYED_LATER:
         return 2 * (lead > timedelta(0))
-    return all(says(scan.message_at[len(scan.entries.starts) - 1], IDLE) for _, scan in logs)
+    return all(says(scan.last_message, IDLE) for _, scan in logs)
 
 
 def _cache_behind(view: View, client: Suspect, evicts: OddLine) -> Suspect | None:
@@ -241,10 +241,6 @@ def _cache_behind(view: View, client: Suspect, evicts: OddLine) -> Suspect | Non
     store = stores[0] if stores else client.workload
     summary = f"{store.name} evicts entries: {told.summary} {client.summary}"
     return replace(told, workload=store, summary=summary, proof=told.proof + client.proof, log=None)
-
-
-def _scans(view: View, workload: Workload) -> list[tuple[Log, Scan]]:
-    return optional_logs(view, workload.namespace).scans.get(workload.name, [])
 
 
 def _suspect(sign: QuietSign | OddLine, points: int) -> Suspect:

@@ -84,7 +84,7 @@ def hangs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
 def _skipped_runs(view: View, scans: list[tuple[Log, Scan]]) -> Iterator[QuietSign]:
     """Each of a job's latest runs exits 0, and its last word is that it leaves the work undone."""
     runs = sorted((one for one in scans if one[0].workload.jobs), key=lambda one: one[0].run.ended)
-    last = [scan.message_at[len(scan.entries.starts) - 1] for _, scan in runs]
+    last = [scan.last_message for _, scan in runs]
     skipped = all(says(one, _SKIPS_THE_RUN) and not says(one, IDLE) for one in last)
     if len({name_of(log.pod) for log, _ in runs}) > 1 and skipped:
         said = f"exits 0 without doing its work: its last {len(runs)} runs ended with “{last[-1].excerpt}”."
@@ -116,7 +116,7 @@ def _is_half_done(last: LogMessage) -> bool:
 
 def _silence(view: View, log: Log, scan: Scan) -> Iterator[QuietSign]:
     """It may simply have no work, unless a backlog grows or its last line began something unusual."""
-    last, page = scan.message_at[len(scan.entries.starts) - 1], page_words(view)
+    last, page = scan.last_message, page_words(view)
     text, unusual = last.text.lower(), last.total <= 2
     if log.workload.jobs or (unusual and _AT_REST.search(text)):
         return

@@ -77,6 +77,10 @@ class Scan:
     def message_at(self) -> dict[int, "LogMessage"]:
         return {entry: message for message in self.messages for entry in message.entries}
 
+    @property
+    def last_message(self) -> "LogMessage":
+        return self.message_at[len(self.entries.starts) - 1]
+
     def time(self, entry: int) -> datetime:
         """With no times in the log, everything is taken to have been said just now."""
         if not self.timed:

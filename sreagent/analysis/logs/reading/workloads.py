@@ -274,3 +274,7 @@ def _goes_on(view: View, log: Log, message: LogMessage) -> bool:
     if message.engine and message.kind is not ErrorKind.UNREACHABLE:
         lately = min(lately, message.scan.ends - minutes(view, "log_current_minutes"))
     return not log.previous and message.last >= max(lately, changed_at(condition(log.pod, "Ready")) or lately)
+
+
+def scans_of(view: View, workload: Workload) -> list[tuple[Log, Scan]]:
+    return optional_logs(view, workload.namespace).scans.get(workload.name, [])
